@@ -1,0 +1,47 @@
+# The defaults, in ROS's parameter file format. To change some, put just those in a file of your
+# own and pass it as `--config FILE` or `config:=FILE`. `girsdf parameters` explains each.
+
+/**/eye_tracker:
+  ros__parameters:
+    source: pupil
+    loop: false
+    transport: udp
+    scene_camera: ""
+    live: false
+    image_size: 416
+    wait_for_graph: false
+
+/**/gaze_alignment:
+  ros__parameters:
+    window_s: 0.6  # the paper's 18 frames
+
+/**/gaze_map:
+  ros__parameters:
+    sigma_deg: 1.87  # the paper's 25 px on a Pupil Invisible
+    size: 416
+
+/**/gaze_yolo:
+  ros__parameters:
+    model: pretrained
+    detector: detr-r50
+    device: auto
+    targets: ""
+    min_score: 0.5
+    detect_period_s: 0.5
+    gaze_error_deg: 1.5
+    recency_s: 0.3
+    steady_deg: 2.5
+    grasp_dwell_s: 0.7
+
+/**/fusion:
+  ros__parameters:
+    fusion: hmm
+    window_s: 0.15  # the paper's 5 frames
+    commit_s: 2.0
+    blink_s: 0.35
+    stale_s: 0.3
+    max_delay_s: 1.0
+
+/**/manipulator:
+  ros__parameters:
+    arm: none

@@ -1,0 +1,3 @@
+from girsdf_ros.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The `girsdf` command, a file for each subcommand."""

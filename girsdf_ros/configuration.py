@@ -1,0 +1,102 @@
+"""Builds checked `Settings` from the defaults, a user's file and single overrides."""
+
+import difflib
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import Field, fields
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from girsdf_ros.errors import UserError, one_line
+from girsdf_ros.paths import share_folder
+from girsdf_ros.settings import Settings, Spec
+
+NODE_SETTINGS: dict[str, Any] = {node.name: node.type for node in fields(Settings)}
+PARAMETERS: dict[str, Field[Any]] = {
+    f"{node}.{parameter.name}": parameter
+    for node, settings in NODE_SETTINGS.items()
+    for parameter in fields(settings)
+}
+BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def load_settings(
+    overrides: Mapping[str, object] | None = None, config: Path | None = None
+) -> Settings:
+    """`overrides` maps `node.parameter` to a value or its text, and wins over `config`."""
+    given: dict[str, object] = dict(_read(share_folder() / "config" / "girsdf.yaml"))
+    given.update(_read(config) if config else ())
+    given.update(overrides or {})
+    values: dict[str, dict[str, object]] = {node: {} for node in NODE_SETTINGS}
+    for name, value in given.items():
+        node, _, parameter = name.partition(".")
+        checked = _check(name, value)
+        values[node][parameter] = checked
+    return Settings(**{node: kind(**values[node]) for node, kind in NODE_SETTINGS.items()})
+
+
+def spec_of(name: str) -> Spec:
+    spec: Spec = PARAMETERS[name].metadata["spec"]
+    return spec
+
+
+def allowed_values(name: str) -> str:
+    spec, kind = spec_of(name), PARAMETERS[name].type
+    if spec.limits:
+        number = "a whole number" if kind is int else "a number"
+        return f"{number} from {spec.limits[0]:g} to {spec.limits[1]:g} {spec.unit}".strip()
+    return "true or false" if kind is bool else " or ".join(spec.choices) or "text"
+
+
+def owners(parameter: str) -> list[str]:
+    """The full names of every node's parameter that is called this."""
+    return [name for name in PARAMETERS if name.partition(".")[2] == parameter]
+
+
+def _check(name: str, value: object) -> object:
+    if name not in PARAMETERS:
+        nearest = _nearest(name, PARAMETERS)
+        raise UserError(f"There is no parameter {name}; did you mean {nearest}?")
+    spec, kind = spec_of(name), PARAMETERS[name].type
+    text = str(value)
+    try:
+        if kind is bool:
+            return BOOLEANS[text.lower()]
+        if spec.limits:
+            number = int(text) if kind is int else float(text)
+            if spec.limits[0] <= number <= spec.limits[1]:
+                return number
+        elif not spec.choices or text in spec.choices:
+            return ", ".join(map(str, value)) if isinstance(value, list) else text
+    except (KeyError, ValueError):
+        pass
+    raise UserError(f"{name} cannot be {text!r}; give {allowed_values(name)}.")
+
+
+def _nearest(name: str, known: Iterable[str]) -> str:
+    return difflib.get_close_matches(name, list(known), n=1, cutoff=0)[0]
+
+
+def _read(path: Path) -> Iterator[tuple[str, object]]:
+    try:
+        # As text throughout, since YAML would take a label such as `no` for a boolean.
+        sections = yaml.load(path.read_bytes(), Loader=yaml.BaseLoader) or {}
+    except (OSError, yaml.YAMLError) as error:
+        raise UserError(f"Cannot read the configuration {path}: {one_line(error)}") from error
+    try:
+        entries = [
+            (pattern.rpartition("/")[2], parameter, value)
+            for pattern, section in sections.items()
+            for parameter, value in (section.get("ros__parameters", section) or {}).items()
+            if parameter != "use_sim_time"
+        ]
+    except AttributeError as error:
+        raise UserError(
+            f"{path} should list nodes, each with its parameters indented beneath it, "
+            "as config/girsdf.yaml does."
+        ) from error
+    for node, parameter, value in entries:
+        wildcard_matches = owners(parameter) if node in ("*", "**") else []
+        for name in wildcard_matches or [f"{node}.{parameter}"]:
+            yield name, value

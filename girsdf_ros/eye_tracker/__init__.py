@@ -1,0 +1,1 @@
+"""Where scene frames and gaze come from, and their pairing by capture time."""

@@ -1,0 +1,1 @@
+"""The attention image (GIRSDF Eq. 2-3)."""

@@ -1,0 +1,1 @@
+"""The objects in view, each with a viewing score and a grasp score."""

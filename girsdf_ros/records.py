@@ -1,0 +1,150 @@
+"""What the stages hand to each other. Times are seconds; coordinates are full-size scene pixels."""
+
+import math
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Pixels = NDArray[np.uint8]
+Box = tuple[float, float, float, float]
+"""x0, y0, x1, y1"""
+
+LONGEST_PAUSE_S = 2.0
+"""After a longer wait between frames, nothing known about the scene is trusted."""
+
+
+@dataclass(frozen=True)
+class FrameInfo:
+    time: float
+    width: int
+    height: int
+    focal_px: float
+    source_time: float = 0.0
+    epoch: int = 0
+    live: bool = False
+
+    def pixels(self, degrees: float) -> float:
+        """The size of a small visual angle near the image centre."""
+        return self.focal_px * math.radians(degrees)
+
+    def follows(self, previous: "FrameInfo | None") -> bool:
+        """Whether what a stage learnt up to `previous` still applies to this frame."""
+        return (
+            previous is not None
+            and 0 <= self.time - previous.time <= LONGEST_PAUSE_S
+            and (self.epoch, self.width, self.height)
+            == (previous.epoch, previous.width, previous.height)
+        )
+
+
+@dataclass(frozen=True)
+class Gaze:
+    """Samples in time order. `xy` has a row for each, NaN where gaze is lost."""
+
+    time: Floats = field(default_factory=lambda: np.empty(0))
+    xy: Floats = field(default_factory=lambda: np.empty((0, 2)))
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, index: slice | NDArray[np.bool_] | NDArray[np.intp]) -> Self:
+        return type(self)(self.time[index], self.xy[index])
+
+    def __add__(self, later: "Gaze") -> Self:
+        return type(self)(np.append(self.time, later.time), np.concatenate([self.xy, later.xy]))
+
+    def between(self, after: float, until: float) -> Self:
+        first, last = self.time.searchsorted((after, until), side="right")
+        return self[first:last]
+
+    def tracked(self) -> Self:
+        return self[np.isfinite(self.xy[:, 0]) & np.isfinite(self.xy[:, 1])]
+
+
+@dataclass(frozen=True)
+class SceneObject:
+    """See msg/SceneObject.msg for the scores."""
+
+    id: int
+    label: str
+    box: Box
+    view: float = 0.0
+    grasp: float = 0.0
+    held: bool = False
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A frame at the working size, and the gaze up to it. Without video, its objects instead."""
+
+    info: FrameInfo
+    image: Pixels | None
+    gaze: Gaze
+    gaze_rate_hz: float
+    objects: tuple[SceneObject, ...] = ()
+
+
+@dataclass(frozen=True)
+class HeadMotion:
+    """For each recent frame, oldest first, the homography from it to the present one."""
+
+    time: Floats
+    to_present: Floats
+
+    def since(self, time: float) -> Floats:
+        homography: Floats = self.to_present[np.abs(self.time - time).argmin()]
+        return homography
+
+
+@dataclass(frozen=True)
+class AlignedGaze:
+    """The last `window_s` of gaze, where it points in this frame."""
+
+    info: FrameInfo
+    gaze: Gaze
+    gaze_rate_hz: float
+    window_s: float
+    motion: HeadMotion
+
+
+@dataclass(frozen=True)
+class GazeMap:
+    aligned: AlignedGaze
+    image: Pixels
+
+
+@dataclass(frozen=True)
+class ScoredObjects:
+    info: FrameInfo
+    objects: tuple[SceneObject, ...]
+    gaze_fresh: bool
+
+
+class Action(IntEnum):
+    NONE = 0
+    VIEW = 1
+    GRASP = 2
+
+
+@dataclass(frozen=True)
+class Intention:
+    """See msg/Intention.msg."""
+
+    time: float
+    object_id: int = -1
+    label: str = ""
+    box: Box = (0.0, 0.0, 0.0, 0.0)
+    action: Action = Action.NONE
+    p_target: float = 0.0
+    p_grasp: float = 0.0
+    commit_id: int = 0
+    commit_progress: float = 0.0
+    live: bool = False
+
+    @property
+    def committed(self) -> bool:
+        return self.commit_id != 0

@@ -1,0 +1,90 @@
+"""Every parameter's meaning, unit and range, a class for each node.
+
+The defaults are in config/girsdf.yaml; `configuration.py` puts the two together.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+GAZE_HISTORY_S = 2.0
+"""How much gaze comes with each scene."""
+
+
+@dataclass(frozen=True)
+class Spec:
+    description: str
+    unit: str = ""
+    limits: tuple[float, float] | None = None
+    choices: tuple[str, ...] = ()
+
+
+def parameter(
+    description: str,
+    unit: str = "",
+    limits: tuple[float, float] | None = None,
+    choices: tuple[str, ...] = (),
+) -> Any:
+    return field(metadata={"spec": Spec(description, unit, limits, choices)})
+
+
+@dataclass(frozen=True)
+class EyeTrackerSettings:
+    source: str = parameter("pupil, pupil://HOST[:PORT], a recording's path, demo or topics")
+    loop: bool = parameter("Start a recording again when it ends")
+    transport: str = parameter("How the glasses stream", choices=("udp", "tcp"))
+    scene_camera: str = parameter("A scene_camera.json with the glasses' intrinsics, or empty")
+    live: bool = parameter("With source topics: declare that a person is wearing the glasses now")
+    image_size: int = parameter("Long side of the image that the graph works on", "px", (128, 1600))
+    wait_for_graph: bool = parameter("Hold a replay until the other nodes are listening")
+
+
+@dataclass(frozen=True)
+class GazeAlignmentSettings:
+    window_s: float = parameter("How much past gaze to carry along", "s", (0.1, GAZE_HISTORY_S))
+
+
+@dataclass(frozen=True)
+class GazeMapSettings:
+    sigma_deg: float = parameter("Spread of each sample's Gaussian", "deg", (0.3, 10.0))
+    size: int = parameter("Long side of the map", "px", (32, 1600))
+
+
+@dataclass(frozen=True)
+class GazeYoloSettings:
+    model: str = parameter("What scores the objects", choices=("pretrained",))
+    detector: str = parameter("detr-r50, or the path of a YOLO ONNX file")
+    device: str = parameter("Where networks run", choices=("auto", "cpu", "cuda"))
+    targets: str = parameter("Labels that can be targets, with commas; empty for graspable ones")
+    min_score: float = parameter("Detector score that makes a new object", "", (0.05, 1.0))
+    detect_period_s: float = parameter("Least time between detector runs", "s", (0.0, 2.0))
+    gaze_error_deg: float = parameter("How far off the eye tracker usually is", "deg", (0.2, 10.0))
+    recency_s: float = parameter("Age at which a sample counts 1/e as much", "s", (0.05, 10.0))
+    steady_deg: float = parameter("Spread of gaze below which it is steady", "deg", (0.2, 20.0))
+    grasp_dwell_s: float = parameter("Steady dwell that turns view into grasp", "s", (0.1, 10.0))
+
+
+@dataclass(frozen=True)
+class FusionSettings:
+    fusion: str = parameter("How scores are fused over time", choices=("hmm", "none"))
+    window_s: float = parameter("Smoothing window of the HMMs", "s", (0.01, 2.0))
+    commit_s: float = parameter("How long a grasp intention must hold to commit", "s", (0.3, 30.0))
+    blink_s: float = parameter("Longest loss of gaze that does not end a look", "s", (0.0, 0.6))
+    stale_s: float = parameter("Silence after which input counts as missing", "s", (0.1, 2.0))
+    max_delay_s: float = parameter("Age at which a frame is too old to act on", "s", (0.1, 10.0))
+
+
+@dataclass(frozen=True)
+class ManipulatorSettings:
+    arm: str = parameter("The arm to command; none only reports", choices=("none",))
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The whole graph's. Fields are named after the nodes, in the order that data flows."""
+
+    eye_tracker: EyeTrackerSettings
+    gaze_alignment: GazeAlignmentSettings
+    gaze_map: GazeMapSettings
+    gaze_yolo: GazeYoloSettings
+    fusion: FusionSettings
+    manipulator: ManipulatorSettings

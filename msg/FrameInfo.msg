@@ -1,0 +1,12 @@
+# The scene frame that a message belongs to; its capture time is in that message's header.
+
+# Seconds on the source's own clock: for a recording, the `time` of `girsdf run`.
+float64 source_time
+# Changes whenever the source starts over; every node then forgets what it knew.
+uint32 epoch
+bool live
+
+# Of the full-size scene image.
+uint32 width
+uint32 height
+float64 focal_px

@@ -1,0 +1,12 @@
+int32 id
+string label
+# x0, y0, x1, y1 in full-size scene pixels.
+float64[4] box
+
+# The scores run from 0 to 1, and are 0 until gaze_yolo has scored the object.
+# The wearer is looking at this object.
+float32 view
+# If so, they want it grasped.
+float32 grasp
+# The newest gaze is on this object and on no other, and the object is not just remembered.
+bool held

@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+# Before any test loads ROS: DDS would otherwise multicast to the whole subnet.
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ.pop("ROS_STATIC_PEERS", None)
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of other people's recordings, which the project does not contain."""
+    folder = os.environ.get("GIRSDF_TEST_DATA")
+    if not folder:
+        pytest.skip("needs the real recordings: set GIRSDF_TEST_DATA")
+    return Path(folder).resolve()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("GIRSDF_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"GIRSDF_NO_SKIPS is set, but this was skipped: {report.longrepr}"
+    return report
