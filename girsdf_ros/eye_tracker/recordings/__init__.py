@@ -1,0 +1,85 @@
+"""Finds recordings and tells their formats apart."""
+
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+
+from girsdf_ros.errors import UserError
+from girsdf_ros.eye_tracker.recordings.recording import Recording
+from girsdf_ros.paths import share_folder
+
+__all__ = ["Recording", "find_recordings", "open_recording"]
+
+# Module and class of each reader. The first that recognises a path gets it, and later ones are
+# not even imported.
+FORMATS = (
+    ("native", "NativeRecording"),
+    ("player", "PlayerFolder"),
+    ("player", "PlayerExport"),
+    ("cloud", "CloudRecording"),
+    ("plain", "PlainRecording"),
+)
+DEEPEST_LEVEL = 3
+"""A folder of downloads, each with a level of its own around its recordings."""
+
+
+def open_recording(source: str | Path) -> Recording:
+    """The recording at `source`, or the only one below it. The string "demo" is the bundled one."""
+    (reader, path), *others = found = _find(source)
+    if others:
+        names = ", ".join(str(path.relative_to(_path(source))) for _, path in found[:5])
+        more = ", ..." if len(found) > 5 else ""
+        raise UserError(f"{source} holds {len(found)} recordings; choose one: {names}{more}")
+    return _open(reader, path)
+
+
+def find_recordings(source: str | Path) -> list[Recording]:
+    """The recording at `source`, or all those below it, in the order of their paths."""
+    return [_open(reader, path) for reader, path in _find(source)]
+
+
+def _path(source: str | Path) -> Path:
+    return share_folder() / "resource" / "demo" if source == "demo" else Path(source).expanduser()
+
+
+def _open(reader: type[Recording], path: Path) -> Recording:
+    try:
+        return reader(path)
+    except OSError as error:
+        raise _unreadable(path, error) from error
+
+
+def _find(source: str | Path) -> list[tuple[type[Recording], Path]]:
+    path = _path(source)
+    try:
+        if not source or not path.exists():
+            raise UserError(f"'{path if source else ''}' does not exist. Check the path.")
+        found = list(_search(path, DEEPEST_LEVEL))
+    except OSError as error:
+        raise _unreadable(path, error) from error
+    if found:
+        return found
+    if not path.is_dir():
+        remedy = "Unpack it first" if path.suffix.lower() == ".zip" else "Give a recording's folder"
+        raise UserError(f"{path} is not a recording. {remedy}.")
+    raise UserError(
+        f"{path} holds no recording. Give a folder from the Companion app, Pupil Cloud or Pupil "
+        "Player, a rosbag2, or one with gaze.csv and scene.mp4."
+    )
+
+
+def _search(path: Path, levels: int) -> Iterator[tuple[type[Recording], Path]]:
+    for module, name in FORMATS:
+        reader = getattr(import_module(f"{__name__}.{module}"), name)
+        if reader.recognises(path):
+            yield reader, path
+            return
+    if levels and path.is_dir():
+        for child in sorted(path.iterdir()):
+            # Archives made on a Mac shadow every file; drives have folders that nobody may read.
+            if not child.name.startswith((".", "__MACOSX", "lost+found")):
+                yield from _search(child, levels - 1)
+
+
+def _unreadable(path: Path, error: OSError) -> UserError:
+    return UserError(f"Cannot read {error.filename or path}: {error.strerror}. Check the path.")

@@ -1,0 +1,84 @@
+"""A plain recording's objects.csv and trials.csv."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from girsdf_ros.eye_tracker.recordings.gaze_series import LARGEST_FRACTION
+from girsdf_ros.eye_tracker.recordings.series import Series
+from girsdf_ros.records import Action, Floats, SceneObject
+from girsdf_ros.tables import Kind, Rows, read_chunks, refuse_rows
+
+CORNERS = ("x0", "y0", "x1", "y1")
+TimedObjects = tuple[float, tuple[SceneObject, ...]]
+
+
+@dataclass(frozen=True)
+class Trial:
+    start: float
+    end: float
+    object_id: int
+    action: Action
+
+
+def object_series(path: Path) -> Series:
+    return Series(path, partial(_read_objects, path))
+
+
+def scenes(objects: Series) -> Iterator[TimedObjects]:
+    """Each time in objects.csv with the whole scene from then on, in the order of the ids."""
+    for rows in objects:
+        times, ids = rows["time"], rows["object_id"]
+        twice = (times[1:] == times[:-1]) & (ids[1:] == ids[:-1])
+        fault = "this object_id stands twice at one time. Keep one row, or restore rounded times"
+        refuse_rows(objects.path, rows[1:], twice, fault)
+        for time, group in groupby(rows.tolist(), itemgetter(0)):
+            found = (row for row in group if row[1] >= 0)
+            yield time, tuple(SceneObject(int(row[1]), row[2], row[3:7]) for row in found)
+
+
+def read_trials(path: Path) -> list[Trial]:
+    columns = {"start": Kind.NUMBER, "end": Kind.NUMBER}
+    columns |= {"object_id": Kind.NUMBER_OR_EMPTY, "action": Kind.TEXT}
+    trials = []
+    for rows in Series(path, partial(read_chunks, path, columns)):
+        refuse = partial(refuse_rows, path, rows)
+        actions = np.array([action.upper() for action in rows["action"]])
+        refuse(~np.isin(actions, list(Action.__members__)), "action must be grasp, view or none")
+        refuse(rows["end"] <= rows["start"], "end must be later than start")
+        ids = np.where(np.isnan(rows["object_id"]), -1, rows["object_id"])
+        refuse((actions == "NONE") & (ids != -1), "with action none, object_id must be -1")
+        refuse((actions != "NONE") & ~_are_ids(ids), "object_id must be a whole number from 0")
+        trials += [
+            Trial(float(row["start"]), float(row["end"]), int(object_id), Action[action])
+            for row, object_id, action in zip(rows, ids, actions, strict=True)
+        ]
+    return trials
+
+
+def _read_objects(path: Path) -> Iterator[Rows]:
+    columns = {"time": Kind.NUMBER, "object_id": Kind.NUMBER_OR_EMPTY, "label": Kind.TEXT}
+    for rows in read_chunks(path, columns | dict.fromkeys(CORNERS, Kind.NUMBER_OR_EMPTY)):
+        boxes = np.column_stack([rows[corner] for corner in CORNERS])
+        # A time alone says that the scene is empty from then on.
+        filled = ~(np.isnan(boxes).all(axis=1) & ~(rows["object_id"] >= 0))
+        refuse, boxes = partial(refuse_rows, path, rows[filled]), boxes[filled]
+        refuse(~_are_ids(rows["object_id"][filled]), "object_id must be a whole number from 0")
+        refuse(~np.isfinite(boxes).all(axis=1), "a box needs all of x0, y0, x1 and y1")
+        refuse(
+            (boxes[:, 2:] < boxes[:, :2]).any(axis=1),
+            "x1 or y1 is less than x0 or y0. Give the top left corner, then the bottom right",
+        )
+        if (np.abs(boxes) <= LARGEST_FRACTION).all():
+            refuse(boxes.any(axis=1), "the box is in fractions of the image. Convert it to pixels")
+        yield rows
+
+
+def _are_ids(values: Floats) -> NDArray[np.bool_]:
+    return (values >= 0) & (values < 2**31) & (values == np.floor(values))

@@ -1,0 +1,27 @@
+"""The small files that describe a recording."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from girsdf_ros.errors import UserError, one_line
+from girsdf_ros.eye_tracker.camera import Camera, read_neon_calibration, read_scene_camera
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        fields = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise UserError(f"{path} is not valid JSON: {one_line(error)}. Correct it.") from error
+    if not isinstance(fields, dict):
+        raise UserError(f'{path} must hold one JSON object, {{"name": value, ...}}. Correct it.')
+    return {name.strip().casefold(): value for name, value in fields.items()}
+
+
+def calibration_in(folder: Path, video_size: tuple[int, int]) -> Camera | None:
+    """The recording's own intrinsics, at the size that they were measured for."""
+    if (path := folder / "scene_camera.json").exists():
+        return read_scene_camera(path, video_size)
+    if (path := folder / "calibration.bin").exists():
+        return read_neon_calibration(path)
+    return None

@@ -1,0 +1,114 @@
+"""Recordings as the Invisible and Neon Companion apps write them."""
+
+import logging
+import re
+from ast import literal_eval
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from girsdf_ros.errors import UserError
+from girsdf_ros.eye_tracker.recordings.pupil import Part, PupilRecording
+from girsdf_ros.eye_tracker.recordings.series import Series, timed_points
+from girsdf_ros.eye_tracker.recordings.video import Video
+from girsdf_ros.eye_tracker.source import Frame
+from girsdf_ros.tables import CHUNK_ROWS, Rows
+
+SCENE = "(?:PI world|Neon Scene Camera) v1"
+STAMP = np.dtype("<i8")
+WORN = np.dtype("u1")
+AGAIN = "Copy the whole recording from the phone, or download it from Pupil Cloud, again."
+
+
+class NativeRecording(PupilRecording):
+    @staticmethod
+    def recognises(path: Path) -> bool:
+        if not path.is_dir() or (path / "info.player.json").exists():
+            return False
+        return bool(_parts(path, SCENE) or _parts(path, "gaze") or any(path.glob("gaze_200hz.raw")))
+
+    def __init__(self, path: Path) -> None:
+        parts, self._missing = [], []
+        for stem in _parts(path, SCENE):
+            stamps = np.fromfile(_needed(stem.with_suffix(".time")), STAMP)
+            video = stem.with_suffix(".mp4")
+            # A camera that was unplugged at once leaves a part with nothing in it.
+            if len(stamps) and video.exists():
+                parts.append(Part(Video(video), stamps))
+            elif len(stamps):
+                self._missing.append(video.name)
+        if not parts:
+            name = f"its scene video, '{self._missing[0]}'" if self._missing else "a scene video"
+            raise UserError(f"{path} lacks {name}. {AGAIN}")
+        super().__init__(path, parts, native_gaze(path))
+
+    def frames(self) -> Iterator[Frame]:
+        yield from super().frames()
+        if self._missing:
+            missing = ", ".join(map(repr, self._missing))
+            logging.getLogger(__name__).warning("%s lacks %s: left out.", self.path, missing)
+
+
+def native_gaze(folder: Path) -> Series:
+    """Pupil Cloud's 200 Hz gaze if it is there, or else what the phone computed."""
+    stems = _parts(folder, "gaze")
+    if all((folder / f"gaze_200hz.{suffix}").exists() for suffix in ("raw", "time")):
+        stems = [folder / "gaze_200hz"]
+    if not stems:
+        raise UserError(f"{folder} lacks its gaze, 'gaze ps1.raw'. {AGAIN}")
+    return Series(stems[0].with_suffix(".raw"), partial(_read_gaze, stems))
+
+
+def _parts(folder: Path, stream: str) -> list[Path]:
+    """The paths, less their suffixes, of a stream's parts in order."""
+    pattern = re.compile(rf"({stream} ps(\d+))\.(?:raw|time|mp4)")
+    matches = filter(None, (pattern.fullmatch(path.name) for path in folder.iterdir()))
+    return [folder / stem for _, stem in sorted({(int(match[2]), match[1]) for match in matches})]
+
+
+def _needed(path: Path) -> Path:
+    if not path.exists():
+        raise UserError(f"{path.parent} lacks '{path.name}'. {AGAIN}")
+    return path
+
+
+def _read_gaze(stems: list[Path]) -> Iterator[Rows]:
+    # Pupil's own reader holds everything in memory, and joins the parts before it evens out their
+    # lengths, which shifts every part after an uneven one.
+    for stem in stems:
+        layout, x, y = _gaze_layout(stem)
+        raw, times = (_needed(stem.with_suffix(suffix)) for suffix in (".raw", ".time"))
+        worn_path = raw.with_name(raw.name.replace("gaze", "worn"))
+        count = min(raw.stat().st_size // layout.itemsize, times.stat().st_size // STAMP.itemsize)
+        for start in range(0, count, CHUNK_ROWS):
+            size = min(CHUNK_ROWS, count - start)
+            points = _read(raw, layout, start, size)
+            worn = np.ones(size, bool)
+            if worn_path.exists():
+                flags = _read(worn_path, WORN, start, size)
+                worn[: len(flags)] = flags != 0
+            yield timed_points(_read(times, STAMP, start, size), points[x], points[y], worn)
+
+
+def _read(path: Path, dtype: np.dtype, start: int, count: int) -> np.ndarray:
+    with path.open("rb") as file:
+        file.seek(start * dtype.itemsize)
+        return np.frombuffer(file.read(count * dtype.itemsize), dtype)
+
+
+def _gaze_layout(stem: Path) -> tuple[np.dtype, str, str]:
+    """The type of a sample, and the names of its x and y."""
+    path = stem.with_name(f"{stem.name.split(' ps')[0]}.dtype")
+    if not path.exists():
+        return np.dtype([("x", "<f4"), ("y", "<f4")]), "x", "y"
+    try:
+        layout = np.dtype(literal_eval(path.read_text()))
+        x, y = (
+            next(name for name in layout.names or () if name.split("_")[-1] == axis)
+            for axis in "xy"
+        )
+    except (ValueError, TypeError, SyntaxError, RuntimeError) as error:
+        raise UserError(f"{path} does not describe gaze with an x and a y. {AGAIN}") from error
+    return layout, x, y

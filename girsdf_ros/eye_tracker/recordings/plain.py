@@ -1,0 +1,112 @@
+"""Plain recordings: a folder that anyone can make from another eye tracker or a data set."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from girsdf_ros.errors import UserError
+from girsdf_ros.eye_tracker.camera import guessed_camera
+from girsdf_ros.eye_tracker.recordings import labels
+from girsdf_ros.eye_tracker.recordings.gaze_series import GazeSeries
+from girsdf_ros.eye_tracker.recordings.metadata import calibration_in, read_json
+from girsdf_ros.eye_tracker.recordings.recording import Recording
+from girsdf_ros.eye_tracker.recordings.series import Series, timed_points
+from girsdf_ros.eye_tracker.recordings.video import Video
+from girsdf_ros.eye_tracker.source import Frame
+from girsdf_ros.records import Gaze, SceneObject
+from girsdf_ros.tables import Kind, Rows, read_chunks
+
+STEP_HZ = 30
+SAME_TIME_S = 1e-6
+LARGEST_SIDE_PX = 16384
+
+
+class PlainRecording(Recording):
+    @staticmethod
+    def recognises(path: Path) -> bool:
+        return any((path / name).is_file() for name in ("gaze.csv", "scene.mp4", "objects.csv"))
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        gaze, video = path / "gaze.csv", path / "scene.mp4"
+        if not gaze.exists():
+            raise UserError(f"{path} lacks gaze.csv. Add it, with the columns time, x and y.")
+        if not video.exists() and not (path / "objects.csv").exists():
+            raise UserError(f"{path} has neither scene.mp4 nor objects.csv. Add one of them.")
+        self._video = Video(video) if video.exists() else None
+        size = self._video.size if self._video else (self._side("width"), self._side("height"))
+        self._camera = (calibration_in(path, size) or guessed_camera(*size)).scaled_to(*size)
+        self._gaze = GazeSeries(Series(gaze, partial(_read_gaze, gaze)))
+        self._start, self._end = self._gaze.check(self._camera, self._video and self._video.span)
+        if not self._video:
+            self._check_objects()
+
+    @property
+    def frame_count(self) -> int:
+        if self._video:
+            return self._video.frame_count
+        return math.ceil((self._end - self._start - SAME_TIME_S) * STEP_HZ) + 1
+
+    def frames(self) -> Iterator[Frame]:
+        if not self._video:
+            return self._frames_without_video()
+        return (Frame(picture.time, self._camera, picture) for _, picture in self._video.frames())
+
+    def gaze(self) -> Iterator[Gaze]:
+        return iter(self._gaze)
+
+    def subject(self) -> str | None:
+        subject = self._description().get("subject")
+        return None if subject is None else str(subject).strip()
+
+    def trials(self) -> list[labels.Trial]:
+        """In the order of their starts; none if there is no trials.csv."""
+        path = self.path / "trials.csv"
+        return labels.read_trials(path) if path.exists() else []
+
+    def objects(self) -> Iterator[labels.TimedObjects]:
+        """Each time in objects.csv, if there is one, with the whole scene from then on."""
+        path = self.path / "objects.csv"
+        return labels.scenes(labels.object_series(path)) if path.exists() else iter(())
+
+    def _frames_without_video(self) -> Iterator[Frame]:
+        scenes = self.objects()
+        present: tuple[SceneObject, ...] = ()
+        coming = next(scenes, None)
+        for step in range(self.frame_count):
+            time = self._start + step / STEP_HZ
+            while coming and coming[0] <= time + SAME_TIME_S:
+                present, coming = coming[1], next(scenes, None)
+            yield Frame(time, self._camera, None, present)
+
+    def _check_objects(self) -> None:
+        first = min((time for time, objects in self.objects() if objects), default=math.inf)
+        if first > self._end:
+            raise UserError(
+                f"{self.path / 'objects.csv'} has no object before the gaze ends, at "
+                f"{self._end:.2f} s. List the objects, on the clock of gaze.csv."
+            )
+
+    def _description(self) -> dict[str, Any]:
+        path = self.path / "recording.json"
+        return read_json(path) if path.exists() else {}
+
+    def _side(self, name: str) -> int:
+        try:
+            pixels = float(str(self._description().get(name)))
+        except ValueError:
+            pixels = math.nan
+        if not (16 <= pixels <= LARGEST_SIDE_PX and pixels.is_integer()):
+            raise UserError(
+                f"Without scene.mp4, {self.path / 'recording.json'} must give the scene's {name} "
+                f'in pixels, 16 to {LARGEST_SIDE_PX}, as in {{"width": 1088, "height": 1080}}.'
+            )
+        return int(pixels)
+
+
+def _read_gaze(path: Path) -> Iterator[Rows]:
+    columns = {"time": Kind.NUMBER, "x": Kind.NUMBER_OR_EMPTY, "y": Kind.NUMBER_OR_EMPTY}
+    for rows in read_chunks(path, columns):
+        yield timed_points(rows["time"], rows["x"], rows["y"])

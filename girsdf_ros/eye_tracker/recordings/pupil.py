@@ -1,0 +1,108 @@
+"""What Pupil Labs' formats share: videos in parts, each frame's stamp kept beside them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from av import VideoFrame
+
+from girsdf_ros.errors import UserError
+from girsdf_ros.eye_tracker.camera import default_camera
+from girsdf_ros.eye_tracker.recordings.gaze_series import GazeSeries
+from girsdf_ros.eye_tracker.recordings.metadata import calibration_in
+from girsdf_ros.eye_tracker.recordings.recording import Recording
+from girsdf_ros.eye_tracker.recordings.series import Series, refuse_rounded, times_of
+from girsdf_ros.eye_tracker.recordings.video import Video
+from girsdf_ros.eye_tracker.source import Frame
+from girsdf_ros.records import Gaze
+from girsdf_ros.tables import Kind, read_chunks
+
+SPARE_STAMPS = 3
+"""By how many an export's stamps and frames may differ in number and still belong together."""
+
+
+@dataclass(frozen=True)
+class Part:
+    video: Video
+    stamps: np.ndarray
+
+
+class PupilRecording(Recording):
+    ticks_per_s = 1e9
+    """Stamps stay integers until the first frame's is taken off, so that no precision is lost."""
+    gaze_in_fractions = False
+    padded = False
+    """Whether gray frames stand in for the time that the camera was off."""
+
+    def __init__(self, path: Path, parts: list[Part], gaze: Series) -> None:
+        super().__init__(path)
+        self._parts = parts
+        size = parts[0].video.size
+        if odd := [part.video.path for part in parts if part.video.size != size]:
+            raise UserError(f"{odd[0]} differs in size from the first part. Use the originals.")
+        sensor = calibration_in(path, size) or default_camera(*size)
+        self._camera = sensor.scaled_to(*size)
+        first = next(self._pictures(), None)
+        if first is None:
+            raise UserError(f"The video in {path} is blank. Record with the scene camera attached.")
+        self._origin = first[0]
+        # Gaze stays in the sensor's pixels when someone shrinks the video.
+        across, down = (1, 1) if self.gaze_in_fractions else (sensor.width, sensor.height)
+        scale = (size[0] / across, size[1] / down)
+        self._gaze = GazeSeries(gaze, self._origin, self.ticks_per_s, scale)
+        self._gaze.check(self._camera, (0.0, self._seconds(parts[-1].stamps.max())))
+
+    @property
+    def frame_count(self) -> int:
+        """Padding after the first true frame is counted too: only decoding would tell it."""
+        return sum(
+            int((part.stamps[: part.video.frame_count] >= self._origin).sum())
+            for part in self._parts
+        )
+
+    def frames(self) -> Iterator[Frame]:
+        for stamp, picture in self._pictures():
+            yield Frame(self._seconds(stamp), self._camera, picture)
+
+    def gaze(self) -> Iterator[Gaze]:
+        return iter(self._gaze)
+
+    def _seconds(self, stamp: float) -> float:
+        return float((stamp - self._origin) / self.ticks_per_s)
+
+    def _pictures(self) -> Iterator[tuple[float, VideoFrame]]:
+        latest = None
+        for part in self._parts:
+            for place, picture in part.video.frames():
+                if place >= len(part.stamps):
+                    break
+                stamp = part.stamps[place]
+                if (latest is None or stamp > latest) and not (self.padded and _is_gray(picture)):
+                    latest = stamp
+                    yield stamp, picture
+
+
+def exported_part(video_path: Path, table: Path, column: str, kind: Kind) -> Part:
+    """A video whose stamps are in a table, a row for each frame."""
+    chunks = [times_of(rows).copy() for rows in read_chunks(table, {column: kind})]
+    return matched_part(video_path, table, np.sort(np.concatenate(chunks or [np.empty(0)])))
+
+
+def matched_part(video_path: Path, stamps_path: Path, stamps: np.ndarray) -> Part:
+    refuse_rounded(stamps_path, len(np.unique(stamps)), len(stamps))
+    video = Video(video_path)
+    if not len(stamps) or abs(len(stamps) - video.frame_count) > SPARE_STAMPS:
+        raise UserError(
+            f"{stamps_path} has {len(stamps)} stamps, but {video_path.name} has "
+            f"{video.frame_count} frames. Use both as they were exported, from one export."
+        )
+    return Part(video, stamps)
+
+
+def _is_gray(picture: VideoFrame) -> bool:
+    """Looks at a sparse grid of the brightness plane. A covered lens is black, and is kept."""
+    plane = picture.planes[0]
+    grid = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[::16, : picture.width : 16]
+    darkest, brightest = int(grid.min()), int(grid.max())
+    return brightest - darkest <= 8 and 48 < darkest < 208
