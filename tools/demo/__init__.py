@@ -1,0 +1,1 @@
+"""Makes the bundled demo recording: a path-traced table and a simulated wearer."""
