@@ -1,0 +1,79 @@
+"""The source that finds the phone, streams from it, and goes on through whatever befalls it."""
+
+import asyncio
+import contextlib
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from threading import Event
+
+from girsdf_ros.errors import UserError
+from girsdf_ros.eye_tracker.camera import (
+    Camera,
+    default_camera,
+    read_neon_calibration,
+    read_scene_camera,
+)
+from girsdf_ros.eye_tracker.pupil.address import parse_address
+from girsdf_ros.eye_tracker.pupil.clock import PhoneClock
+from girsdf_ros.eye_tracker.pupil.finder import Finder
+from girsdf_ros.eye_tracker.pupil.gaze import GazeStream
+from girsdf_ros.eye_tracker.pupil.health import Health
+from girsdf_ros.eye_tracker.pupil.link import Link
+from girsdf_ros.eye_tracker.pupil.outlet import Outlet
+from girsdf_ros.eye_tracker.pupil.phone import Phone, UnreachableError
+from girsdf_ros.eye_tracker.pupil.quiet import run_quietly, silence_client
+from girsdf_ros.eye_tracker.pupil.video import VideoStream
+from girsdf_ros.eye_tracker.source import Sink
+from girsdf_ros.settings import EyeTrackerSettings
+from girsdf_ros.tasks import first_to_end
+
+
+class PupilSource:
+    def __init__(self, settings: EyeTrackerSettings) -> None:
+        self._address = parse_address(settings.source)
+        self._settings = settings
+
+    def run(self, sink: Sink, stop: Event) -> None:
+        silence_client()
+        outlet = Outlet(sink)
+        run_quietly(first_to_end(self._stream(sink, outlet), outlet.deliver(), _until_set(stop)))
+
+    async def _stream(self, sink: Sink, outlet: Outlet) -> None:
+        given = Path(self._settings.scene_camera).expanduser()
+        if self._settings.scene_camera:
+            read_scene_camera(given)  # Refuses a bad file now, not when the glasses turn up.
+        finder = Finder(self._address, lambda message: sink.status(message, False))
+        async with contextlib.aclosing(finder):
+            while True:
+                phone = await finder.find()
+                sink.status(f"Connected to {phone.name} at {phone.address}.", True)
+                camera = functools.cache(await self._intrinsics(phone, given, sink))
+                health = Health(sink.status)
+                clock = PhoneClock(phone, health)
+                streams = [
+                    GazeStream(clock, health, outlet),
+                    VideoStream(clock, health, outlet, camera, live=phone.real),
+                ]
+                try:
+                    await Link(phone, clock, streams, self._settings.transport).hold()
+                except UnreachableError as reason:
+                    finder.report(phone.address, reason)
+
+    async def _intrinsics(
+        self, phone: Phone, given: Path, sink: Sink
+    ) -> Callable[[int, int], Camera]:
+        """For a picture's size: the user's file, else the glasses' own, else the model's."""
+        if self._settings.scene_camera:
+            return lambda *size: read_scene_camera(given, size).scaled_to(*size)
+        if calibration := await phone.calibration():
+            with contextlib.suppress(UserError):
+                return read_neon_calibration(calibration).scaled_to
+        if phone.real and phone.is_neon:
+            sink.status("The Neon gave no usable calibration; using a typical one.", False)
+        return default_camera
+
+
+async def _until_set(event: Event) -> None:
+    while not event.is_set():
+        await asyncio.sleep(0.05)
