@@ -31,7 +31,7 @@
     gaze_error_deg: 1.5
     recency_s: 0.3
     steady_deg: 2.5
-    grasp_dwell_s: 0.7
+    grasp_dwell_s: 0.8
 
 /**/fusion:
   ros__parameters:

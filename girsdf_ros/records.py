@@ -15,6 +15,7 @@ Box = tuple[float, float, float, float]
 
 LONGEST_PAUSE_S = 2.0
 """After a longer wait between frames, nothing known about the scene is trusted."""
+FRESH_GAZE_S = 0.05
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,11 @@ class AlignedGaze:
     gaze_rate_hz: float
     window_s: float
     motion: HeadMotion
+
+    def fresh(self) -> Gaze:
+        """The tracked samples that are new with this frame; from a slow tracker, the latest one."""
+        age = max(FRESH_GAZE_S, min(1.5 / self.gaze_rate_hz, 3 * FRESH_GAZE_S))
+        return self.gaze.between(self.info.time - age, self.info.time).tracked()
 
 
 @dataclass(frozen=True)

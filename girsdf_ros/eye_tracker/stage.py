@@ -1,0 +1,68 @@
+"""Pairs frames with gaze by capture time, whichever of them arrives first."""
+
+import numpy as np
+from av import VideoFrame
+from av.video.reformatter import VideoReformatter
+
+from girsdf_ros.eye_tracker.source import Frame
+from girsdf_ros.geometry import fit_size
+from girsdf_ros.records import FrameInfo, Gaze, Pixels, Scene
+from girsdf_ros.settings import GAZE_HISTORY_S, EyeTrackerSettings
+
+KEPT_S = GAZE_HISTORY_S + 3.0
+"""Video may be this much later than gaze, less the history that goes with each frame."""
+MOST_SAMPLES = 20_000
+NOMINAL_RATE_HZ = 200.0
+"""Assumed until there are enough samples to tell, so that a stray one never counts as many."""
+
+
+class Scaler:
+    """Scales and converts to BGR in one pass, reusing FFmpeg's set-up from frame to frame."""
+
+    def __init__(self, long_side: int | None = None) -> None:
+        self._long_side = long_side
+        self._reformatter = VideoReformatter()
+
+    def __call__(self, picture: VideoFrame) -> Pixels:
+        width, height = picture.width, picture.height
+        if self._long_side:
+            width, height = fit_size(width, height, self._long_side)
+        scaled = self._reformatter.reformat(picture, width, height, "bgr24", interpolation="AREA")
+        return np.ascontiguousarray(scaled.to_ndarray(), dtype=np.uint8)
+
+
+class Pairing:
+    def __init__(self, settings: EyeTrackerSettings) -> None:
+        self._scale = Scaler(settings.image_size)
+        self._gaze = Gaze()
+        self._epoch = 0
+
+    def restart(self) -> None:
+        self._gaze = Gaze()
+        self._epoch += 1
+
+    def add_gaze(self, samples: Gaze) -> None:
+        samples = samples[np.isfinite(samples.time)]
+        if not len(samples):
+            return
+        gaze = self._gaze + samples
+        if (np.diff(gaze.time[-len(samples) - 1 :]) <= 0).any():
+            gaze = gaze[np.unique(gaze.time, return_index=True)[1]]
+        self._gaze = gaze.between(samples.time.min() - KEPT_S, np.inf)[-MOST_SAMPLES:]
+
+    def pair(self, frame: Frame, source_time: float, live: bool) -> Scene:
+        camera = frame.camera
+        info = FrameInfo(
+            frame.time, camera.width, camera.height, camera.fx, source_time, self._epoch, live
+        )
+        image = None if frame.picture is None else self._scale(frame.picture)
+        gaze = self._gaze.between(frame.time - GAZE_HISTORY_S, frame.time)
+        return Scene(info, image, gaze, _rate_hz(gaze), frame.objects)
+
+
+def _rate_hz(gaze: Gaze) -> float:
+    if len(gaze) < 10:
+        return NOMINAL_RATE_HZ
+    intervals = np.sort(np.diff(gaze.time))
+    # Gaps are left out, but not by a median: glasses stamp samples in uneven pairs.
+    return 1 / float(intervals[intervals <= 3 * intervals[len(intervals) * 3 // 4]].mean())

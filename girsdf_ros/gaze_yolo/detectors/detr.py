@@ -1,0 +1,77 @@
+"""DETR-R50 (Carion et al., 2020), the default detector."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from girsdf_ros.errors import UserError, one_line
+from girsdf_ros.gaze_yolo.detectors.detector import Detections
+from girsdf_ros.gaze_yolo.labels import COCO, COCO_IDS
+from girsdf_ros.geometry import from_centres
+from girsdf_ros.inference import open_session
+from girsdf_ros.output import whole_or_nothing
+from girsdf_ros.paths import cache_folder
+from girsdf_ros.records import Floats, Pixels
+
+REPOSITORY = "facebook/detr-resnet-50"
+REVISION = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
+GRAPH_VERSION = 1
+"""Part of the cached file's name; raise it when detr_graph.py changes."""
+
+
+class Detr:
+    labels: Sequence[str] = COCO
+
+    def __init__(self, device: str) -> None:
+        path = cached_model()
+        try:
+            self._session = open_session(path, device)
+        except UserError as error:
+            if error.__cause__ is None:
+                raise
+            raise UserError(f"The cached {path} is damaged; delete it and run again.") from error
+        self.provider: str = self._session.get_providers()[0]
+
+    def __call__(self, image: Pixels, min_score: float) -> Detections:
+        height, width = image.shape[:2]
+        position = _position_code(-(-height // 32), -(-width // 32)).astype(np.float32)
+        probabilities, boxes = self._session.run(None, {"image": image, "position": position})
+        probabilities = probabilities[:, COCO_IDS].astype(float)
+        scores = probabilities.max(axis=1)
+        found = scores >= min_score
+        return Detections(
+            from_centres(boxes[found] * np.array([width, height, width, height], dtype=float)),
+            scores[found],
+            [COCO[index] for index in probabilities[found].argmax(axis=1)],
+        )
+
+
+def cached_model() -> Path:
+    """The ONNX file, made from the hub's weights on first use."""
+    path = cache_folder() / f"detr-r50-{REVISION[:8]}-v{GRAPH_VERSION}.onnx"
+    if not path.is_file():
+        # These are slow to import, and needed only this once.
+        from huggingface_hub import hf_hub_download
+        from safetensors.numpy import load_file
+
+        from girsdf_ros.gaze_yolo.detectors.detr_graph import build_detr
+
+        try:
+            weights = hf_hub_download(REPOSITORY, "model.safetensors", revision=REVISION)
+        except Exception as error:  # the hub passes on the errors of whichever transport it uses
+            raise UserError(
+                f"Cannot download {REPOSITORY} (167 MB) from huggingface.co; connect once, or give "
+                f"--detector a YOLO ONNX file. The hub said: {one_line(error)}"
+            ) from error
+        with whole_or_nothing(path) as draft:
+            draft.write_bytes(build_detr(load_file(weights)).SerializeToString())
+    return path
+
+
+def _position_code(rows: int, columns: int) -> Floats:
+    """DETR's sine code of each cell of the backbone's output: 128 numbers for y, 128 for x."""
+    y, x = np.mgrid[1 : rows + 1, 1 : columns + 1]
+    turns = np.column_stack([y.ravel() / rows, x.ravel() / columns])
+    angles = 2 * np.pi * turns[..., None] / 10000 ** (np.arange(64) / 64)
+    return np.stack([np.sin(angles), np.cos(angles)], axis=-1).reshape(-1, 256)

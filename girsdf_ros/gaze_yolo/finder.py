@@ -1,0 +1,97 @@
+"""Finds the objects in every frame, with a detector that takes several frames to answer."""
+
+import contextlib
+import os
+import threading
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+
+from girsdf_ros.errors import UserError
+from girsdf_ros.gaze_yolo.detectors import open_detector
+from girsdf_ros.gaze_yolo.detectors.detector import Detections
+from girsdf_ros.gaze_yolo.labels import plain, split_labels, target_filter
+from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
+from girsdf_ros.gaze_yolo.tracker import Tracker
+from girsdf_ros.geometry import clip_boxes
+from girsdf_ros.optical_flow import grey
+from girsdf_ros.records import AlignedGaze, FrameInfo, Pixels
+from girsdf_ros.settings import GazeYoloSettings
+
+OFFLINE_DELAY_S = 0.3
+"""Offline, a result is used this long after its frame, about as it would be live on a CPU."""
+LONGEST_UNSEEN_S = 3.0
+"""Should the detector fall this far behind, its last sighting no longer vouches for an object."""
+NICENESS = 5
+
+
+class ObjectFinder:
+    def __init__(self, settings: GazeYoloSettings, realtime: bool) -> None:
+        self._settings = settings
+        self._realtime = realtime
+        self._is_target = target_filter(settings.targets)
+        self.detector = open_detector(settings.detector, settings.device)
+        known = {plain(label) for label in self.detector.labels}
+        for label in split_labels(settings.targets):
+            if plain(label) not in known:
+                raise UserError(
+                    f"gaze_yolo.targets names {label!r}, which the detector does not know; "
+                    f"choose from {', '.join(self.detector.labels)}."
+                )
+        self._worker = ThreadPoolExecutor(1, "detector", _yield_to_the_graph if realtime else None)
+        self._tracker = Tracker(settings.min_score)
+        self._job: Future[Detections] | None = None
+        self._keyframe_time = -np.inf
+        self._previous: FrameInfo | None = None
+
+    def step(self, image: Pixels, aligned: AlignedGaze) -> list[Sighting]:
+        info, grey_image = aligned.info, grey(image)
+        scale = np.array([info.width / image.shape[1], info.height / image.shape[0], 1.0])
+        if self._previous and info.follows(self._previous):
+            motion = aligned.motion.since(self._previous.time)
+            self._tracker.move_with_head(motion * scale / scale[:, None])
+        else:
+            self._forget()
+        self._previous = info
+
+        # The slack keeps a frame that falls on the period from depending on rounding.
+        waited = info.time - self._keyframe_time + 0.005
+        delay = min(OFFLINE_DELAY_S, self._settings.detect_period_s)
+        if self._job and (self._job.done() if self._realtime else waited >= delay):
+            self._tracker.merge(self._job.result())
+            self._job = None
+        tracks = self._tracker.follow(grey_image)
+        if not self._job and waited >= self._settings.detect_period_s:
+            self._keyframe_time = info.time
+            self._tracker.mark_keyframe(info.time, grey_image)
+            self._job = self._worker.submit(self._detect, image)
+
+        to_scene = np.tile(scale[:2], 2)
+        return [
+            Sighting(
+                track.id,
+                track.label,
+                tuple(clip_boxes(track.box * to_scene, info.width, info.height).tolist()),
+                remembered=track.misses > 0 or info.time - track.seen_at > LONGEST_UNSEEN_S,
+            )
+            for track in tracks
+        ]
+
+    def _forget(self) -> None:
+        if self._job:
+            self._job.cancel()
+        self._job, self._keyframe_time = None, -np.inf
+        self._tracker.reset()
+
+    def _detect(self, image: Pixels) -> Detections:
+        # Half the score that makes an object keeps it, so a doubtful one does not flicker.
+        found = self.detector(image, self._settings.min_score / 2)
+        targets = [row for row, label in enumerate(found.labels) if self._is_target(label)]
+        return found[targets].distinct()
+
+
+def _yield_to_the_graph() -> None:
+    # On Linux a thread has a priority of its own.
+    with contextlib.suppress(OSError):
+        own = os.getpriority(os.PRIO_PROCESS, threading.get_native_id())
+        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), own + NICENESS)

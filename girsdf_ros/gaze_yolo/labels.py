@@ -1,0 +1,45 @@
+"""COCO's classes, and which labels may be targets."""
+
+from collections.abc import Callable
+
+
+def split_labels(text: str) -> tuple[str, ...]:
+    return tuple(label.strip() for label in text.split(",") if label.strip())
+
+
+COCO = split_labels(
+    """person, bicycle, car, motorcycle, airplane, bus, train, truck, boat, traffic light,
+    fire hydrant, stop sign, parking meter, bench, bird, cat, dog, horse, sheep, cow, elephant,
+    bear, zebra, giraffe, backpack, umbrella, handbag, tie, suitcase, frisbee, skis, snowboard,
+    sports ball, kite, baseball bat, baseball glove, skateboard, surfboard, tennis racket, bottle,
+    wine glass, cup, fork, knife, spoon, bowl, banana, apple, sandwich, orange, broccoli, carrot,
+    hot dog, pizza, donut, cake, chair, couch, potted plant, bed, dining table, toilet, tv, laptop,
+    mouse, remote, keyboard, cell phone, microwave, oven, toaster, sink, refrigerator, book, clock,
+    vase, scissors, teddy bear, hair drier, toothbrush"""
+)
+COCO_IDS = tuple(sorted(set(range(1, 91)) - {12, 26, 29, 30, 45, 66, 68, 69, 71, 83}))
+"""The data set's own numbering of those classes, which has gaps."""
+
+GRASPABLE = split_labels(
+    """sports ball, bottle, wine glass, cup, fork, knife, spoon, bowl, banana, apple, sandwich,
+    orange, broccoli, carrot, hot dog, pizza, donut, cake, mouse, remote, cell phone, book, vase,
+    scissors, teddy bear, hair drier, toothbrush"""
+)
+NOT_GRASPABLE = frozenset(COCO).difference(GRASPABLE) | set(
+    split_labels(
+        """people, human, man, woman, boy, girl, child, face, head, hand, arm, human face,
+        human head, human hand, human arm, human body, table, diningtable, desk, coffee table"""
+    )
+)
+
+
+def plain(label: str) -> str:
+    return " ".join(label.replace("_", " ").casefold().split())
+
+
+def target_filter(targets: str) -> Callable[[str], bool]:
+    """Without a list, a lab's own classes are targets: it trained them to be picked up."""
+    listed = {plain(label) for label in split_labels(targets)}
+    if listed:
+        return lambda label: plain(label) in listed
+    return lambda label: plain(label) not in NOT_GRASPABLE

@@ -1,0 +1,9 @@
+"""Ways to score objects from gaze, a file each. The keys are the values of `--model`."""
+
+from collections.abc import Callable
+
+from girsdf_ros.gaze_yolo.scorers.gaze_head import GazeHead
+from girsdf_ros.gaze_yolo.scorers.scorer import Scorer
+from girsdf_ros.settings import GazeYoloSettings
+
+SCORERS: dict[str, Callable[[GazeYoloSettings], Scorer]] = {"pretrained": GazeHead}

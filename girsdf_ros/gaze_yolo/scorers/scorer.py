@@ -1,0 +1,25 @@
+"""What every scorer looks like."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from girsdf_ros.records import Box, GazeMap, SceneObject
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """An object in this frame."""
+
+    id: int
+    label: str
+    box: Box
+    remembered: bool = False
+    """The detector no longer confirms it, so it may be gone."""
+
+
+class Scorer(Protocol):
+    """Made anew whenever time jumps."""
+
+    def __call__(self, objects: Sequence[Sighting], gaze_map: GazeMap) -> tuple[SceneObject, ...]:
+        """The same objects, scored."""

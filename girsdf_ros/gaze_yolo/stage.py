@@ -1,0 +1,43 @@
+"""The objects in a frame, scored by gaze."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from girsdf_ros.gaze_yolo.labels import target_filter
+from girsdf_ros.gaze_yolo.scorers import SCORERS
+from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
+from girsdf_ros.records import FrameInfo, GazeMap, Scene, ScoredObjects
+from girsdf_ros.settings import GazeYoloSettings
+
+if TYPE_CHECKING:
+    from girsdf_ros.gaze_yolo.finder import ObjectFinder
+
+
+class GazeYolo:
+    """With `realtime` it never waits for the detector; without, it always gives the same result."""
+
+    def __init__(self, settings: GazeYoloSettings, realtime: bool) -> None:
+        self._settings = settings
+        self._realtime = realtime
+        self._is_target = target_filter(settings.targets)
+        self._scorer = SCORERS[settings.model](settings)
+        self._previous: FrameInfo | None = None
+
+    @cached_property
+    def finder(self) -> "ObjectFinder":
+        """Loaded on first use: a recording without video needs no network, and no download."""
+        from girsdf_ros.gaze_yolo.finder import ObjectFinder
+
+        return ObjectFinder(self._settings, self._realtime)
+
+    def step(self, scene: Scene, gaze_map: GazeMap) -> ScoredObjects:
+        if not scene.info.follows(self._previous):
+            self._scorer = SCORERS[self._settings.model](self._settings)
+        self._previous = scene.info
+        if scene.image is None:
+            objects = [Sighting(o.id, o.label, o.box) for o in scene.objects]
+            objects = [item for item in objects if self._is_target(item.label)]
+        else:
+            objects = self.finder.step(scene.image, gaze_map.aligned)
+        scored = self._scorer(objects, gaze_map)
+        return ScoredObjects(scene.info, scored, gaze_fresh=len(gaze_map.aligned.fresh()) > 0)

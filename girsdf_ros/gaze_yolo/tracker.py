@@ -1,0 +1,155 @@
+"""Keeps objects' ids and boxes between the results of a slow detector.
+
+A keyframe is a frame given to the detector. Its result arrives frames later, so it is matched with
+where the tracks were in that keyframe, and then moved as they have moved since. Boxes follow head
+motion, corrected by optical flow from the last keyframe, so that errors do not add up and a hand
+that covers an object does not carry its box away.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from girsdf_ros.gaze_yolo.detectors.detector import Detections
+from girsdf_ros.geometry import areas, clip_boxes, iou, warp_boxes
+from girsdf_ros.optical_flow import follow_points
+from girsdf_ros.records import Floats, Pixels
+
+SAME_LABEL_IOU, OTHER_LABEL_IOU = 0.2, 0.5
+MISSES_SHOWN = 1
+"""An object stays in the scene until the detector has missed it more often than this in a row."""
+REMEMBERED_S = 3.0
+"""How long a missing object's id waits for it."""
+PROBES = np.array([(x, y) for y in (0.25, 0.5, 0.75) for x in (0.25, 0.5, 0.75)])
+
+
+@dataclass
+class Track:
+    id: int
+    box: Floats
+    keyframe_box: Floats
+    pending_box: Floats
+    """Where it was in the keyframe that the detector is working on."""
+    seen_at: float
+    misses: int = 0
+    votes: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def label(self) -> str:
+        return self.votes.most_common(1)[0][0]
+
+
+@dataclass
+class _Keyframe:
+    time: float
+    image: Pixels
+    to_present: Floats = field(default_factory=lambda: np.eye(3))
+
+
+class Tracker:
+    """Works in the pixels of the grey images that it is given."""
+
+    def __init__(self, min_score: float) -> None:
+        self._min_score = min_score
+        # Never reused, even after a reset, so a subscriber cannot take one object for another.
+        self._ids = count()
+        self.reset()
+
+    def reset(self) -> None:
+        self._tracks: list[Track] = []
+        self._keyframe: _Keyframe | None = None
+        self._pending: _Keyframe | None = None
+
+    def move_with_head(self, homography: Floats) -> None:
+        boxes = warp_boxes(_rows([track.box for track in self._tracks]), homography)
+        for track, box in zip(self._tracks, boxes, strict=True):
+            track.box = box
+        if self._pending:
+            self._pending.to_present = homography @ self._pending.to_present
+
+    def mark_keyframe(self, time: float, image: Pixels) -> None:
+        self._pending = _Keyframe(time, image)
+        for track in self._tracks:
+            track.pending_box = track.box
+
+    def merge(self, detections: Detections) -> None:
+        """Takes the detector's result for the keyframe marked last."""
+        keyframe = self._pending
+        assert keyframe is not None
+        self._keyframe, self._pending = keyframe, None
+        matches = self._match(detections, keyframe.image)
+        for track in self._tracks:
+            track.keyframe_box = track.pending_box
+            track.misses += 1
+        carried = warp_boxes(detections.boxes, keyframe.to_present)
+        for row, box in enumerate(detections.boxes):
+            if row in matches:
+                track = matches[row]
+                track.box = box + track.box - track.pending_box
+            elif detections.scores[row] >= self._min_score:
+                track = Track(next(self._ids), carried[row], box, box, keyframe.time)
+                self._tracks.append(track)
+            else:
+                continue
+            track.keyframe_box, track.seen_at, track.misses = box, keyframe.time, 0
+            _vote(track.votes, detections.labels[row])
+        self._tracks = [t for t in self._tracks if keyframe.time - t.seen_at <= REMEMBERED_S]
+
+    def follow(self, image: Pixels) -> list[Track]:
+        """Corrects the boxes by what `image` shows, and returns the tracks in view."""
+        tracks = [track for track in self._tracks if track.misses <= MISSES_SHOWN]
+        if not tracks or self._keyframe is None:
+            return []
+        boxes = _rows([track.box for track in tracks])
+        start, guess = _probes(_rows([track.keyframe_box for track in tracks])), _probes(boxes)
+        end, found = follow_points(self._keyframe.image, image, start, guess, window=11, levels=2)
+        shifts = (end - guess).reshape(len(tracks), -1, 2)
+        boxes += np.tile(_agreed_shifts(shifts, found.reshape(len(tracks), -1)), 2)
+        for track, box in zip(tracks, boxes, strict=True):
+            track.box = box
+        in_view = areas(clip_boxes(boxes, *image.shape[::-1])) > 0.25 * areas(boxes)
+        return [track for track, shown in zip(tracks, in_view, strict=True) if shown]
+
+    def _match(self, detections: Detections, image: Pixels) -> dict[int, Track]:
+        boxes = clip_boxes(_rows([track.pending_box for track in self._tracks]), *image.shape[::-1])
+        overlap = iou(detections.boxes, boxes)
+        same = np.array(
+            [[label == track.label for track in self._tracks] for label in detections.labels],
+            dtype=bool,
+        ).reshape(overlap.shape)
+        allowed = overlap >= np.where(same, SAME_LABEL_IOU, OTHER_LABEL_IOU)
+        # A track that is being seen has first claim; one left over from a stray box must not
+        # take its object, and so change the object's id.
+        current = np.array([track.misses == 0 for track in self._tracks])
+        merit = allowed * (overlap + 0.5 * same + 0.25 * current) * detections.scores[:, None]
+        rows, columns = linear_sum_assignment(merit, maximize=True)
+        return {
+            int(r): self._tracks[c] for r, c in zip(rows, columns, strict=True) if allowed[r, c]
+        }
+
+
+def _vote(votes: Counter[str], label: str) -> None:
+    """One odd result does not rename an object, and a few in a row do."""
+    votes.subtract(other for other in list(votes) if other != label and votes[other] > 0)
+    votes[label] = min(votes[label] + 1, 3)
+
+
+def _rows(boxes: list[Floats]) -> Floats:
+    return np.array(boxes, dtype=float).reshape(-1, 4)
+
+
+def _probes(boxes: Floats) -> Floats:
+    return (boxes[:, None, :2] + PROBES * (boxes[:, 2:] - boxes[:, :2])[:, None]).reshape(-1, 2)
+
+
+def _agreed_shifts(shifts: Floats, found: np.ndarray) -> Floats:
+    """For each box, the shift that most of its probes agree on, or none."""
+    close = np.linalg.norm(shifts[:, :, None] - shifts[:, None], axis=-1) < 2.0
+    close &= found[:, :, None] & found[:, None]
+    agreeing = close[np.arange(len(close)), close.sum(axis=2).argmax(axis=1)]
+    support = agreeing.sum(axis=1, keepdims=True)
+    total = np.where(agreeing[..., None], shifts, 0).sum(axis=1)
+    return np.where(support >= 4, total / np.maximum(support, 1), 0.0)
