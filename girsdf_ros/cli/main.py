@@ -1,25 +1,44 @@
 """The `girsdf` command. Subcommands import what they need when called, to keep --help quick."""
 
-import signal
 import sys
 
 import typer
 
+from girsdf_ros.cli.bringup import bringup
+from girsdf_ros.cli.demo import demo
+from girsdf_ros.cli.emulate import emulate
+from girsdf_ros.cli.parameters import parameters
+from girsdf_ros.cli.run import run
 from girsdf_ros.errors import UserError, one_line
+from girsdf_ros.interruption import interruptible
+from girsdf_ros.threads import use_single_threads
+
+COMMANDS = (
+    demo,
+    bringup,
+    run,
+    emulate,
+    parameters,
+)
 
 app = typer.Typer(
     help="Which object a wearer of eye-tracking glasses means, and whether to grasp it.",
     add_completion=False,
-    no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in COMMANDS:
+    app.command()(command)
 
 
 def main() -> None:
-    # Unwinding as for Ctrl-C removes unfinished output.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    use_single_threads()
     try:
-        sys.exit(app(standalone_mode=False))
-    except (UserError, OSError, typer.TyperException) as error:
+        with interruptible():
+            sys.exit(app(sys.argv[1:] or ["--help"], prog_name="girsdf", standalone_mode=False))
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except typer.TyperException as error:
+        sys.exit(f"girsdf: {error.format_message()} See --help.")
+    except (UserError, OSError) as error:
         sys.exit(f"girsdf: {one_line(error)}")

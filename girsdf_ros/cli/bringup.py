@@ -1,0 +1,42 @@
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from girsdf_ros.cli import options
+from girsdf_ros.graph import node_parameters
+
+
+def bringup(
+    context: typer.Context,
+    source: options.Source = None,
+    loop: options.Loop = None,
+    transport: options.Transport = None,
+    scene_camera: options.SceneCamera = None,
+    live: options.Live = None,
+    model: options.Model = None,
+    detector: options.Detector = None,
+    device: options.Device = None,
+    targets: options.Targets = None,
+    fusion: options.Fusion = None,
+    arm: options.Arm = None,
+    config: options.Config = None,
+    assignments: options.Set = None,
+    namespace: Annotated[str, typer.Option(help="The ROS namespace of the graph")] = "",
+    remap: Annotated[
+        list[str] | None, typer.Option(metavar="FROM:=TO", help="Give a topic another name")
+    ] = None,
+    use_sim_time: Annotated[bool, typer.Option("--use-sim-time", help="Follow /clock")] = False,
+    single_process: Annotated[
+        bool, typer.Option("--single-process", help="Run all the nodes in one process")
+    ] = False,
+) -> None:
+    """Run the graph, until its recording ends or Ctrl-C."""
+    from girsdf_ros.supervisor import run_graph
+
+    parameters = node_parameters(options.overrides(context), config, use_sim_time)
+    with (
+        suppress(KeyboardInterrupt),
+        run_graph(parameters, single_process, namespace, remap or ()) as graph,
+    ):
+        raise typer.Exit(graph.wait())

@@ -1,0 +1,15 @@
+from dataclasses import asdict
+
+import typer
+
+from girsdf_ros.cli import options
+from girsdf_ros.configuration import allowed_values, load_settings, spec_of
+
+
+def parameters(config: options.Config = None) -> None:
+    """List every parameter with its value, meaning and range."""
+    for node, values in asdict(load_settings(config=config)).items():
+        for parameter, value in values.items():
+            name = f"{node}.{parameter}"
+            typer.echo(f"{name} = {value!r}")
+            typer.echo(f"    {spec_of(name).description} ({allowed_values(name)})")

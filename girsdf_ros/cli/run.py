@@ -1,0 +1,62 @@
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from girsdf_ros.cli import options
+from girsdf_ros.cli.progress import with_progress
+from girsdf_ros.configuration import load_settings
+from girsdf_ros.errors import UserError
+
+
+def run(
+    context: typer.Context,
+    sources: Annotated[list[str], typer.Argument(help="Recordings, folders of them, or demo")],
+    out: Annotated[Path, typer.Option(help="A .csv, or a folder for one CSV a recording")],
+    video: Annotated[Path | None, typer.Option(help="Also draw the result, as an .mp4")] = None,
+    model: options.Model = None,
+    detector: options.Detector = None,
+    device: options.Device = None,
+    targets: options.Targets = None,
+    fusion: options.Fusion = None,
+    config: options.Config = None,
+    assignments: options.Set = None,
+) -> None:
+    """Work out the intention in every frame of a recording, offline."""
+    from girsdf_ros.annotated_video import annotated_video
+    from girsdf_ros.eye_tracker.recordings import find_recordings
+    from girsdf_ros.intention_table import intention_table
+    from girsdf_ros.pipeline import run_recording
+
+    settings = load_settings(options.overrides(context), config)
+    recordings = [recording for source in sources for recording in find_recordings(source)]
+    tables = _table_paths(out, [recording.name for recording in recordings])
+    if video and len(recordings) > 1:
+        raise UserError(f"--video draws one recording, not {len(recordings)}; run them one by one.")
+
+    for recording, table in zip(recordings, tables, strict=True):
+        frames, commits = 0, set()
+        with ExitStack() as outputs:
+            add_row = outputs.enter_context(intention_table(table))
+            add_frame = outputs.enter_context(annotated_video(video)) if video else None
+            steps = run_recording(recording, settings)
+            for step in with_progress(steps, recording.name, recording.frame_count):
+                add_row(step.intention)
+                if add_frame:
+                    add_frame(step.frame, step.gaze_map.image, step.scored, step.intention)
+                frames += 1
+                commits.add(step.intention.commit_id)
+        typer.echo(f"{table}: frames {frames}, commits {len(commits - {0})}")
+
+
+def _table_paths(out: Path, names: list[str]) -> list[Path]:
+    if out.suffix.lower() == ".csv":
+        if len(names) > 1:
+            raise UserError(f"{len(names)} recordings do not fit one CSV; give --out a folder.")
+        return [out]
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise UserError(f"{count} recordings are named {name}; rename one, or run them one by one.")
+    return [out / f"{name}.csv" for name in names]

@@ -1,0 +1,101 @@
+"""eye_tracker: scene frames and gaze, from glasses, a recording or other people's topics.
+
+Publishes  paired_scene (Scene): each frame at the working size, with the gaze up to it.
+           gaze (Gaze), scene/camera_info, scene/image_raw and scene/image_raw/compressed, at
+           full size, each only while it has a subscriber, and none with source `topics`.
+Ends       when a recording does, unless `loop` is set.
+"""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from girsdf import msg
+
+from girsdf_ros import topics
+from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.eye_tracker.replay import Replay
+from girsdf_ros.eye_tracker.source import Frame, Source
+from girsdf_ros.eye_tracker.stage import Pairing
+from girsdf_ros.graph import NODE_INPUTS
+from girsdf_ros.records import Gaze
+from girsdf_ros.ros import messages
+from girsdf_ros.ros.node import GraphNode
+from girsdf_ros.ros.raw_outputs import RawOutputs
+
+SETTLE_S = 0.3
+"""For discovery to finish on both sides at the start, and the last frame to get through."""
+
+
+class EyeTrackerNode(GraphNode):
+    """Also the `Sink` of its source, which runs in a thread of its own."""
+
+    def __init__(self) -> None:
+        super().__init__("eye_tracker")
+        source = self._open_source()
+        self._pairing, self._lock = Pairing(self.settings.eye_tracker), threading.Lock()
+        self._scenes = self.create_publisher(msg.Scene, topics.SCENE, 1)
+        self._raw = None if self.settings.eye_tracker.source == "topics" else RawOutputs(self)
+        self._stop, self._worker = threading.Event(), ThreadPoolExecutor(1, "source")
+        self._running = self._worker.submit(self._run, source)
+        self.every(0.2, self._end_with_the_source)
+
+    def _open_source(self) -> Source:
+        settings = self.settings.eye_tracker
+        if settings.source == "pupil" or settings.source.startswith("pupil://"):
+            from girsdf_ros.eye_tracker.pupil import PupilSource
+
+            return PupilSource(settings)
+        restamp = not self.get_parameter("use_sim_time").value
+        return Replay(open_recording(settings.source), settings.loop, restamp)
+
+    def _run(self, source: Source) -> None:
+        if isinstance(source, Replay) and self.settings.eye_tracker.wait_for_graph:
+            while not self._graph_is_listening() and not self._stop.wait(0.1):
+                pass
+            self._stop.wait(SETTLE_S)
+        source.run(self, self._stop)
+        self._stop.wait(SETTLE_S)
+
+    def _graph_is_listening(self) -> bool:
+        return all(
+            any(s.node_name == node for s in self.get_subscriptions_info_by_topic(topic))
+            for node, inputs in NODE_INPUTS.items()
+            for topic in map(self.resolve_topic_name, inputs)
+        )
+
+    def _end_with_the_source(self) -> None:
+        if self._running.done():
+            self._running.result()
+            self.done = True
+
+    def destroy_node(self) -> None:
+        self._stop.set()
+        self._worker.shutdown()
+        super().destroy_node()
+
+    def gaze(self, samples: Gaze) -> None:
+        with self._lock:
+            self._pairing.add_gaze(samples)
+        if self._raw:
+            self._raw.gaze(samples)
+
+    def frame(self, frame: Frame, source_time: float, live: bool) -> None:
+        with self._lock:
+            scene = self._pairing.pair(frame, source_time, live)
+        self._scenes.publish(messages.scene_message(scene))
+        if self._raw:
+            self._raw.frame(frame)
+
+    def restart(self) -> None:
+        with self._lock:
+            self._pairing.restart()
+
+    def status(self, message: str, ok: bool) -> None:
+        # Two lines, because rclpy ties each logging call to one severity.
+        if ok:
+            self.get_logger().info(message)
+        else:
+            self.get_logger().warning(message)
+
+
+NODE = EyeTrackerNode

@@ -1,0 +1,28 @@
+"""gaze_map: the attention image.
+
+Subscribes  aligned_gaze (AlignedGaze)
+Publishes   gaze_map (GazeMap), one for each input
+"""
+
+from girsdf import msg
+
+from girsdf_ros import topics
+from girsdf_ros.gaze_map.stage import GazeMapper
+from girsdf_ros.ros import messages
+from girsdf_ros.ros.node import GraphNode
+
+
+class GazeMapNode(GraphNode):
+    def __init__(self) -> None:
+        super().__init__("gaze_map")
+        self._stage = GazeMapper(self.settings.gaze_map)
+        self._output = self.create_publisher(msg.GazeMap, topics.GAZE_MAP, 1)
+        self.listen(msg.AlignedGaze, topics.ALIGNED_GAZE, self._draw)
+
+    def _draw(self, message: msg.AlignedGaze) -> None:
+        aligned = messages.aligned_gaze_from(message)
+        image = messages.image_message(aligned.info.time, self._stage.step(aligned).image)
+        self._output.publish(msg.GazeMap(header=message.header, aligned=message, image=image))
+
+
+NODE = GazeMapNode

@@ -1,0 +1,59 @@
+"""gaze_yolo: the objects in each frame, with viewing and grasp scores.
+
+Subscribes  paired_scene (Scene) and gaze_map (GazeMap), matched by stamp, once the model is loaded
+Publishes   objects (ScoredObjects), one for each pair, even when there are no objects
+"""
+
+from collections import deque
+
+from girsdf import msg
+
+from girsdf_ros import topics
+from girsdf_ros.gaze_yolo.stage import GazeYolo
+from girsdf_ros.ros import messages
+from girsdf_ros.ros.node import GraphNode
+
+SCENES_KEPT = 10
+"""A gaze map comes a few milliseconds after its scene; under load, a few frames after."""
+
+
+class GazeYoloNode(GraphNode):
+    def __init__(self) -> None:
+        super().__init__("gaze_yolo")
+        self._output = self.create_publisher(msg.ScoredObjects, topics.OBJECTS, 5)
+        self._stage = GazeYolo(self.settings.gaze_yolo, realtime=True)
+        provider = self._stage.finder.detector.provider
+        self.get_logger().info(f"{self.settings.gaze_yolo.detector} runs on {provider}.")
+        self._scenes: deque[msg.Scene] = deque(maxlen=SCENES_KEPT)
+        self._map: msg.GazeMap | None = None
+        self._unmatched = 0
+        self.listen(msg.Scene, topics.SCENE, self._take_scene, depth=SCENES_KEPT)
+        self.listen(msg.GazeMap, topics.GAZE_MAP, self._take_map)
+
+    def _take_scene(self, scene: msg.Scene) -> None:
+        self._scenes.append(scene)
+        self._score()
+
+    def _take_map(self, gaze_map: msg.GazeMap) -> None:
+        self._map = gaze_map
+        self._unmatched += 1
+        self._score()
+        if self._unmatched == 3 * SCENES_KEPT and self._scenes:
+            skew = messages.time_of(self._scenes[-1].header) - messages.time_of(gaze_map.header)
+            self.get_logger().warning(
+                f"No stamp on {self.resolve_topic_name(topics.GAZE_MAP)} matches one on "
+                f"{self.resolve_topic_name(topics.SCENE)}; the maps are {skew:.3f} s behind."
+            )
+
+    def _score(self) -> None:
+        if self._map is None:
+            return
+        stamp = self._map.header.stamp
+        scene = next((s for s in reversed(self._scenes) if s.header.stamp == stamp), None)
+        if scene is not None:
+            scored = self._stage.step(messages.scene_from(scene), messages.gaze_map_from(self._map))
+            self._map, self._unmatched = None, 0
+            self._output.publish(messages.scored_objects_message(scored))
+
+
+NODE = GazeYoloNode

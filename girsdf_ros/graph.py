@@ -1,0 +1,58 @@
+"""The one description of the graph, which the launch file and `girsdf bringup` both read."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from girsdf_ros import topics
+from girsdf_ros.configuration import load_settings, owners
+from girsdf_ros.errors import UserError
+
+NODE_INPUTS: dict[str, tuple[str, ...]] = {
+    "eye_tracker": (),
+    "gaze_alignment": (topics.SCENE,),
+    "gaze_map": (topics.ALIGNED_GAZE,),
+    "gaze_yolo": (topics.SCENE, topics.GAZE_MAP),
+    "fusion": (topics.OBJECTS,),
+    "manipulator": (topics.INTENTION,),
+}
+"""Each node is the class `NODE` of girsdf_ros/<name>/node.py."""
+
+OPTIONS = {
+    name: owners(name)[0]
+    for name in (
+        "source",
+        "loop",
+        "transport",
+        "scene_camera",
+        "live",
+        "model",
+        "detector",
+        "device",
+        "targets",
+        "fusion",
+        "arm",
+    )
+}
+"""The parameters that have a command-line option and a launch argument of their own."""
+
+
+def overrides_from(options: Mapping[str, object], assignments: list[str]) -> dict[str, object]:
+    """Joins the options that were given with assignments such as `fusion.commit_s=3`."""
+    overrides: dict[str, object] = {}
+    for assignment in assignments:
+        name, equals, value = assignment.replace(":=", "=", 1).partition("=")
+        if not equals:
+            raise UserError(f"Write {assignment!r} as NODE.PARAMETER=VALUE.")
+        overrides[name.strip()] = value.strip()
+    return overrides | {OPTIONS[k]: v for k, v in options.items() if v is not None}
+
+
+def node_parameters(
+    overrides: Mapping[str, object], config: Path | None, use_sim_time: bool
+) -> dict[str, dict[str, object]]:
+    """Every node's ROS parameters, checked before any of them starts."""
+    settings = load_settings({"eye_tracker.wait_for_graph": True, **overrides}, config)
+    return {
+        node: {**values, "use_sim_time": use_sim_time} for node, values in asdict(settings).items()
+    }

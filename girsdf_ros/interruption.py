@@ -1,0 +1,36 @@
+"""One way to stop, whatever the signal."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Wraps a whole process's work. The first signal raises `KeyboardInterrupt`; later ones are
+    ignored, since `ros2 launch` repeats the terminal's and that must not cut the clean-up short."""
+    interrupted = False
+
+    def ignore_signals() -> None:
+        for number in SIGNALS:
+            signal.signal(number, signal.SIG_IGN)
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        ignore_signals()
+        raise KeyboardInterrupt
+
+    for number in SIGNALS:
+        signal.signal(number, interrupt)
+    try:
+        yield
+    except Exception as error:
+        # Interrupted while loading, a compiled module raises some other error instead.
+        if interrupted:
+            raise KeyboardInterrupt from error
+        raise
+    finally:
+        ignore_signals()

@@ -1,0 +1,181 @@
+"""Records to messages and back."""
+
+from array import array
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from girsdf import msg
+from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
+from std_msgs.msg import Header
+
+from girsdf_ros import topics
+from girsdf_ros.eye_tracker.camera import Camera
+from girsdf_ros.records import (
+    Action,
+    AlignedGaze,
+    Floats,
+    FrameInfo,
+    Gaze,
+    GazeMap,
+    HeadMotion,
+    Intention,
+    Pixels,
+    Scene,
+    SceneObject,
+    ScoredObjects,
+)
+
+
+def header(time: float) -> Header:
+    sec, nanosec = divmod(round(time * 1e9), 10**9)
+    return Header(stamp=Time(sec=sec, nanosec=nanosec), frame_id=topics.CAMERA_FRAME)
+
+
+def time_of(header: Header) -> float:
+    return float(header.stamp.sec + header.stamp.nanosec * 1e-9)
+
+
+def image_message(time: float, image: Pixels) -> Image:
+    return Image(
+        header=header(time),
+        height=image.shape[0],
+        width=image.shape[1],
+        encoding="bgr8" if image.ndim == 3 else "mono8",
+        step=image[0].size,
+        # rclpy checks any other sequence element by element.
+        data=array("B", image.tobytes()),
+    )
+
+
+def _image(message: Image) -> Pixels:
+    channels = (3,) if message.encoding == "bgr8" else ()
+    return np.frombuffer(message.data, np.uint8).reshape(message.height, message.width, *channels)
+
+
+def camera_info_message(time: float, camera: Camera) -> CameraInfo:
+    message = CameraInfo(header=header(time), width=camera.width, height=camera.height)
+    # By ROS's convention, a zero matrix means uncalibrated.
+    if camera.known:
+        matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+        message.distortion_model = "rational_polynomial"
+        message.d = _doubles(np.array(camera.distortion))
+        message.k = matrix.ravel()
+        message.r = np.eye(3).ravel()
+        message.p = np.column_stack([matrix, np.zeros(3)]).ravel()
+    return message
+
+
+def _doubles(values: Floats) -> "array[float]":
+    return array("d", np.asarray(values, dtype=float).tobytes())
+
+
+def _about(info: FrameInfo) -> dict[str, object]:
+    fields = {name: value for name, value in vars(info).items() if name != "time"}
+    return {"header": header(info.time), "info": msg.FrameInfo(**fields)}
+
+
+def _info(message: msg.Scene | msg.AlignedGaze | msg.ScoredObjects) -> FrameInfo:
+    fields = {
+        name: getattr(message.info, name) for name in message.info.get_fields_and_field_types()
+    }
+    return FrameInfo(time_of(message.header), **fields)
+
+
+def _window_message(gaze: Gaze, rate_hz: float, time: float) -> msg.GazeWindow:
+    return msg.GazeWindow(age=_doubles(time - gaze.time), xy=_doubles(gaze.xy), rate_hz=rate_hz)
+
+
+def _window(message: msg.GazeWindow, time: float) -> Gaze:
+    return Gaze(time - np.asarray(message.age), np.asarray(message.xy).reshape(-1, 2))
+
+
+def _object_messages(objects: tuple[SceneObject, ...]) -> list[msg.SceneObject]:
+    return [msg.SceneObject(**vars(o) | {"box": np.array(o.box, dtype=float)}) for o in objects]
+
+
+def _objects(messages: list[msg.SceneObject]) -> tuple[SceneObject, ...]:
+    return tuple(
+        SceneObject(m.id, m.label, tuple(m.box.tolist()), m.view, m.grasp, m.held) for m in messages
+    )
+
+
+def scene_message(scene: Scene) -> msg.Scene:
+    time = scene.info.time
+    return msg.Scene(
+        **_about(scene.info),
+        image=Image() if scene.image is None else image_message(time, scene.image),
+        gaze=_window_message(scene.gaze, scene.gaze_rate_hz, time),
+        objects=_object_messages(scene.objects),
+    )
+
+
+def scene_from(message: msg.Scene) -> Scene:
+    info = _info(message)
+    image = _image(message.image) if message.image.width else None
+    gaze = _window(message.gaze, info.time)
+    return Scene(info, image, gaze, message.gaze.rate_hz, _objects(message.objects))
+
+
+def aligned_gaze_message(aligned: AlignedGaze) -> msg.AlignedGaze:
+    time = aligned.info.time
+    return msg.AlignedGaze(
+        **_about(aligned.info),
+        gaze=_window_message(aligned.gaze, aligned.gaze_rate_hz, time),
+        window_s=aligned.window_s,
+        frame_age=_doubles(time - aligned.motion.time),
+        to_present=_doubles(aligned.motion.to_present),
+    )
+
+
+def aligned_gaze_from(message: msg.AlignedGaze) -> AlignedGaze:
+    info = _info(message)
+    motion = HeadMotion(
+        info.time - np.asarray(message.frame_age), np.asarray(message.to_present).reshape(-1, 3, 3)
+    )
+    gaze = _window(message.gaze, info.time)
+    return AlignedGaze(info, gaze, message.gaze.rate_hz, message.window_s, motion)
+
+
+def gaze_map_from(message: msg.GazeMap) -> GazeMap:
+    return GazeMap(aligned_gaze_from(message.aligned), _image(message.image))
+
+
+def scored_objects_message(scored: ScoredObjects) -> msg.ScoredObjects:
+    objects = _object_messages(scored.objects)
+    return msg.ScoredObjects(**_about(scored.info), gaze_fresh=scored.gaze_fresh, objects=objects)
+
+
+def scored_objects_from(message: msg.ScoredObjects) -> ScoredObjects:
+    return ScoredObjects(_info(message), _objects(message.objects), message.gaze_fresh)
+
+
+_SAME_IN_BOTH = (
+    "object_id",
+    "label",
+    "p_target",
+    "p_grasp",
+    "commit_id",
+    "commit_progress",
+    "live",
+)
+
+
+def intention_message(intention: Intention) -> msg.Intention:
+    x0, y0, x1, y1 = (max(0, round(side)) for side in intention.box)
+    return msg.Intention(
+        header=header(intention.time),
+        action=int(intention.action),
+        committed=intention.committed,
+        box=RegionOfInterest(x_offset=x0, y_offset=y0, width=x1 - x0, height=y1 - y0),
+        **{name: getattr(intention, name) for name in _SAME_IN_BOTH},
+    )
+
+
+def intention_from(message: msg.Intention) -> Intention:
+    box = message.box
+    return Intention(
+        time=time_of(message.header),
+        action=Action(message.action),
+        box=(box.x_offset, box.y_offset, box.x_offset + box.width, box.y_offset + box.height),
+        **{name: getattr(message, name) for name in _SAME_IN_BOTH},
+    )

@@ -1,0 +1,41 @@
+"""A process that runs one node, or several: `python -m girsdf_ros.ros.process NODE...`."""
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from itertools import takewhile
+
+from girsdf_ros.errors import UserError, one_line
+from girsdf_ros.interruption import interruptible
+from girsdf_ros.paths import share_folder
+from girsdf_ros.threads import use_single_threads
+
+
+def main(names: Sequence[str]) -> None:
+    use_single_threads()
+    if "eye_tracker" in names:
+        use_large_segment()
+    try:
+        with interruptible():
+            from girsdf_ros.ros.session import RosSession
+
+            with RosSession(sys.argv) as session:
+                for name in names:
+                    session.add(importlib.import_module(f"girsdf_ros.{name}.node").NODE())
+                session.spin()
+    except KeyboardInterrupt:
+        pass
+    except (UserError, OSError) as error:
+        sys.exit(f"girsdf: {one_line(error)}")
+
+
+def use_large_segment() -> None:
+    """Call before ROS starts. A Fast DDS profile of the user's own stands."""
+    if "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
+        profile = share_folder() / "config" / "fastdds.xml"
+        os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(profile))
+
+
+if __name__ == "__main__":
+    main(list(takewhile(lambda argument: not argument.startswith("-"), sys.argv[1:])))

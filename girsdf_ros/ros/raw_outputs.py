@@ -1,0 +1,44 @@
+"""Publishes what the glasses give, at full size. Each topic costs nothing until it is wanted."""
+
+from array import array
+
+import cv2
+from girsdf import msg
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from girsdf_ros import topics
+from girsdf_ros.eye_tracker.source import Frame
+from girsdf_ros.eye_tracker.stage import Scaler
+from girsdf_ros.records import Gaze
+from girsdf_ros.ros import messages
+
+
+class RawOutputs:
+    def __init__(self, node: Node) -> None:
+        self._gaze = node.create_publisher(msg.Gaze, topics.GAZE, 1000)
+        self._camera = node.create_publisher(CameraInfo, topics.CAMERA_INFO, 10)
+        self._image = node.create_publisher(Image, topics.IMAGE, 2)
+        self._jpeg = node.create_publisher(CompressedImage, topics.COMPRESSED_IMAGE, 30)
+        self._to_bgr = Scaler()
+
+    def gaze(self, samples: Gaze) -> None:
+        if self._gaze.get_subscription_count():
+            for time, (x, y) in zip(samples.time.tolist(), samples.xy.tolist(), strict=True):
+                self._gaze.publish(msg.Gaze(header=messages.header(time), x=x, y=y))
+
+    def frame(self, frame: Frame) -> None:
+        if self._camera.get_subscription_count():
+            self._camera.publish(messages.camera_info_message(frame.time, frame.camera))
+        raw, jpeg = self._image.get_subscription_count(), self._jpeg.get_subscription_count()
+        if frame.picture is None or not (raw or jpeg):
+            return
+        image = self._to_bgr(frame.picture)
+        if raw:
+            self._image.publish(messages.image_message(frame.time, image))
+        if jpeg:
+            data = array("B", cv2.imencode(".jpg", image)[1].tobytes())
+            header = messages.header(frame.time)
+            self._jpeg.publish(
+                CompressedImage(header=header, format="bgr8; jpeg compressed bgr8", data=data)
+            )

@@ -1,0 +1,63 @@
+"""ROS from start to shutdown, for the nodes of one process."""
+
+import threading
+from collections.abc import Sequence
+from typing import Self, TypeVar
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from girsdf_ros.errors import UserError, one_line
+from girsdf_ros.ros.node import BaseNode
+
+AnyNode = TypeVar("AnyNode", bound=BaseNode)
+
+
+class RosSession:
+    """Callbacks run in a thread of their own, so that a signal never lands inside one."""
+
+    def __init__(self, arguments: Sequence[str] = ()) -> None:
+        try:
+            rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            raise UserError(f"ROS cannot start: {one_line(error)}") from error
+        self._executor = SingleThreadedExecutor()
+        self._nodes: list[BaseNode] = []
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._run_callbacks, name="callbacks")
+        self._error: Exception | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._executor.wake()
+        if self._thread.is_alive():
+            self._thread.join()
+        for node in self._nodes:
+            node.destroy_node()
+        rclpy.try_shutdown()
+
+    def add(self, node: AnyNode) -> AnyNode:
+        self._nodes.append(node)
+        self._executor.add_node(node)
+        return node
+
+    def spin(self, timeout_s: float | None = None) -> bool:
+        """Runs callbacks, and goes on running them after `timeout_s`. True once a node is done."""
+        if self._thread.ident is None:
+            self._thread.start()
+        done = self._closing.wait(timeout_s)
+        if self._error:
+            raise self._error
+        return done
+
+    def _run_callbacks(self) -> None:
+        try:
+            while not self._closing.is_set() and not any(node.done for node in self._nodes):
+                self._executor.spin_once()
+        except Exception as error:
+            self._error = error
+        self._closing.set()
