@@ -121,7 +121,9 @@ def _rows(
             row += [""] * (width - len(row))
         # Besides empty rows: comments, and the header again where two files were joined.
         if not row[first][:1].isdigit() and (
-            not "".join(row).strip() or row[0].startswith("#") or _plain(row[first]) == first_name
+            not "".join(row).strip()
+            or (row[0].startswith("#") and (first == 0 or not row[first]))
+            or _plain(row[first]) == first_name
         ):
             continue
         if len(row) > width and "".join(row[width:]).strip():

@@ -19,9 +19,9 @@ class CloudRecording(PupilRecording):
     @staticmethod
     def recognises(path: Path) -> bool:
         gaze = path / "gaze.csv"
-        return (path / "world_timestamps.csv").is_file() or (
-            gaze.is_file() and has_column(gaze, STAMP)
-        )
+        if gaze.is_file() and has_column(gaze, STAMP):
+            return True
+        return (path / "world_timestamps.csv").is_file() and not (path / "scene.mp4").exists()
 
     def __init__(self, path: Path) -> None:
         gaze, stamps = path / "gaze.csv", path / "world_timestamps.csv"

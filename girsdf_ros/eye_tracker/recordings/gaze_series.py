@@ -45,7 +45,7 @@ class GazeSeries:
         distinct = slow = tracked = fractions = inside = 0
         for gaze in self:
             steps = np.diff(gaze.time, prepend=last)
-            first, last = min(first, gaze.time[0]), gaze.time[-1]
+            first, last = min(first, float(gaze.time[0])), float(gaze.time[-1])
             distinct += int((steps > 0).sum())
             slow += int((steps >= 1 / SLOWEST_GAZE_HZ).sum())
             # Zeros say nothing about the unit: some trackers write them for lost gaze.
@@ -80,4 +80,4 @@ class GazeSeries:
                 f"Nearly all gaze in {path} lies outside the {size[0]}x{size[1]} scene. "
                 "Give it in that scene's pixels, with the origin at the top left."
             )
-        return float(first), float(last)
+        return first, last

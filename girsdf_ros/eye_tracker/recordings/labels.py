@@ -81,4 +81,4 @@ def _read_objects(path: Path) -> Iterator[Rows]:
 
 
 def _are_ids(values: Floats) -> NDArray[np.bool_]:
-    return (values >= 0) & (values < 2**31) & (values == np.floor(values))
+    return np.logical_and((values >= 0) & (values < 2**31), values == np.floor(values))

@@ -25,9 +25,9 @@ AGAIN = "Copy the whole recording from the phone, or download it from Pupil Clou
 class NativeRecording(PupilRecording):
     @staticmethod
     def recognises(path: Path) -> bool:
-        if not path.is_dir() or (path / "info.player.json").exists():
-            return False
-        return bool(_parts(path, SCENE) or _parts(path, "gaze") or any(path.glob("gaze_200hz.raw")))
+        # Pupil Player renames the scene videos of a folder that it converts, but not the gaze.
+        stream = SCENE if (path / "info.player.json").exists() else f"(?:{SCENE}|gaze)"
+        return path.is_dir() and bool(_parts(path, stream))
 
     def __init__(self, path: Path) -> None:
         parts, self._missing = [], []
@@ -99,16 +99,15 @@ def _read(path: Path, dtype: np.dtype, start: int, count: int) -> np.ndarray:
 
 
 def _gaze_layout(stem: Path) -> tuple[np.dtype, str, str]:
-    """The type of a sample, and the names of its x and y."""
+    """The type of a sample, and the names of its x and y, which come first."""
     path = stem.with_name(f"{stem.name.split(' ps')[0]}.dtype")
     if not path.exists():
         return np.dtype([("x", "<f4"), ("y", "<f4")]), "x", "y"
     try:
         layout = np.dtype(literal_eval(path.read_text()))
-        x, y = (
-            next(name for name in layout.names or () if name.split("_")[-1] == axis)
-            for axis in "xy"
-        )
-    except (ValueError, TypeError, SyntaxError, RuntimeError) as error:
+        x, y = list(layout.names or ())[:2]
+        if layout.hasobject or not layout[x].kind == layout[y].kind == "f":
+            raise TypeError
+    except (ValueError, TypeError, SyntaxError) as error:
         raise UserError(f"{path} does not describe gaze with an x and a y. {AGAIN}") from error
     return layout, x, y

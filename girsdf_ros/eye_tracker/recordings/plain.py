@@ -39,7 +39,8 @@ class PlainRecording(Recording):
         size = self._video.size if self._video else (self._side("width"), self._side("height"))
         self._camera = (calibration_in(path, size) or guessed_camera(*size)).scaled_to(*size)
         self._gaze = GazeSeries(Series(gaze, partial(_read_gaze, gaze)))
-        self._start, self._end = self._gaze.check(self._camera, self._video and self._video.span)
+        span = self._video.span if self._video else None
+        self._start, self._end = self._gaze.check(self._camera, span)
         if not self._video:
             self._check_objects()
 

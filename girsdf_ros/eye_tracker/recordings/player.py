@@ -31,7 +31,7 @@ class PlayerFolder(PupilRecording):
 
     @staticmethod
     def recognises(path: Path) -> bool:
-        return any((path / name).is_file() for name in ("info.player.json", "info.invisible.json"))
+        return (path / "info.player.json").is_file()
 
     def __init__(self, path: Path) -> None:
         infos = [path / f"info.{model}.json" for model in ("invisible", "neon")]
@@ -62,7 +62,9 @@ class PlayerExport(PupilRecording):
 
     @staticmethod
     def recognises(path: Path) -> bool:
-        return any((path / name).is_file() for name in ("gaze_positions.csv", "export_info.csv"))
+        return (path / "gaze_positions.csv").is_file() or (
+            (path / "world.mp4").is_file() and not (path / "gaze.csv").exists()
+        )
 
     def __init__(self, path: Path) -> None:
         gaze, video = path / "gaze_positions.csv", path / "world.mp4"

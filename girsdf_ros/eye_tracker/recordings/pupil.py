@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from av import VideoFrame
 
 from girsdf_ros.errors import UserError
 from girsdf_ros.eye_tracker.camera import default_camera
-from girsdf_ros.eye_tracker.recordings.gaze_series import GazeSeries
+from girsdf_ros.eye_tracker.recordings.gaze_series import LONGEST_RECORDING_S, GazeSeries
 from girsdf_ros.eye_tracker.recordings.metadata import calibration_in
 from girsdf_ros.eye_tracker.recordings.recording import Recording
 from girsdf_ros.eye_tracker.recordings.series import Series, refuse_rounded, times_of
@@ -26,6 +27,15 @@ SPARE_STAMPS = 3
 class Part:
     video: Video
     stamps: np.ndarray
+
+    def usable(self, ticks_per_s: float) -> np.ndarray:
+        """Which frames have a stamp that belongs among the others."""
+        stamps = self.stamps
+        usable: np.ndarray = np.abs(stamps - np.median(stamps)) <= LONGEST_RECORDING_S * ticks_per_s
+        # One stamp that is ahead of its time would put every frame up to that time out of order.
+        usable[:-2] &= (stamps[:-2] <= stamps[1:-1]) | (stamps[:-2] <= stamps[2:])
+        usable[self.video.frame_count :] = False
+        return usable
 
 
 class PupilRecording(Recording):
@@ -51,15 +61,14 @@ class PupilRecording(Recording):
         across, down = (1, 1) if self.gaze_in_fractions else (sensor.width, sensor.height)
         scale = (size[0] / across, size[1] / down)
         self._gaze = GazeSeries(gaze, self._origin, self.ticks_per_s, scale)
-        self._gaze.check(self._camera, (0.0, self._seconds(parts[-1].stamps.max())))
+        stamps = np.concatenate([part.stamps[part.usable(self.ticks_per_s)] for part in parts])
+        self._frame_count = int((stamps >= self._origin).sum())
+        self._gaze.check(self._camera, (0.0, self._seconds(stamps.max())))
 
     @property
     def frame_count(self) -> int:
         """Padding after the first true frame is counted too: only decoding would tell it."""
-        return sum(
-            int((part.stamps[: part.video.frame_count] >= self._origin).sum())
-            for part in self._parts
-        )
+        return self._frame_count
 
     def frames(self) -> Iterator[Frame]:
         for stamp, picture in self._pictures():
@@ -74,9 +83,10 @@ class PupilRecording(Recording):
     def _pictures(self) -> Iterator[tuple[float, VideoFrame]]:
         latest = None
         for part in self._parts:
+            usable = part.usable(self.ticks_per_s)
             for place, picture in part.video.frames():
-                if place >= len(part.stamps):
-                    break
+                if place >= len(usable) or not usable[place]:
+                    continue
                 stamp = part.stamps[place]
                 if (latest is None or stamp > latest) and not (self.padded and _is_gray(picture)):
                     latest = stamp
@@ -103,6 +113,7 @@ def matched_part(video_path: Path, stamps_path: Path, stamps: np.ndarray) -> Par
 def _is_gray(picture: VideoFrame) -> bool:
     """Looks at a sparse grid of the brightness plane. A covered lens is black, and is kept."""
     plane = picture.planes[0]
-    grid = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[::16, : picture.width : 16]
+    rows = np.frombuffer(cast(bytes, plane), np.uint8).reshape(-1, plane.line_size)
+    grid = rows[::16, : picture.width : 16]
     darkest, brightest = int(grid.min()), int(grid.max())
     return brightest - darkest <= 8 and 48 < darkest < 208

@@ -37,7 +37,7 @@ class Video:
                 self._skipped = 1
 
     def frames(self) -> Iterator[tuple[int, av.VideoFrame]]:
-        """Each picture with its place in the file, counting those that the decoder left out."""
+        """Each picture with its place in the file, which counts an undecodable first one."""
         with self._opened() as (container, stream):
             # Frames are decoded ahead, on another core, while the caller works on this one.
             stream.thread_type, stream.codec_context.thread_count = "FRAME", 2
@@ -47,13 +47,20 @@ class Video:
                 if packet.pts is not None and not packet.is_discard:
                     heapq.heappush(waiting, packet.pts)
                 for picture in packet.decode():
+                    due = place + 1
                     while waiting and waiting[0] <= (picture.pts or 0):
                         heapq.heappop(waiting)
                         place += 1
-                    if picture.is_corrupt:
-                        raise self._damaged(f"frame {place + 1} does not decode")
+                    # The decoder passes over some damage without a word.
+                    if picture.is_corrupt or place > max(due, 1):
+                        raise self._damaged(f"frame {due + 1} does not decode")
                     if (picture.width, picture.height) != self.size:
                         raise self._damaged(f"its size changes at frame {place + 1}")
+                    if place <= 1 and picture.rotation:
+                        raise UserError(
+                            f"{self.path} is stored turned, so its pixels are not those that a "
+                            "player shows. Encode it again, upright, for instance with ffmpeg."
+                        )
                     yield place, picture
             if place + 1 < self.frame_count:
                 raise self._damaged(f"only {place + 1} of its {self.frame_count} frames decode")
