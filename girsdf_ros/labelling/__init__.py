@@ -1,0 +1,1 @@
+"""Labels for training and scoring: reading them, prompting for them and proposing them."""

@@ -1,0 +1,35 @@
+"""A recording's labels. Whatever its format, they are the plain recording's three files in its
+folder, on the clock of `girsdf run`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from girsdf_ros.eye_tracker.recordings import Recording
+from girsdf_ros.eye_tracker.recordings.labels import (
+    TimedObjects,
+    Trial,
+    object_series,
+    read_trials,
+    scenes,
+)
+from girsdf_ros.eye_tracker.recordings.metadata import read_json
+
+
+class Labels:
+    def __init__(self, recording: Recording) -> None:
+        self.folder: Path = recording.path if recording.path.is_dir() else recording.path.parent
+
+    def subject(self) -> str | None:
+        path = self.folder / "recording.json"
+        subject = read_json(path).get("subject") if path.exists() else None
+        return None if subject is None else str(subject).strip()
+
+    def trials(self) -> list[Trial]:
+        """In the order of their starts; none if there is no trials.csv."""
+        path = self.folder / "trials.csv"
+        return read_trials(path) if path.exists() else []
+
+    def objects(self) -> Iterator[TimedObjects]:
+        """Each time in objects.csv, if there is one, with the whole scene from then on."""
+        path = self.folder / "objects.csv"
+        return scenes(object_series(path)) if path.exists() else iter(())
