@@ -1,10 +1,17 @@
 """One way to stop, whatever the signal."""
 
+import ctypes
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
+PR_SET_PDEATHSIG = 1
+
+
+def end_with_parent() -> None:
+    """Has Linux send this process SIGTERM when its parent ends, even by SIGKILL."""
+    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
 @contextmanager

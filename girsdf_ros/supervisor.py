@@ -1,6 +1,5 @@
 """Runs the graph's processes where there is no `ros2 launch`."""
 
-import ctypes
 import re
 import signal
 import subprocess
@@ -14,9 +13,9 @@ from pathlib import Path
 import yaml
 
 from girsdf_ros.errors import UserError
+from girsdf_ros.interruption import end_with_parent
 
 GRACE_S = 5.0
-PR_SET_PDEATHSIG = 1
 ROS_NAME = r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*"
 
 
@@ -59,7 +58,6 @@ def run_graph(
 ) -> Iterator[RunningGraph]:
     """Starts the nodes that `parameters` names, and leaves none behind."""
     rules = _remap_arguments(namespace, remaps)
-    prctl = ctypes.CDLL(None).prctl
     groups = [list(parameters)] if single_process else [[node] for node in parameters]
     with tempfile.TemporaryDirectory(prefix="girsdf-") as folder:
         file = Path(folder) / "parameters.yaml"
@@ -74,7 +72,7 @@ def run_graph(
                     [sys.executable, "-P", "-m", "girsdf_ros.ros.process", *group, *arguments],
                     # Ctrl-C reaches only this process, and the nodes end even if it is killed.
                     process_group=0,
-                    preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGTERM),
+                    preexec_fn=end_with_parent,
                 )
             yield graph
         finally:

@@ -1,4 +1,4 @@
-"""Ways to turn a frame's scores into a belief. The keys of `FUSERS` are the values of `--fusion`."""
+"""Ways to turn a frame's scores into a belief. `FUSERS` has the values of `--fusion`."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -60,8 +60,8 @@ def _best_corner_of_each_cell(grey: Pixels) -> tuple[np.ndarray, Floats]:
     rows, columns = strength.shape[0] // GRID, strength.shape[1] // GRID
     if not rows or not columns:
         return np.empty(0, dtype=int), np.empty((0, 2))
-    by_cell = strength[: rows * GRID, : columns * GRID].reshape(GRID, rows, GRID, columns)
-    by_cell = by_cell.transpose(0, 2, 1, 3).reshape(GRID * GRID, -1)
+    grid = strength[: rows * GRID, : columns * GRID].reshape(GRID, rows, GRID, columns)
+    by_cell = grid.transpose(0, 2, 1, 3).reshape(GRID * GRID, -1)
     cells = np.flatnonzero(by_cell.max(axis=1) > LEAST_CORNER)
     y, x = np.divmod(by_cell[cells].argmax(axis=1), columns)
     return cells, 2.0 * np.column_stack([cells % GRID * columns + x, cells // GRID * rows + y])

@@ -6,7 +6,8 @@ from dataclasses import asdict
 from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
-from rclpy.clock import Clock, ClockType
+from rclpy.clock import Clock
+from rclpy.clock_type import ClockType
 from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_policy_name_from_kind
@@ -66,12 +67,12 @@ class GraphNode(BaseNode):
     def __init__(self, name: str) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         overrides = {}
-        for parameter, given in self.get_parameters_by_prefix("").items():
+        for parameter in self.get_parameters_by_prefix(""):
             full_name = f"{name}.{parameter}"
             # A file's `/**` section reaches every node, with parameters that are other nodes'.
             for_others = full_name not in PARAMETERS and owners(parameter)
             if not for_others and not parameter.startswith(ROS_OWN_PARAMETERS):
-                overrides[full_name] = given.value
+                overrides[full_name] = self.get_parameter(parameter).value
                 self.undeclare_parameter(parameter)
         self.settings = load_settings(overrides)
         for parameter, value in asdict(getattr(self.settings, name)).items():

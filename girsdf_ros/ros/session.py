@@ -7,6 +7,7 @@ from typing import Self, TypeVar
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import try_shutdown
 
 from girsdf_ros.errors import UserError, one_line
 from girsdf_ros.ros.node import BaseNode
@@ -38,7 +39,7 @@ class RosSession:
             self._thread.join()
         for node in self._nodes:
             node.destroy_node()
-        rclpy.try_shutdown()
+        try_shutdown()
 
     def add(self, node: AnyNode) -> AnyNode:
         self._nodes.append(node)

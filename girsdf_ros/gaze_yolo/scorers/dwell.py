@@ -1,0 +1,72 @@
+"""Untrained, a wish to grasp shows only in how long and how steadily gaze stays on an object."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
+from girsdf_ros.gaze_yolo.scorers.shares import sample_shares
+from girsdf_ros.records import AlignedGaze, Floats, SceneObject
+from girsdf_ros.settings import GazeYoloSettings
+
+HELD_SHARE = 0.75
+"""Of the newest gaze. Well over half, so that gaze between two objects holds neither."""
+DWELL_LOSS = 3.0
+"""Dwell drains this many times as fast as it builds."""
+STEADY_WINDOW_S = 0.6
+LONGEST_STEP_S = 0.1
+"""A pause in the video is not time spent looking."""
+
+
+def held_objects(
+    objects: Sequence[Sighting], aligned: AlignedGaze, error_deg: float
+) -> NDArray[np.bool_]:
+    """Whether the newest gaze is on each object, and on no other."""
+    fresh = aligned.fresh()
+    if not objects or not len(fresh):
+        return np.zeros(len(objects), dtype=bool)
+    boxes = np.array([item.box for item in objects])
+    shares = sample_shares(fresh.xy, boxes, aligned.info.pixels(error_deg))
+    return shares.sum(axis=0) >= HELD_SHARE * len(fresh)
+
+
+class Dwell:
+    """Completes any scorer's viewing scores with a grasp score and the `held` flag."""
+
+    def __init__(self, settings: GazeYoloSettings) -> None:
+        self._settings = settings
+        self._dwell_s: dict[int, float] = {}
+        self._time: float | None = None
+
+    def __call__(
+        self, objects: Sequence[Sighting], aligned: AlignedGaze, view: Floats
+    ) -> tuple[SceneObject, ...]:
+        settings, now = self._settings, aligned.info.time
+        elapsed = 0.0 if self._time is None else min(now - self._time, LONGEST_STEP_S)
+        self._time = now
+
+        held = held_objects(objects, aligned, settings.gaze_error_deg)
+        dwell = np.array([self._dwell_s.get(item.id, 0.0) for item in objects])
+        recent = aligned.gaze.between(now - STEADY_WINDOW_S, now).tracked()
+        if not len(recent):
+            dwell[:] = 0
+        elif len(aligned.fresh()):
+            gain = 2 * self._steadiness(recent.xy, aligned) - 1 if held.any() else 0.0
+            dwell += elapsed * np.where(held, gain, -DWELL_LOSS)
+            dwell = dwell.clip(0, settings.grasp_dwell_s + 1.0)
+        self._dwell_s = {o.id: s for o, s in zip(objects, dwell.tolist(), strict=True) if s}
+        grasp = 1 / (1 + np.exp(6 * (1 - dwell / settings.grasp_dwell_s)))
+
+        return tuple(
+            SceneObject(item.id, item.label, item.box, p_view, p_grasp, on and not item.remembered)
+            for item, p_view, p_grasp, on in zip(
+                objects, view.tolist(), grasp.tolist(), held.tolist(), strict=True
+            )
+        )
+
+    def _steadiness(self, xy: Floats, aligned: AlignedGaze) -> float:
+        """Near 1 for a fixation, near 0 for roaming. Medians, so a blink's jolt does not count."""
+        middle = len(xy) // 2
+        spread = np.sort(np.hypot(*(xy - np.sort(xy, axis=0)[middle]).T))[middle]
+        return float(1 / (1 + (spread / aligned.info.pixels(self._settings.steady_deg)) ** 4))

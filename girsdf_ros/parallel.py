@@ -1,0 +1,53 @@
+"""Spreads independent jobs, such as recordings, over the cores."""
+
+import multiprocessing
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import TypeVar
+
+from girsdf_ros.interruption import end_with_parent
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+MOST_WORKERS = 16
+"""Each may load a detector of its own, at about half a gigabyte."""
+
+
+def map_in_processes(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+    """Results in the jobs' order. `work`, jobs and results must pickle. The first error is raised
+    here, and ends the jobs that are still running."""
+    workers = min(len(jobs), len(os.sched_getaffinity(0)), MOST_WORKERS)
+    if workers < 2:
+        yield from map(work, jobs)
+        return
+    # Forking would copy a process whose decoder and inference threads are already running.
+    context = multiprocessing.get_context("spawn")
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(workers, context, _prepare_worker) as pool:
+        try:
+            yield from pool.map(_unwinding, [work] * len(jobs), jobs)
+        except BaseException:
+            pool.shutdown(wait=False, cancel_futures=True)
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.terminate()
+            raise
+
+
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    end_with_parent()
+
+
+def _unwinding(work: Callable[[Job], Result], job: Job) -> Result:
+    """Told to end, a job unwinds first, which removes its unfinished output."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    try:
+        return work(job)
+    except SystemExit:
+        os._exit(1)
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
