@@ -1,0 +1,1 @@
+"""Scores models against labelled recordings. A measure that is undefined is NaN."""
