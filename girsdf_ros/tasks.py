@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+from girsdf_ros.interruption import SIGNALS
+
 T = TypeVar("T")
 
 
@@ -17,3 +19,11 @@ async def first_to_end(*jobs: Coroutine[Any, Any, T]) -> T:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def until_signalled() -> None:
+    """Raised in the middle of some task, `KeyboardInterrupt` would leave tracebacks behind."""
+    signalled = asyncio.Event()
+    for number in SIGNALS:
+        asyncio.get_running_loop().add_signal_handler(number, signalled.set)
+    await signalled.wait()

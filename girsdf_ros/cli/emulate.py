@@ -50,11 +50,11 @@ def emulate(
 ) -> None:
     """Serve a recording as the phone of Pupil glasses would."""
     import asyncio
-    import contextlib
 
     from girsdf_ros.emulator.phone import EmulatedPhone, Options
     from girsdf_ros.emulator.tape import Tape
     from girsdf_ros.eye_tracker.recordings import open_recording
+    from girsdf_ros.tasks import first_to_end, until_signalled
 
     if gaze_bytes not in GAZE_SIZES:
         raise UserError(f"No gaze sample has {gaze_bytes} bytes; give one of {GAZE_SIZES}.")
@@ -62,10 +62,14 @@ def emulate(
     episodes = [Episode.parse(text) for text in timed]
     faults = Faults(clock_offset, clock_drift, video_delay, packet_loss, rtp_wrap, episodes)
     options = Options(host, port, loop, wait_for_client, announce, device_id, gaze_bytes)
-    with contextlib.suppress(KeyboardInterrupt):
-        opened = open_recording(recording)
-        phone = EmulatedPhone(options, faults)
-        typer.echo(f"Encoding {opened.name}...", err=True)
-        ready = f"Serving {opened.name}. Connect with: girsdf bringup --source {phone.address}"
-        asyncio.run(phone.serve(Tape(opened), lambda: typer.echo(ready)))
+    opened = open_recording(recording)
+    phone = EmulatedPhone(options, faults)
+    typer.echo(f"Encoding {opened.name}...", err=True)
+    tape = Tape(opened)
+    ready = f"Serving {opened.name}. Connect with: girsdf bringup --source {phone.address}"
+
+    async def serve() -> None:
+        await phone.serve(tape, lambda: typer.echo(ready))
         typer.echo("The recording has ended; --loop would repeat it.")
+
+    asyncio.run(first_to_end(until_signalled(), serve()))

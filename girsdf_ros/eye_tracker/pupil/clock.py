@@ -86,7 +86,7 @@ class PhoneClock:
         def now_ms() -> int:
             return round((time.monotonic() + unix_s) * 1000)
 
-        with contextlib.suppress(OSError, ValueError):
+        with contextlib.suppress(OSError, ValueError, OverflowError):
             async with asyncio.timeout(ECHO_TIMEOUT_S):
                 reader, writer = await asyncio.open_connection(self._phone.address.host, port)
                 with contextlib.closing(writer):

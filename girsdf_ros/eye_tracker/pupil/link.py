@@ -25,7 +25,7 @@ class Link:
         self._scheme = SCHEMES[transport]
 
     async def hold(self) -> None:
-        """Ends only with `UnreachableError`."""
+        """Returns if other glasses are plugged in; else ends only with `UnreachableError`."""
         playing = map(self._keep_playing, self._streams)
         await first_to_end(self._watch_phone(), self._clock.keep_measuring(), *playing)
 
@@ -51,7 +51,7 @@ class Link:
 
     async def _keep_playing(self, stream: Stream) -> None:
         phone, fault, failures, silences = self._phone, "", 0, 0
-        while True:
+        while phone.set_up == self._phone.set_up:
             sensor, started = stream.sensor(phone.status), time.monotonic()
             if sensor and sensor.connected:
                 if fault:

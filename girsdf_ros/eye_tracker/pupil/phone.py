@@ -51,6 +51,12 @@ class Phone:
     def is_neon(self) -> bool:
         return str(self.status.hardware.version).startswith("2")
 
+    @property
+    def set_up(self) -> tuple[object, ...]:
+        """What the calibration and the clock depend on."""
+        hardware = self.status.hardware
+        return hardware.version, hardware.module_serial, self.status.phone.time_echo_port
+
     async def asked_again(self) -> "Phone":
         return await ask(self.address, self)
 

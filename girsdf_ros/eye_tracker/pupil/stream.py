@@ -7,7 +7,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from typing import Any
+from typing import Any, NamedTuple
 
 from aiortsp.rtcp.stats import RTCPStats
 from aiortsp.rtsp.errors import RTSPResponseError
@@ -32,6 +32,15 @@ SILENT = "is silent"
 CORRUPT = "is corrupt"
 NO_REPORT = "has no capture times yet (no RTCP report has come)"
 BEHIND = "falls behind: the network or this computer is too slow"
+
+
+class PacketCount(NamedTuple):
+    sent: int = 0
+    received: int = 0
+
+    def loss_since(self, earlier: "PacketCount") -> float:
+        sent, received = self.sent - earlier.sent, self.received - earlier.received
+        return (sent - received) / sent if sent > 0 else 0.0
 
 
 class Stream(ABC):
@@ -67,15 +76,15 @@ class Session:
         self._stream, self._url, self._patience_s = stream, url, patience_s
         self._stats = RTCPStats()
         self._connection: Any = None
-        self._counts: deque[tuple[int, int]] = deque([(0, 0)], round(LOSS_WINDOW_S / TICK_S))
+        self._counts: deque[PacketCount] = deque([PacketCount()], round(LOSS_WINDOW_S / TICK_S))
         self._unused_s = 0.0
 
     @property
-    def loss(self) -> float:
-        """The share of packets lost lately."""
-        (sent, received), (sent_before, received_before) = self._count(), self._counts[0]
-        sent, received = sent - sent_before, received - received_before
-        return (sent - received) / sent if sent > 0 else 0.0
+    def count(self) -> PacketCount:
+        stats = self._stats
+        if stats.base_seq is None:
+            return PacketCount()
+        return PacketCount(stats.extended_seq - stats.base_seq + 1, stats.received)
 
     async def play(self, leave: threading.Event) -> str:
         """Until told to leave, or until the stream fails; then says how it failed."""
@@ -127,7 +136,7 @@ class Session:
             await asyncio.sleep(TICK_S)
             if running.done() or (self._connection and not self._connection.running):
                 return self._why_ended(running)
-            count = self._count()
+            count = self.count
             arrived = count != self._counts[-1]
             self._counts.append(count)
             if not arrived:
@@ -140,16 +149,17 @@ class Session:
             fault = NO_REPORT if not self.clock else BEHIND if self.behind else CORRUPT
             if self._unused_s > (LONGEST_BACKLOG_S if self.behind else LONGEST_WITHOUT_USE_S):
                 return fault
-            if self._unused_s > SILENCE_S:
+            losing = count.loss_since(self._counts[0]) > NOTABLE_LOSS
+            if self._unused_s > SILENCE_S and not losing:
                 stream.complain(fault)
             elif used and self.clock and time.monotonic() - stream.last_used < SILENCE_S:
                 stream.health.well(stream.name, f"The {stream.name} stream is back.")
-            self._judge_loss()
+            self._report_loss(losing)
         return ""
 
-    def _judge_loss(self) -> None:
+    def _report_loss(self, losing: bool) -> None:
         health, name = self._stream.health, self._stream.name
-        if self.loss > NOTABLE_LOSS:
+        if losing:
             health.problem(
                 f"{name} loss",
                 f"The {name} stream is losing packets; move nearer the access point, "
@@ -168,10 +178,3 @@ class Session:
         error = outcome.exception() if outcome.done() else None
         unreadable = error and not isinstance(error.__cause__, OSError)
         return CORRUPT if unreadable else "was closed by the phone"
-
-    def _count(self) -> tuple[int, int]:
-        """Packets sent and received so far."""
-        stats = self._stats
-        if stats.base_seq is None:
-            return 0, 0
-        return stats.extended_seq - stats.base_seq + 1, stats.received
