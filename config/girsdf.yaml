@@ -32,6 +32,10 @@
     recency_s: 0.3
     steady_deg: 2.5
     grasp_dwell_s: 0.8
+    look_s: 0.6
+    emd_thresholds: ""
+    dispersion_deg: 3.0  # the GazeEMD paper's
+    look_exit_s: 0.283  # its 17 samples at 60 Hz
 
 /**/fusion:
   ros__parameters:

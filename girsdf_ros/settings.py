@@ -51,7 +51,9 @@ class GazeMapSettings:
 
 @dataclass(frozen=True)
 class GazeYoloSettings:
-    model: str = parameter("What scores the objects", choices=("pretrained",))
+    model: str = parameter(
+        "What scores the objects", choices=("pretrained", "gazeemd", "fixation", "hitscan")
+    )
     detector: str = parameter("detr-r50, or the path of a YOLO ONNX file")
     device: str = parameter("Where networks run", choices=("auto", "cpu", "cuda"))
     targets: str = parameter("Labels that can be targets, with commas; empty for graspable ones")
@@ -61,6 +63,10 @@ class GazeYoloSettings:
     recency_s: float = parameter("Age at which a sample counts 1/e as much", "s", (0.05, 10.0))
     steady_deg: float = parameter("Spread of gaze below which it is steady", "deg", (0.2, 20.0))
     grasp_dwell_s: float = parameter("Steady dwell that turns view into grasp", "s", (0.1, 10.0))
+    look_s: float = parameter("Event length of the three baselines", "s", (0.02, GAZE_HISTORY_S))
+    emd_thresholds: str = parameter("gazeemd's fitted thresholds in degrees: cup=3.5, bottle=4")
+    dispersion_deg: float = parameter("Widest fixation, for fixation", "deg", (0.1, 20.0))
+    look_exit_s: float = parameter("Time off an object that ends hitscan's look", "s", (0.02, 2.0))
 
 
 @dataclass(frozen=True)
