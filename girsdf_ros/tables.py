@@ -9,6 +9,7 @@ from enum import Enum
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +26,7 @@ NO_VALUE = frozenset(["", "-", "na", "n/a", "#n/a", "null", "none"])
 FLAGS = {"true": "1", "false": "0"}
 STAMP_DIGITS = 15
 """What a spreadsheet keeps at best. Of Unix nanoseconds, that loses a harmless 10 microseconds."""
-THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+")
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}((?:\1\d{3})*(?:(?!\1)[.,]\d*)?)")
 
 
 class Kind(Enum):
@@ -122,7 +123,7 @@ def _rows(
         # Besides empty rows: comments, and the header again where two files were joined.
         if not row[first][:1].isdigit() and (
             not "".join(row).strip()
-            or (row[0].startswith("#") and (first == 0 or not row[first]))
+            or (row[0].startswith("#") and (row[0][1:2] == " " or not any(row[1:])))
             or _plain(row[first]) == first_name
         ):
             continue
@@ -132,6 +133,13 @@ def _rows(
                 "Name every column, and write decimals with a point."
             )
         yield line, [row[place] for place in places]
+
+
+def _ungrouped(cell: str) -> str:
+    """A number without its thousands separators, where they can be nothing else."""
+    cell = normalize("NFKC", cell).strip().replace("\N{MINUS SIGN}", "-")
+    match = THOUSANDS.fullmatch(cell)
+    return cell.replace(match[1], "") if match and (match[2] or match[1] in "' ") else cell
 
 
 class _Cells:
@@ -146,16 +154,17 @@ class _Cells:
         self, name: str, kind: Kind, cells: Sequence[str], lines: Sequence[int]
     ) -> Sequence[object] | NDArray[np.generic]:
         if kind is Kind.TEXT:
-            return [cell.strip() for cell in cells]
+            return [normalize("NFC", cell.strip()) for cell in cells]
         if kind is Kind.NANOSECONDS:
             return self._stamps(name, cells, lines)
-        self._note_marks(cells, lines)
         try:
             values = np.array([float(cell or "nan") for cell in cells])
         except ValueError:
+            cells = [_ungrouped(cell) for cell in cells]
             values = np.array(
                 [self._number(name, kind, *cell) for cell in zip(cells, lines, strict=True)]
             )
+        self._note_marks(cells, lines)
         if kind is Kind.NUMBER and not np.isfinite(values).all():
             row = int(np.isfinite(values).argmin())
             raise self._not_a(kind, name, cells[row], lines[row])
@@ -181,11 +190,11 @@ class _Cells:
             )
         if "," in text and not self.comma_is_decimal:
             self.comma_is_decimal = any(
-                "," in cell and not THOUSANDS.fullmatch(cell.strip()) for cell in cells
+                "," in cell and not THOUSANDS.fullmatch(cell) for cell in cells
             )
 
     def _number(self, name: str, kind: Kind, cell: str, line: int) -> float:
-        text = cell.strip().casefold().replace(",", ".").replace("\N{MINUS SIGN}", "-")
+        text = cell.casefold().replace(",", ".")
         if kind is Kind.FLAG:
             text = FLAGS.get(text, text)
         try:
@@ -201,7 +210,7 @@ class _Cells:
         stamps = []
         for cell, line in zip(cells, lines, strict=True):
             try:
-                stamps.append(Decimal(cell.replace(",", ".")))
+                stamps.append(Decimal(_ungrouped(cell).replace(",", ".")))
                 if not 0 <= stamps[-1] < 2**63:
                     raise OverflowError
             except ArithmeticError:

@@ -117,6 +117,7 @@ def test_damage_inside_a_video_is_an_error_and_not_a_wrong_result(frame, kept, c
         (TIMES.round(1), 100, 50, "rounded"),
         (TIMES, TIMES * 1.05, 0.5, "fractions of the image"),
         (TIMES, 900, 700, "outside the 320x240 scene"),
+        (TIMES, 100, np.nan, "line 2: gaze needs both x and y"),
         (TIMES[:0], 100, 50, "no gaze samples"),
         (TIMES - 50, 100, 50, "no object before the gaze ends"),
     ],

@@ -47,9 +47,9 @@ def test_gaze_lands_on_the_circle_that_player_burnt_into_its_export(real_data):
         centre = cv2.minMaxLoc(cv2.blur(red - green, (3, 3)) * around)[3]
         nearest = gaze.xy[np.abs(gaze.time - frame.time).argmin()]
         misses.append(np.linalg.norm(centre - nearest))
-    print(np.round(misses, 1))
     assert len(misses) == 58
     assert np.median(misses) < 3
+    assert np.percentile(misses, 95) < 20, "the circle's radius"
 
 
 def test_an_export_without_its_video_says_which_file_and_where_to_get_it(real_data):

@@ -9,7 +9,7 @@ from girsdf_ros.errors import UserError
 from girsdf_ros.eye_tracker.camera import Camera
 from girsdf_ros.eye_tracker.recordings.series import Series, refuse_rounded
 from girsdf_ros.records import Gaze
-from girsdf_ros.tables import CHUNK_ROWS
+from girsdf_ros.tables import CHUNK_ROWS, Rows
 
 LONGEST_RECORDING_S = 12 * 3600
 SLOWEST_GAZE_HZ = 2.0
@@ -28,7 +28,15 @@ class GazeSeries:
     scale: tuple[float, float] = (1.0, 1.0)
 
     def __iter__(self) -> Iterator[Gaze]:
-        for rows in self.series:
+        return self._converted(iter(self.series))
+
+    def check(self, camera: Camera, video: tuple[float, float] | None) -> tuple[float, float]:
+        """Refuses gaze that cannot belong to this scene; returns its first and last time."""
+        size = (camera.width, camera.height)
+        return self.series.survey(lambda chunks: self._check(self._converted(chunks), size, video))
+
+    def _converted(self, chunks: Iterator[Rows]) -> Iterator[Gaze]:
+        for rows in chunks:
             for start in range(0, len(rows), CHUNK_ROWS):
                 chunk = rows[start : start + CHUNK_ROWS]
                 xy = np.column_stack([chunk["x"], chunk["y"]])
@@ -36,14 +44,14 @@ class GazeSeries:
                 xy[(np.abs(xy) > FARTHEST_PX).any(axis=1)] = np.nan
                 yield Gaze((chunk["time"] - self.origin) / self.ticks_per_s, xy * self.scale)
 
-    def check(self, camera: Camera, video: tuple[float, float] | None) -> tuple[float, float]:
-        """Refuses gaze that cannot belong to this scene; returns its first and last time."""
-        path, size = self.series.path, (camera.width, camera.height)
-        if not self.series.count:
-            raise UserError(f"{path} holds no gaze samples. Copy or export the recording again.")
+    def _check(
+        self, chunks: Iterator[Gaze], size: tuple[int, int], video: tuple[float, float] | None
+    ) -> tuple[float, float]:
+        path = self.series.path
         first, last = np.inf, -np.inf
-        distinct = slow = tracked = fractions = inside = 0
-        for gaze in self:
+        count = distinct = slow = tracked = fractions = inside = 0
+        for gaze in chunks:
+            count += len(gaze)
             steps = np.diff(gaze.time, prepend=last)
             first, last = min(first, float(gaze.time[0])), float(gaze.time[-1])
             distinct += int((steps > 0).sum())
@@ -54,7 +62,9 @@ class GazeSeries:
             tracked += len(xy)
             fractions += int((np.abs(xy) <= LARGEST_FRACTION).all(axis=1).sum())
             inside += int(((xy >= 0) & (xy <= size)).all(axis=1).sum())
-        refuse_rounded(path, distinct, self.series.count)
+        if not count:
+            raise UserError(f"{path} holds no gaze samples. Copy or export the recording again.")
+        refuse_rounded(path, distinct, count)
         if slow - 1 > (distinct - 1) / 2:
             raise UserError(
                 f"{path} has gaze at {SLOWEST_GAZE_HZ:g} Hz or slower. "

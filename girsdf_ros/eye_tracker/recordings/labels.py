@@ -27,17 +27,26 @@ class Trial:
     action: Action
 
 
-def object_series(path: Path) -> Series:
-    return Series(path, partial(_read_objects, path))
+def read_objects(path: Path) -> tuple[Series, float]:
+    """Checks the whole table; returns it and the time of its first object, infinite if none."""
+    objects = Series(path, partial(_read_objects, path))
+
+    def look(chunks: Iterator[Rows]) -> float:
+        first = np.inf
+        for rows in chunks:
+            times, ids = rows["time"], rows["object_id"]
+            twice = (times[1:] == times[:-1]) & (ids[1:] == ids[:-1])
+            fault = "this object_id stands twice at one time. Keep one row, or unround the times"
+            refuse_rows(path, rows[1:], twice, fault)
+            first = float(times[ids >= 0].min(initial=first))
+        return first
+
+    return objects, objects.survey(look)
 
 
 def scenes(objects: Series) -> Iterator[TimedObjects]:
     """Each time in objects.csv with the whole scene from then on, in the order of the ids."""
     for rows in objects:
-        times, ids = rows["time"], rows["object_id"]
-        twice = (times[1:] == times[:-1]) & (ids[1:] == ids[:-1])
-        fault = "this object_id stands twice at one time. Keep one row, or restore rounded times"
-        refuse_rows(objects.path, rows[1:], twice, fault)
         for time, group in groupby(rows.tolist(), itemgetter(0)):
             found = (row for row in group if row[1] >= 0)
             yield time, tuple(SceneObject(int(row[1]), row[2], row[3:7]) for row in found)
@@ -81,4 +90,4 @@ def _read_objects(path: Path) -> Iterator[Rows]:
 
 
 def _are_ids(values: Floats) -> NDArray[np.bool_]:
-    return np.logical_and((values >= 0) & (values < 2**31), values == np.floor(values))
+    return np.asarray((values >= 0) & (values < 2**31) & (values == np.floor(values)))

@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from girsdf_ros.errors import UserError
 from girsdf_ros.eye_tracker.camera import guessed_camera
@@ -16,7 +18,7 @@ from girsdf_ros.eye_tracker.recordings.series import Series, timed_points
 from girsdf_ros.eye_tracker.recordings.video import Video
 from girsdf_ros.eye_tracker.source import Frame
 from girsdf_ros.records import Gaze, SceneObject
-from girsdf_ros.tables import Kind, Rows, read_chunks
+from girsdf_ros.tables import Kind, Rows, read_chunks, refuse_rows
 
 STEP_HZ = 30
 SAME_TIME_S = 1e-6
@@ -69,8 +71,11 @@ class PlainRecording(Recording):
 
     def objects(self) -> Iterator[labels.TimedObjects]:
         """Each time in objects.csv, if there is one, with the whole scene from then on."""
-        path = self.path / "objects.csv"
-        return labels.scenes(labels.object_series(path)) if path.exists() else iter(())
+        return labels.scenes(self._objects[0]) if (self.path / "objects.csv").exists() else iter(())
+
+    @cached_property
+    def _objects(self) -> tuple[Series, float]:
+        return labels.read_objects(self.path / "objects.csv")
 
     def _frames_without_video(self) -> Iterator[Frame]:
         scenes = self.objects()
@@ -83,7 +88,7 @@ class PlainRecording(Recording):
             yield Frame(time, self._camera, None, present)
 
     def _check_objects(self) -> None:
-        first = min((time for time, objects in self.objects() if objects), default=math.inf)
+        _, first = self._objects
         if first > self._end:
             raise UserError(
                 f"{self.path / 'objects.csv'} has no object before the gaze ends, at "
@@ -110,4 +115,7 @@ class PlainRecording(Recording):
 def _read_gaze(path: Path) -> Iterator[Rows]:
     columns = {"time": Kind.NUMBER, "x": Kind.NUMBER_OR_EMPTY, "y": Kind.NUMBER_OR_EMPTY}
     for rows in read_chunks(path, columns):
+        empty_x, empty_y = np.isnan(rows["x"]), np.isnan(rows["y"])
+        if empty_x.all() or empty_y.all():
+            refuse_rows(path, rows, empty_x != empty_y, "gaze needs both x and y. Fill in both")
         yield timed_points(rows["time"], rows["x"], rows["y"])

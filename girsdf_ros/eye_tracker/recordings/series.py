@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,38 +10,50 @@ from numpy.typing import ArrayLike
 from girsdf_ros.errors import UserError
 from girsdf_ros.tables import Rows
 
+Result = TypeVar("Result")
+
+
+class _OutOfOrderError(Exception):
+    pass
+
 
 class Series:
-    """Rows whose first field is their time, in the file's own unit."""
+    """Rows whose first field is their time, in chunks that never part the rows of one time."""
 
     def __init__(self, path: Path, read: Callable[[], Iterable[Rows]]) -> None:
-        """Reads everything once, so that a fault shows before any work is done."""
         self.path, self._read = path, read
-        self._in_order = True
-        self.count = 0
-        latest = None
-        for rows in filter(len, read()):
-            times = times_of(rows)
-            self._in_order &= bool(latest is None or times[0] >= latest)
-            self._in_order &= bool((times[1:] >= times[:-1]).all())
-            latest = times[-1]
-            self.count += len(rows)
+        self._in_order: bool | None = None
 
     def __iter__(self) -> Iterator[Rows]:
-        """Chunks that never part the rows of one time."""
-        chunks = filter(len, self._read())
-        if not self._in_order:
-            yield _sorted(np.concatenate(list(chunks)))
-            return
-        rows = next(chunks, None)
-        if rows is None:
-            return
-        for chunk in chunks:
-            complete = times_of(rows).searchsorted(times_of(chunk)[0])
+        if self._in_order is None:
+            self.survey(lambda chunks: sum(map(len, chunks)))
+        if self._in_order:
+            return self._as_stored()
+        return iter([_sorted(np.concatenate(list(self._read())))])
+
+    def survey(self, look: Callable[[Iterator[Rows]], Result]) -> Result:
+        """Lets `look` go through every row, and learns in the same pass whether to sort."""
+        try:
+            result = look(self._as_stored())
+        except _OutOfOrderError:
+            self._in_order = False
+            return look(iter(self))
+        self._in_order = True
+        return result
+
+    def _as_stored(self) -> Iterator[Rows]:
+        waiting = None
+        for chunk in filter(len, self._read()):
+            rows = chunk if waiting is None else np.concatenate([waiting, chunk])
+            times = times_of(rows)
+            if (times[1:] < times[:-1]).any():
+                raise _OutOfOrderError
+            complete = times.searchsorted(times[-1])
             if complete:
                 yield _sorted(rows[:complete])
-            rows = np.concatenate([rows[complete:], chunk])
-        yield _sorted(rows)
+            waiting = rows[complete:]
+        if waiting is not None:
+            yield _sorted(waiting)
 
 
 def times_of(rows: Rows) -> np.ndarray:
