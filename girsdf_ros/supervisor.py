@@ -57,7 +57,7 @@ def run_graph(
     remaps: Sequence[str] = (),
 ) -> Iterator[RunningGraph]:
     """Starts the nodes that `parameters` names, and leaves none behind."""
-    rules = _remap_arguments(namespace, remaps)
+    rules = remap_arguments(namespace, remaps)
     groups = [list(parameters)] if single_process else [[node] for node in parameters]
     with tempfile.TemporaryDirectory(prefix="girsdf-") as folder:
         file = Path(folder) / "parameters.yaml"
@@ -79,7 +79,7 @@ def run_graph(
             graph.stop()
 
 
-def _remap_arguments(namespace: str, remaps: Sequence[str]) -> list[str]:
+def remap_arguments(namespace: str, remaps: Sequence[str]) -> list[str]:
     """Checked here, where a mistake is reported once and not by every node."""
     if namespace.strip("/"):
         remaps = [*remaps, f"__ns:=/{namespace.strip('/')}"]

@@ -5,6 +5,8 @@ IMAGE = "scene/image_raw"
 COMPRESSED_IMAGE = "scene/image_raw/compressed"
 CAMERA_INFO = "scene/camera_info"
 GAZE = "gaze"
+SCENE_OBJECTS = "scene/objects"
+"""In place of images, from a recording without video."""
 
 # From each node to the next.
 SCENE = "paired_scene"
@@ -12,6 +14,12 @@ ALIGNED_GAZE = "aligned_gaze"
 GAZE_MAP = "gaze_map"
 OBJECTS = "objects"
 INTENTION = "intention"
+
+# In bags only.
+RECORDED_INTENTION = "recorded/intention"
+"""Not `intention`: playing a bag must never put an old commit on the topic that an arm obeys."""
+START_TIME = "recorded/start_time"
+"""The time of the first frame on the clock of the recording that was converted."""
 
 CAMERA_FRAME = "scene_camera"
 """The `frame_id` of every header."""

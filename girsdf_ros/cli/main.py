@@ -5,9 +5,11 @@ import sys
 import typer
 
 from girsdf_ros.cli.bringup import bringup
+from girsdf_ros.cli.convert import convert
 from girsdf_ros.cli.demo import demo
 from girsdf_ros.cli.emulate import emulate
 from girsdf_ros.cli.parameters import parameters
+from girsdf_ros.cli.record import record
 from girsdf_ros.cli.run import run
 from girsdf_ros.errors import UserError, one_line
 from girsdf_ros.interruption import interruptible
@@ -17,6 +19,8 @@ COMMANDS = (
     demo,
     bringup,
     run,
+    convert,
+    record,
     emulate,
     parameters,
 )

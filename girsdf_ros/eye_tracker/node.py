@@ -3,6 +3,8 @@
 Publishes  paired_scene (Scene): each frame at the working size, with the gaze up to it.
            gaze (Gaze), scene/camera_info, scene/image_raw and scene/image_raw/compressed, at
            full size, each only while it has a subscriber, and none with source `topics`.
+           scene/objects stands in for the images of a recording without video.
+Subscribes to those same topics with source `topics`.
 Ends       when a recording does, unless `loop` is set.
 """
 
@@ -45,6 +47,10 @@ class EyeTrackerNode(GraphNode):
             from girsdf_ros.eye_tracker.pupil import PupilSource
 
             return PupilSource(settings)
+        if settings.source == "topics":
+            from girsdf_ros.ros.topics_source import TopicsSource
+
+            return TopicsSource(self, settings.live)
         restamp = not self.get_parameter("use_sim_time").value
         return Replay(open_recording(settings.source), settings.loop, restamp)
 

@@ -9,6 +9,7 @@ from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
 from std_msgs.msg import Header
 
 from girsdf_ros import topics
+from girsdf_ros.bags.fields import camera_fields, object_fields, objects_from
 from girsdf_ros.eye_tracker.camera import Camera
 from girsdf_ros.records import (
     Action,
@@ -53,16 +54,8 @@ def _image(message: Image) -> Pixels:
 
 
 def camera_info_message(time: float, camera: Camera) -> CameraInfo:
-    message = CameraInfo(header=header(time), width=camera.width, height=camera.height)
-    # By ROS's convention, a zero matrix means uncalibrated.
-    if camera.known:
-        matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
-        message.distortion_model = "rational_polynomial"
-        message.d = _doubles(np.array(camera.distortion))
-        message.k = matrix.ravel()
-        message.r = np.eye(3).ravel()
-        message.p = np.column_stack([matrix, np.zeros(3)]).ravel()
-    return message
+    fields = camera_fields(camera)
+    return CameraInfo(header=header(time), **fields | {"d": _doubles(fields["d"])})
 
 
 def _doubles(values: Floats) -> "array[float]":
@@ -90,13 +83,7 @@ def _window(message: msg.GazeWindow, time: float) -> Gaze:
 
 
 def _object_messages(objects: tuple[SceneObject, ...]) -> list[msg.SceneObject]:
-    return [msg.SceneObject(**vars(o) | {"box": np.array(o.box, dtype=float)}) for o in objects]
-
-
-def _objects(messages: list[msg.SceneObject]) -> tuple[SceneObject, ...]:
-    return tuple(
-        SceneObject(m.id, m.label, tuple(m.box.tolist()), m.view, m.grasp, m.held) for m in messages
-    )
+    return [msg.SceneObject(**object_fields(o)) for o in objects]
 
 
 def scene_message(scene: Scene) -> msg.Scene:
@@ -113,7 +100,7 @@ def scene_from(message: msg.Scene) -> Scene:
     info = _info(message)
     image = _image(message.image) if message.image.width else None
     gaze = _window(message.gaze, info.time)
-    return Scene(info, image, gaze, message.gaze.rate_hz, _objects(message.objects))
+    return Scene(info, image, gaze, message.gaze.rate_hz, objects_from(message.objects))
 
 
 def aligned_gaze_message(aligned: AlignedGaze) -> msg.AlignedGaze:
@@ -146,7 +133,7 @@ def scored_objects_message(scored: ScoredObjects) -> msg.ScoredObjects:
 
 
 def scored_objects_from(message: msg.ScoredObjects) -> ScoredObjects:
-    return ScoredObjects(_info(message), _objects(message.objects), message.gaze_fresh)
+    return ScoredObjects(_info(message), objects_from(message.objects), message.gaze_fresh)
 
 
 _SAME_IN_BOTH = (

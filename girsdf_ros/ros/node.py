@@ -17,6 +17,11 @@ from girsdf_ros.configuration import PARAMETERS, load_settings, owners, spec_of
 PATIENCE_S = 5.0
 
 
+def qos_mismatch(topic: str, event: Any) -> str:
+    policy = qos_policy_name_from_kind(event.last_policy_kind)
+    return f"A publisher of {topic} has incompatible QoS: {policy}."
+
+
 class BaseNode(Node):
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, **options)
@@ -44,8 +49,7 @@ class BaseNode(Node):
             callback(message)
 
         def mismatch(event: Any) -> None:
-            policy = qos_policy_name_from_kind(event.last_policy_kind)
-            self.get_logger().warning(f"A publisher of {resolved} has incompatible QoS: {policy}.")
+            self.get_logger().warning(qos_mismatch(resolved, event))
 
         qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
         events = SubscriptionEventCallbacks(incompatible_qos=mismatch)

@@ -2,15 +2,15 @@
 
 from array import array
 
-import cv2
 from girsdf import msg
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from girsdf_ros import topics
+from girsdf_ros.bags.images import JPEG_FORMAT, to_jpeg
 from girsdf_ros.eye_tracker.source import Frame
 from girsdf_ros.eye_tracker.stage import Scaler
-from girsdf_ros.records import Gaze
+from girsdf_ros.records import FrameInfo, Gaze, ScoredObjects
 from girsdf_ros.ros import messages
 
 
@@ -20,6 +20,7 @@ class RawOutputs:
         self._camera = node.create_publisher(CameraInfo, topics.CAMERA_INFO, 10)
         self._image = node.create_publisher(Image, topics.IMAGE, 2)
         self._jpeg = node.create_publisher(CompressedImage, topics.COMPRESSED_IMAGE, 30)
+        self._objects = node.create_publisher(msg.ScoredObjects, topics.SCENE_OBJECTS, 30)
         self._to_bgr = Scaler()
 
     def gaze(self, samples: Gaze) -> None:
@@ -30,6 +31,10 @@ class RawOutputs:
     def frame(self, frame: Frame) -> None:
         if self._camera.get_subscription_count():
             self._camera.publish(messages.camera_info_message(frame.time, frame.camera))
+        if frame.picture is None and self._objects.get_subscription_count():
+            info = FrameInfo(frame.time, frame.camera.width, frame.camera.height, frame.camera.fx)
+            objects = ScoredObjects(info, frame.objects, gaze_fresh=False)
+            self._objects.publish(messages.scored_objects_message(objects))
         raw, jpeg = self._image.get_subscription_count(), self._jpeg.get_subscription_count()
         if frame.picture is None or not (raw or jpeg):
             return
@@ -37,8 +42,6 @@ class RawOutputs:
         if raw:
             self._image.publish(messages.image_message(frame.time, image))
         if jpeg:
-            data = array("B", cv2.imencode(".jpg", image)[1].tobytes())
+            data = array("B", to_jpeg(image).tobytes())
             header = messages.header(frame.time)
-            self._jpeg.publish(
-                CompressedImage(header=header, format="bgr8; jpeg compressed bgr8", data=data)
-            )
+            self._jpeg.publish(CompressedImage(header=header, format=JPEG_FORMAT, data=data))

@@ -18,6 +18,7 @@ FORMATS = (
     ("player", "PlayerExport"),
     ("cloud", "CloudRecording"),
     ("plain", "PlainRecording"),
+    ("rosbag", "RosbagRecording"),
 )
 DEEPEST_LEVEL = 3
 """A folder of downloads, each with a level of its own around its recordings."""

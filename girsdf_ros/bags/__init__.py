@@ -1,0 +1,1 @@
+"""rosbag2 files and the messages in them, without ROS."""

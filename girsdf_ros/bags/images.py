@@ -1,0 +1,79 @@
+"""Frames from image messages, and JPEG for them."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from av import VideoFrame
+from rosbags.image.image import ENCODINGMAP, convert_color
+
+from girsdf_ros.bags.fields import camera_from, objects_from
+from girsdf_ros.eye_tracker.source import Frame
+from girsdf_ros.records import Pixels
+
+JPEG_FORMAT = "bgr8; jpeg compressed bgr8"
+JPEG_QUALITY = 90
+SMALLEST_SIDE_PX = 16
+# What cv_bridge calls an image when it is told no encoding.
+OPENCV_NAMES = {"8UC1": "mono8", "8UC3": "bgr8", "8UC4": "bgra8"}
+
+
+class BadFrameError(Exception):
+    """A message that holds no usable frame; the text says why."""
+
+
+def to_jpeg(image: Pixels) -> Pixels:
+    data = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))[1]
+    return np.asarray(data, np.uint8).ravel()
+
+
+def frame_from(message: Any, time: float, camera_info: Any | None) -> Frame:
+    """Of an Image, a CompressedImage or, where there is no video, a ScoredObjects."""
+    if hasattr(message, "objects"):
+        size = (message.info.width, message.info.height)
+        picture, objects = None, objects_from(message.objects)
+    else:
+        picture, objects = VideoFrame.from_numpy_buffer(to_bgr(message), "bgr24"), ()
+        size = (picture.width, picture.height)
+    if min(size) < SMALLEST_SIDE_PX:
+        raise BadFrameError(f"it is only {size[0]}x{size[1]} pixels")
+    return Frame(time, camera_from(camera_info, *size), picture, objects)
+
+
+def to_bgr(message: Any) -> Pixels:
+    data = np.frombuffer(message.data, np.uint8)
+    if not data.size:
+        raise BadFrameError("it has no data")
+    try:
+        image = _decompress(message, data) if hasattr(message, "format") else _raw(message, data)
+    except cv2.error as error:
+        raise BadFrameError(f"OpenCV refuses it: {error.err}") from error
+    return np.ascontiguousarray(image, np.uint8)
+
+
+def _decompress(message: Any, data: Pixels) -> np.ndarray:
+    # Gaze is in the pixels as stored, whichever way up a viewer would show them.
+    image = cv2.imdecode(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    if image is None:
+        raise BadFrameError(f"its data ({message.format!r}) is corrupt, or neither JPEG nor PNG")
+    return image
+
+
+def _raw(message: Any, data: Pixels) -> np.ndarray:
+    encoding = OPENCV_NAMES.get(message.encoding, message.encoding)
+    if encoding not in ENCODINGMAP:
+        raise BadFrameError(f"its encoding, {encoding!r}, is no colour or grey one such as bgr8")
+    _, _, depth, channels = ENCODINGMAP[encoding]
+    dtype = np.dtype(depth).newbyteorder(">" if message.is_bigendian else "<")
+    rows = message.height * 3 // 2 if encoding in ("nv12", "nv21") else message.height
+    row_bytes = message.width * channels * dtype.itemsize
+    step = message.step or row_bytes
+    if not 0 < row_bytes <= step or data.size != rows * step:
+        raise BadFrameError(
+            f"its {data.size} bytes are not {message.width}x{message.height} {encoding} "
+            f"with a step of {message.step}"
+        )
+    # rosbags-image's own reader takes no notice of the padding after each row.
+    strides = (step, channels * dtype.itemsize, dtype.itemsize)
+    image = np.ndarray((rows, message.width, channels), dtype, data, strides=strides)
+    return convert_color(image.astype(depth, copy=False), encoding, "bgr8")

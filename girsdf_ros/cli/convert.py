@@ -1,0 +1,21 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from girsdf_ros.cli.progress import with_progress
+
+
+def convert(
+    source: Annotated[str, typer.Argument(help="A recording, or demo")],
+    out: Annotated[Path, typer.Option(help="The bag's folder, which must not exist")],
+) -> None:
+    """Write a recording as a rosbag2."""
+    from girsdf_ros.bags.convert import write_bag
+    from girsdf_ros.bags.writer import describe, refuse_existing
+    from girsdf_ros.eye_tracker.recordings import open_recording
+
+    refuse_existing(out)
+    recording = open_recording(source)
+    frames = with_progress(recording.frames(), recording.name, recording.frame_count)
+    typer.echo(f"{out}: {describe(write_bag(frames, recording.gaze(), out))}")

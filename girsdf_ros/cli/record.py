@@ -1,0 +1,52 @@
+import shutil
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from girsdf_ros.errors import UserError
+
+
+def record(
+    out: Annotated[Path, typer.Option(help="The bag's folder, which must not exist")],
+    duration: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Stop this long after the first message")
+    ] = None,
+    namespace: Annotated[str, typer.Option(help="The ROS namespace of the graph")] = "",
+    remap: Annotated[
+        list[str] | None, typer.Option(metavar="FROM:=TO", help="As given to the graph")
+    ] = None,
+) -> None:
+    """Record a running graph's inputs and intentions as a rosbag2, until Ctrl-C."""
+    from girsdf_ros.bags.writer import BagWriter, describe
+    from girsdf_ros.ros.node import PATIENCE_S
+    from girsdf_ros.ros.recorder import Recorder
+    from girsdf_ros.ros.session import RosSession
+    from girsdf_ros.supervisor import remap_arguments
+
+    if duration is not None and not 0 < duration < threading.TIMEOUT_MAX:
+        raise UserError(f"--duration is {duration:g}; give a number of seconds above zero.")
+    arguments = ["--ros-args", *remap_arguments(namespace, remap or ())]
+    bag, recorder = BagWriter(out), None
+    try:
+        with bag, suppress(KeyboardInterrupt), RosSession(arguments) as session:
+            recorder = session.add(Recorder(bag))
+            typer.echo(f"Recording to {out}; Ctrl-C ends it.")
+            give_up = time.monotonic() + PATIENCE_S
+            while not bag.counts and time.monotonic() < give_up:
+                session.spin(0.02)
+            session.spin(duration)
+    finally:
+        if bag.created and not bag.counts:
+            shutil.rmtree(out)
+    if not recorder or not bag.counts:
+        raise UserError(
+            "Nothing arrived, so no bag was kept. Start the graph, and check --namespace and "
+            "ROS_DOMAIN_ID."
+        )
+    typer.echo(f"{out}: {describe(bag.counts)}")
+    if losses := recorder.losses():
+        typer.echo(f"Lost on the way: {describe(losses)}", err=True)
