@@ -34,6 +34,9 @@ def emulate(
         str, typer.Option(help="Tells emulators apart; by default the port.")
     ] = "",
     gaze_bytes: Annotated[int, typer.Option(help=f"Size of a gaze sample: {GAZE_SIZES}.")] = 9,
+    advertise_tcp: Annotated[
+        bool, typer.Option("--advertise-tcp", help="Have Pupil's simple client use TCP.")
+    ] = False,
     clock_offset: Annotated[float, _number("Seconds that the phone is ahead.", -1e8, 1e8)] = 0.0,
     clock_drift: Annotated[float, _number("Parts per million that it gains.", -1e4, 1e4)] = 0.0,
     rtp_wrap: Annotated[float, _number("Seconds until the RTP clock wraps.", 0, 47e3)] = 43200.0,
@@ -61,7 +64,9 @@ def emulate(
     timed = [*(f"dropout:{when}" for when in dropout or ()), *(fault or ())]
     episodes = [Episode.parse(text) for text in timed]
     faults = Faults(clock_offset, clock_drift, video_delay, packet_loss, rtp_wrap, episodes)
-    options = Options(host, port, loop, wait_for_client, announce, device_id, gaze_bytes)
+    options = Options(
+        host, port, loop, wait_for_client, announce, device_id, gaze_bytes, advertise_tcp
+    )
     opened = open_recording(recording)
     phone = EmulatedPhone(options, faults)
     typer.echo(f"Encoding {opened.name}...", err=True)

@@ -19,6 +19,7 @@ class Control:
     timeline: Timeline
     camera: Camera
     device_id: str
+    protocol: str
     rtsp_port: int
     echo_port: int
 
@@ -50,7 +51,7 @@ class Control:
                 "sensor": sensor,
                 "conn_type": "DIRECT",
                 "connected": connected,
-                "protocol": "rtsp",
+                "protocol": self.protocol,
                 "ip": ip,
                 "port": self.rtsp_port,
                 "params": f"camera={sensor}",

@@ -37,6 +37,8 @@ class Options:
     device_id: str = ""
     """What follows the emulator's prefix; by default the port."""
     gaze_bytes: int = 9
+    advertise_tcp: bool = False
+    """Both transports are always served, but Pupil's simple client takes the advertised one."""
 
 
 class EmulatedPhone:
@@ -71,6 +73,7 @@ class EmulatedPhone:
                 self.timeline,
                 tape.camera,
                 ID_PREFIX + (self._options.device_id or str(self.port)),
+                protocol="rtspt" if self._options.advertise_tcp else "rtsp",
                 rtsp_port=await self._listen(stack, rtsp.serve),
                 echo_port=await self._listen(stack, self._echo_time),
             )

@@ -56,11 +56,13 @@ def test_the_async_client_joins_mid_stream_and_gets_gaze_video_and_the_clock(ser
         assert x == pytest.approx(phone.recording.x_at(played_s), abs=2)
 
 
-def test_the_simple_client_gets_matched_video_and_gaze(serve):
-    phone = serve(loop=True)
+@pytest.mark.parametrize("tcp", [False, True], ids=["udp", "tcp"])
+def test_the_simple_client_gets_matched_video_and_gaze(serve, tcp):
+    phone = serve(loop=True, advertise_tcp=tcp)
     device = simple.Device(phone.host, phone.port)
     try:
         frame, gaze = device.receive_matched_scene_video_frame_and_gaze(timeout_seconds=30)
+        assert device.gaze_sensor().url.startswith("rtspt:" if tcp else "rtsp:")
         assert device.phone_name == "girsdf emulator"
     finally:
         device.close()

@@ -84,7 +84,7 @@ class Finder:
                 )
             if phones:
                 return next(iter(phones))
-            if time.monotonic() - started > LISTEN_S:
+            if self._network and time.monotonic() - started > LISTEN_S:
                 self._say_once(f"No phone found. {ADVICE}")
 
     async def _browse(self) -> None:
