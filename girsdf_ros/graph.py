@@ -52,7 +52,11 @@ def node_parameters(
     overrides: Mapping[str, object], config: Path | None, use_sim_time: bool
 ) -> dict[str, dict[str, object]]:
     """Every node's ROS parameters, checked before any of them starts."""
-    settings = load_settings({"eye_tracker.wait_for_graph": True, **overrides}, config)
+    # Imported here, since it loads NumPy and every command's --help reads this module.
+    from girsdf_ros.model_card import fit_to_models
+
+    given = load_settings({"eye_tracker.wait_for_graph": True, **overrides}, config)
+    settings = fit_to_models(given)
     return {
         node: {**values, "use_sim_time": use_sim_time} for node, values in asdict(settings).items()
     }

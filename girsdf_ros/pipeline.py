@@ -9,7 +9,8 @@ from girsdf_ros.eye_tracker.stage import Pairing
 from girsdf_ros.fusion.stage import Fusion
 from girsdf_ros.gaze_alignment.stage import GazeAlignment
 from girsdf_ros.gaze_map.stage import GazeMapper
-from girsdf_ros.gaze_yolo.stage import GazeYolo
+from girsdf_ros.gaze_yolo.stage import open_model
+from girsdf_ros.model_card import fit_to_models
 from girsdf_ros.records import GazeMap, Intention, ScoredObjects
 from girsdf_ros.settings import Settings
 
@@ -25,10 +26,11 @@ class Step:
 
 
 def run_recording(recording: Recording, settings: Settings) -> Iterator[Step]:
+    settings = fit_to_models(settings)
     pairing = Pairing(settings.eye_tracker)
     alignment = GazeAlignment(settings.gaze_alignment)
     mapper = GazeMapper(settings.gaze_map)
-    gaze_yolo = GazeYolo(settings.gaze_yolo, realtime=False)
+    gaze_yolo = open_model(settings.gaze_yolo, realtime=False)
     fusion = Fusion(settings.fusion)
     for gaze, frame in recording.steps():
         pairing.add_gaze(gaze)

@@ -121,6 +121,7 @@ class AlignedGaze:
 class GazeMap:
     aligned: AlignedGaze
     image: Pixels
+    sigma_deg: float = math.nan
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ class GazeMapSettings:
 @dataclass(frozen=True)
 class GazeYoloSettings:
     model: str = parameter(
-        "What scores the objects", choices=("pretrained", "gazeemd", "fixation", "hitscan")
+        "pretrained, gaze-yolo-demo, a trained model's path, gazeemd, fixation or hitscan"
     )
     detector: str = parameter("detr-r50, or the path of a YOLO ONNX file")
     device: str = parameter("Where networks run", choices=("auto", "cpu", "cuda"))
@@ -71,7 +71,7 @@ class GazeYoloSettings:
 
 @dataclass(frozen=True)
 class FusionSettings:
-    fusion: str = parameter("How scores are fused over time", choices=("hmm", "none"))
+    fusion: str = parameter("hmm, none, or the path of a trained LSTM or GRU")
     window_s: float = parameter("Smoothing window of the HMMs", "s", (0.01, 2.0))
     commit_s: float = parameter("How long a grasp intention must hold to commit", "s", (0.3, 30.0))
     blink_s: float = parameter("Longest loss of gaze that does not end a look", "s", (0.0, 0.6))

@@ -2,6 +2,7 @@
 
 from girsdf_ros.fusion.commit import CommitRule
 from girsdf_ros.fusion.fusers import FUSERS, Belief
+from girsdf_ros.fusion.recurrent import RecurrentFuser
 from girsdf_ros.records import Action, FrameInfo, Intention, ScoredObjects
 from girsdf_ros.settings import FusionSettings
 
@@ -13,7 +14,8 @@ class Fusion:
         self._reset()
 
     def _reset(self) -> None:
-        self._fuse = FUSERS[self._settings.fusion](self._settings)
+        name = self._settings.fusion
+        self._fuse = FUSERS[name](self._settings) if name in FUSERS else RecurrentFuser(name)
         self._commit.reset()
         self._previous: FrameInfo | None = None
         self._belief: Belief | None = None

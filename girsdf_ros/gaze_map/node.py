@@ -21,8 +21,10 @@ class GazeMapNode(GraphNode):
 
     def _draw(self, message: msg.AlignedGaze) -> None:
         aligned = messages.aligned_gaze_from(message)
-        image = messages.image_message(aligned.info.time, self._stage.step(aligned).image)
-        self._output.publish(msg.GazeMap(header=message.header, aligned=message, image=image))
+        drawn = self._stage.step(aligned)
+        output = msg.GazeMap(header=message.header, aligned=message, sigma_deg=drawn.sigma_deg)
+        output.image = messages.image_message(aligned.info.time, drawn.image)
+        self._output.publish(output)
 
 
 NODE = GazeMapNode

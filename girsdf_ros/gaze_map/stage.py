@@ -30,7 +30,7 @@ class GazeMapper:
             columns, along_x = _gaussians(xy[:, 0], sigma, info.width, width)
             rows, along_y = _gaussians(xy[:, 1], sigma, info.height, height)
             image[rows, columns] = np.minimum(gain * along_y.T @ along_x + 0.5, 255)
-        return GazeMap(aligned, image)
+        return GazeMap(aligned, image, self._settings.sigma_deg)
 
 
 def _gaussians(

@@ -9,7 +9,7 @@ from collections import deque
 from girsdf import msg
 
 from girsdf_ros import topics
-from girsdf_ros.gaze_yolo.stage import GazeYolo
+from girsdf_ros.gaze_yolo.stage import GazeYolo, open_model
 from girsdf_ros.ros import messages
 from girsdf_ros.ros.node import GraphNode
 
@@ -21,9 +21,13 @@ class GazeYoloNode(GraphNode):
     def __init__(self) -> None:
         super().__init__("gaze_yolo")
         self._output = self.create_publisher(msg.ScoredObjects, topics.OBJECTS, 5)
-        self._stage = GazeYolo(self.settings.gaze_yolo, realtime=True)
-        provider = self._stage.finder.detector.provider
-        self.get_logger().info(f"{self.settings.gaze_yolo.detector} runs on {provider}.")
+        settings = self.settings.gaze_yolo
+        self._stage = open_model(settings, realtime=True)
+        if isinstance(self._stage, GazeYolo):
+            network, provider = settings.detector, self._stage.finder.detector.provider
+        else:
+            network, provider = settings.model, self._stage.network.provider
+        self.get_logger().info(f"{network} runs on {provider}.")
         self._scenes: deque[msg.Scene] = deque(maxlen=SCENES_KEPT)
         self._map: msg.GazeMap | None = None
         self._unmatched = 0

@@ -11,6 +11,7 @@ from girsdf_ros.settings import GazeYoloSettings
 
 if TYPE_CHECKING:
     from girsdf_ros.gaze_yolo.finder import ObjectFinder
+    from girsdf_ros.gaze_yolo.trained import TrainedModel
 
 
 class GazeYolo:
@@ -41,3 +42,12 @@ class GazeYolo:
             objects = self.finder.step(scene.image, gaze_map.aligned)
         scored = self._scorer(objects, gaze_map)
         return ScoredObjects(scene.info, scored, gaze_fresh=len(gaze_map.aligned.fresh()) > 0)
+
+
+def open_model(settings: GazeYoloSettings, realtime: bool) -> "GazeYolo | TrainedModel":
+    """The stage that `--model` asks for."""
+    if settings.model in SCORERS:
+        return GazeYolo(settings, realtime)
+    from girsdf_ros.gaze_yolo.trained import TrainedModel
+
+    return TrainedModel(settings)

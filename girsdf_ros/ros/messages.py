@@ -124,7 +124,7 @@ def aligned_gaze_from(message: msg.AlignedGaze) -> AlignedGaze:
 
 
 def gaze_map_from(message: msg.GazeMap) -> GazeMap:
-    return GazeMap(aligned_gaze_from(message.aligned), _image(message.image))
+    return GazeMap(aligned_gaze_from(message.aligned), _image(message.image), message.sigma_deg)
 
 
 def scored_objects_message(scored: ScoredObjects) -> msg.ScoredObjects:

@@ -1,0 +1,87 @@
+"""Runs a trained Gaze-YOLO on every frame, and gives its objects ids."""
+
+import math
+
+import numpy as np
+
+from girsdf_ros.errors import UserError
+from girsdf_ros.gaze_yolo.labels import plain, split_labels, target_filter
+from girsdf_ros.gaze_yolo.network import GazeYoloNetwork
+from girsdf_ros.gaze_yolo.scorers.dwell import held_objects
+from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
+from girsdf_ros.gaze_yolo.tracker import Tracker
+from girsdf_ros.geometry import clip_boxes, iou
+from girsdf_ros.optical_flow import grey
+from girsdf_ros.records import FrameInfo, GazeMap, Pixels, Scene, SceneObject, ScoredObjects
+from girsdf_ros.settings import GazeYoloSettings
+
+
+class TrainedModel:
+    def __init__(self, settings: GazeYoloSettings) -> None:
+        self._settings = settings
+        self.network = GazeYoloNetwork(settings.model, settings.device)
+        classes = self.network.card.classes
+        for label in split_labels(settings.targets):
+            if plain(label) not in map(plain, classes):
+                raise UserError(
+                    f"gaze_yolo.targets names {label!r}, which {settings.model} does not know; "
+                    f"choose from {', '.join(classes)}."
+                )
+        self._is_target = target_filter(settings.targets)
+        self._tracker = Tracker(settings.min_score)
+        self._scores: dict[int, tuple[float, float]] = {}
+        self._previous: FrameInfo | None = None
+
+    def step(self, scene: Scene, gaze_map: GazeMap) -> ScoredObjects:
+        info, image = scene.info, self._checked_image(scene, gaze_map)
+        scale = np.array([info.width / image.shape[1], info.height / image.shape[0], 1.0])
+        if self._previous and info.follows(self._previous):
+            motion = gaze_map.aligned.motion.since(self._previous.time)
+            self._tracker.move_with_head(motion * scale / scale[:, None])
+        else:
+            self._tracker.reset()
+        self._previous = info
+
+        # Half the score that makes an object keeps it, so a doubtful one does not flicker.
+        found = self.network(image, gaze_map.image, self._settings.min_score / 2)
+        rows = [row for row, label in enumerate(found.detections.labels) if self._is_target(label)]
+        targets, grey_image = found.detections[rows], grey(image)
+        self._tracker.mark_keyframe(info.time, grey_image)
+        self._tracker.merge(targets)
+
+        sightings, scores = [], {}
+        for track in self._tracker.follow(grey_image):
+            if track.misses:
+                scores[track.id] = self._scores.get(track.id, (0.0, 0.0))
+            else:
+                row = rows[iou(track.keyframe_box[None], targets.boxes).argmax()]
+                scores[track.id] = float(found.view[row]), float(found.grasp[row])
+            box = clip_boxes(track.box * np.tile(scale[:2], 2), info.width, info.height)
+            sightings.append(Sighting(track.id, track.label, tuple(box.tolist()), track.misses > 0))
+        self._scores = scores
+        # `held` is never learnt: whatever a network believes, only fresh gaze can lead to a commit.
+        held = held_objects(sightings, gaze_map.aligned, self._settings.gaze_error_deg).tolist()
+        objects = tuple(
+            SceneObject(item.id, item.label, item.box, *scores[item.id], on and not item.remembered)
+            for item, on in zip(sightings, held, strict=True)
+        )
+        return ScoredObjects(info, objects, gaze_fresh=len(gaze_map.aligned.fresh()) > 0)
+
+    def _checked_image(self, scene: Scene, gaze_map: GazeMap) -> Pixels:
+        """Nodes that were started one by one may not have the model's settings."""
+        model = self._settings.model
+        if scene.image is None:
+            raise UserError(f"{model} needs video, and this source has none; leave out --model.")
+        arriving = {
+            "eye_tracker.image_size": max(scene.image.shape),
+            "gaze_alignment.window_s": gaze_map.aligned.window_s,
+            "gaze_map.sigma_deg": gaze_map.sigma_deg,
+            "gaze_map.size": max(gaze_map.image.shape),
+        }
+        for name, needed in self.network.card.parameters().items():
+            if not math.isclose(arriving[name], needed, rel_tol=1e-6):
+                raise UserError(
+                    f"{model} was trained with {name} {needed:g}, but its input is made with "
+                    f"{arriving[name]:g}; set that parameter, or start the graph as a whole."
+                )
+        return scene.image
