@@ -1,19 +1,21 @@
 """Make the bundled demo recording. Run `python -m tools.demo` from the repository's root.
 
-Needs mitsuba, av, opencv-python-headless, numpy and scipy, and three to four minutes of CPU.
+Needs girsdf, mitsuba and three to four minutes of CPU.
 """
 
 import argparse
-import json
 from pathlib import Path
 
 import numpy as np
 
-from .camera import STILL_CAMERA
+from girsdf_ros.labelling.writing import write_subject, write_trials
+from girsdf_ros.simulation.camera import STILL_CAMERA
+from girsdf_ros.simulation.tables import write_boxes, write_gaze
+from girsdf_ros.simulation.video import FRAME_RATE_HZ, write_video
+
 from .objects import lay_table
 from .scene import render
-from .tables import write_gaze, write_objects, write_trials
-from .video import FRAME_RATE_HZ, write_video
+from .video import view
 from .wearer import DURATION_S, GAZE_TIMES, Wearer
 
 BUNDLED = Path(__file__).resolve().parents[2] / "resource" / "demo"
@@ -33,11 +35,12 @@ def main() -> None:
     frame_times = np.arange(round(DURATION_S * FRAME_RATE_HZ), dtype=float) / FRAME_RATE_HZ
     heads = wearer.head(frame_times)
 
-    write_video(out / "scene.mp4", render(objects, STILL_CAMERA, options.samples), heads)
+    still = render(objects, STILL_CAMERA, options.samples)
+    write_video(out / "scene.mp4", (view(still, head) for head in heads), "slow", crf=22)
     write_gaze(out / "gaze.csv", GAZE_TIMES, wearer.gaze_px())
-    write_objects(out / "objects.csv", objects, frame_times, heads)
+    write_boxes(out / "objects.csv", objects, frame_times, heads)
     write_trials(out / "trials.csv", wearer.trials())
-    (out / "recording.json").write_text(json.dumps({"subject": "simulated"}) + "\n")
+    write_subject(out, "simulated")
 
 
 if __name__ == "__main__":

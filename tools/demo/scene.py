@@ -8,10 +8,12 @@ import mitsuba as mi
 import numpy as np
 from numpy.typing import NDArray
 
+from girsdf_ros.records import Floats
+from girsdf_ros.simulation.camera import EYE, REST, Pinhole
+from girsdf_ros.simulation.objects import Part, TableObject
+from girsdf_ros.simulation.shapes import triangles
+
 from . import textures
-from .camera import EYE, REST, Camera, Floats
-from .objects import Part, TableObject
-from .shapes import triangles
 
 Plugin = dict[str, Any]
 
@@ -20,7 +22,7 @@ OBJECT_EFFORT = 4
 MARGIN_PX = 10
 
 
-def render(objects: Sequence[TableObject], camera: Camera, samples: int) -> NDArray[np.uint8]:
+def render(objects: Sequence[TableObject], camera: Pinhole, samples: int) -> NDArray[np.uint8]:
     """An sRGB picture of the objects in their room, with `samples` paths a pixel."""
     mi.set_variant("scalar_rgb")
     parts = [part for thing in objects for part in thing.parts]
@@ -40,7 +42,7 @@ def render(objects: Sequence[TableObject], camera: Camera, samples: int) -> NDAr
     return _develop(radiance)
 
 
-def _trace(scene: Any, camera: Camera, samples: int, box: tuple[int, int, int, int]) -> Floats:
+def _trace(scene: Any, camera: Pinhole, samples: int, box: tuple[int, int, int, int]) -> Floats:
     x0, y0, x1, y1 = box
     sensor = {
         "type": "perspective",

@@ -7,11 +7,20 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from .camera import REST_PITCH_DEG, SCENE_CAMERA, Floats, bearing_deg, orientation
-from .objects import TableObject
+from girsdf_ros.eye_tracker.recordings.labels import Trial
+from girsdf_ros.records import Action, Floats
+from girsdf_ros.simulation.camera import REST_PITCH_DEG, bearing_deg
+from girsdf_ros.simulation.eyes import (
+    GAZE_RATE_HZ,
+    head_at,
+    reported_px,
+    saccade_s,
+    scan_path,
+    wander,
+)
+from girsdf_ros.simulation.objects import TableObject
 
 DURATION_S = 11.5
-GAZE_RATE_HZ = 200
 GAZE_TIMES = np.arange(round(DURATION_S * GAZE_RATE_HZ)) / GAZE_RATE_HZ
 
 NOISE_DEG = 0.3
@@ -27,35 +36,27 @@ SWAY_DEG = 0.2
 @dataclass(frozen=True)
 class Fixation:
     onset_s: float  # When the saccade towards it starts.
-    action: str
+    action: Action
     label: str | None
     position: tuple[float, float, float]  # Metres from the object's centre, or the world's origin.
 
 
 SCRIPT = (
-    Fixation(0.0, "none", None, (-0.01, 0.24, 0.0)),
-    Fixation(0.6, "none", None, (-0.06, 0.21, 0.0)),
-    Fixation(1.3, "view", "apple", (0.012, 0.0, -0.016)),
-    Fixation(1.8, "view", "apple", (-0.016, 0.0, 0.014)),
-    Fixation(2.28, "view", "bottle", (-0.005, 0.0, -0.065)),
-    Fixation(2.62, "view", "bottle", (-0.005, 0.0, 0.07)),
-    Fixation(2.92, "view", "bottle", (0.0, 0.0, -0.01)),
-    Fixation(3.25, "view", "bowl", (-0.04, 0.0, 0.012)),
-    Fixation(3.72, "view", "bowl", (0.03, 0.0, 0.004)),
-    Fixation(4.2, "grasp", "cup", (-0.014, 0.0, 0.002)),
-    Fixation(6.0, "grasp", "cup", (-0.01, 0.0, -0.001)),
-    Fixation(7.6, "grasp", "cup", (-0.013, 0.0, -0.003)),
-    Fixation(9.05, "none", None, (0.02, 0.21, 0.0)),
-    Fixation(10.0, "none", None, (-0.03, 0.23, 0.0)),
+    Fixation(0.0, Action.NONE, None, (-0.01, 0.24, 0.0)),
+    Fixation(0.6, Action.NONE, None, (-0.06, 0.21, 0.0)),
+    Fixation(1.3, Action.VIEW, "apple", (0.012, 0.0, -0.016)),
+    Fixation(1.8, Action.VIEW, "apple", (-0.016, 0.0, 0.014)),
+    Fixation(2.28, Action.VIEW, "bottle", (-0.005, 0.0, -0.065)),
+    Fixation(2.62, Action.VIEW, "bottle", (-0.005, 0.0, 0.07)),
+    Fixation(2.92, Action.VIEW, "bottle", (0.0, 0.0, -0.01)),
+    Fixation(3.25, Action.VIEW, "bowl", (-0.04, 0.0, 0.012)),
+    Fixation(3.72, Action.VIEW, "bowl", (0.03, 0.0, 0.004)),
+    Fixation(4.2, Action.GRASP, "cup", (-0.014, 0.0, 0.002)),
+    Fixation(6.0, Action.GRASP, "cup", (-0.01, 0.0, -0.001)),
+    Fixation(7.6, Action.GRASP, "cup", (-0.013, 0.0, -0.003)),
+    Fixation(9.05, Action.NONE, None, (0.02, 0.21, 0.0)),
+    Fixation(10.0, Action.NONE, None, (-0.03, 0.23, 0.0)),
 )
-
-
-@dataclass(frozen=True)
-class Trial:
-    start_s: float
-    end_s: float
-    object_id: int
-    action: str
 
 
 class Wearer:
@@ -66,27 +67,20 @@ class Wearer:
         targets = [bearing_deg(centres.get(f.label, np.zeros(3)) + f.position) for f in SCRIPT]
         steps = np.diff(targets, axis=0)
         onsets = [fixation.onset_s for fixation in SCRIPT[1:]]
-        self._landings = [0.0] + [t + _saccade_s(s) for t, s in zip(onsets, steps, strict=True)]
+        self._landings = [0.0] + [t + saccade_s(s) for t, s in zip(onsets, steps, strict=True)]
 
-        eyes = np.tile(targets[0], (len(GAZE_TIMES), 1))
-        for onset, step in zip(onsets, steps, strict=True):
-            eyes += _minimum_jerk((GAZE_TIMES - onset) / _saccade_s(step))[:, None] * step
-        self._head_deg = _follow(eyes) + SWAY_DEG * _wander(rng, axes=3, scale_s=0.35)
-        self._eyes_deg = eyes + DRIFT_DEG * _wander(rng, axes=2, scale_s=0.3)
+        eyes = scan_path(GAZE_TIMES, onsets, targets)
+        self._head_deg = _follow(eyes) + SWAY_DEG * wander(rng, len(eyes), axes=3, scale_s=0.35)
+        self._eyes_deg = eyes + DRIFT_DEG * wander(rng, len(eyes), axes=2, scale_s=0.3)
         self._error_deg = OFFSET_DEG + rng.normal(0, NOISE_DEG, eyes.shape)
 
     def head(self, times: Floats) -> Rotation:
         """The scene camera's rotation to the world at each time."""
-        angles = [np.interp(times, GAZE_TIMES, axis) for axis in self._head_deg.T]
-        return orientation(np.column_stack(angles))
+        return head_at(times, self._head_deg)
 
     def gaze_px(self) -> Floats:
         """Reported gaze at `GAZE_TIMES`, NaN during blinks."""
-        eyes = orientation(np.pad(self._eyes_deg, ((0, 0), (0, 1))))
-        # The tracker's error is fixed to the glasses: x right and y down in the picture.
-        error = Rotation.from_euler("YX", self._error_deg * [1, -1], degrees=True)
-        rays = (error * self.head(GAZE_TIMES).inv() * eyes).apply([0, 0, 1])
-        pixels = SCENE_CAMERA.project(rays)
+        pixels = reported_px(self._eyes_deg, self._head_deg, self._error_deg)
         for start, end in BLINKS_S:
             pixels[(start <= GAZE_TIMES) & (end > GAZE_TIMES)] = np.nan
         return pixels
@@ -101,16 +95,6 @@ class Wearer:
         ]
 
 
-def _saccade_s(step_deg: Floats) -> float:
-    """The main sequence: longer saccades take proportionally longer."""
-    return 0.021 + 0.0022 * float(np.linalg.norm(step_deg))
-
-
-def _minimum_jerk(progress: Floats) -> Floats:
-    t = progress.clip(0, 1)
-    return np.asarray(10 * t**3 - 15 * t**4 + 6 * t**5)
-
-
 def _follow(eyes_deg: Floats) -> Floats:
     """Yaw, pitch and roll of a head that makes a share of each gaze shift, late and smoothly."""
     rest = np.array([0.0, REST_PITCH_DEG])
@@ -118,10 +102,3 @@ def _follow(eyes_deg: Floats) -> Floats:
     late = np.column_stack([np.interp(GAZE_TIMES - HEAD_LAG_S, GAZE_TIMES, a) for a in goal.T])
     yaw, pitch = gaussian_filter1d(late, 0.17 * GAZE_RATE_HZ, axis=0, mode="nearest").T
     return np.column_stack([yaw, pitch, -0.25 * yaw])
-
-
-def _wander(rng: np.random.Generator, axes: int, scale_s: float) -> Floats:
-    """Slow noise of unit variance."""
-    white = rng.normal(size=(len(GAZE_TIMES), axes))
-    slow = gaussian_filter1d(white, scale_s * GAZE_RATE_HZ, axis=0, mode="wrap")
-    return np.asarray((slow - slow.mean(axis=0)) / slow.std(axis=0))

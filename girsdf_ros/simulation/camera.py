@@ -6,17 +6,18 @@ The world is in metres: x right, y away from the wearer, z up, with the table to
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
-Floats = NDArray[np.float64]
+from girsdf_ros.records import Floats
 
 EYE = np.array([0.0, 0.0, 0.36])
 REST_PITCH_DEG = -33.0
+# OpenCV counts from the centre of the first pixel, and the cameras from its corner.
+CENTRE_TO_CORNER = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
 
 
 @dataclass(frozen=True)
-class Camera:
+class Pinhole:
     width: int
     height: int
     focal_px: float
@@ -39,9 +40,9 @@ class Camera:
         return np.concatenate([pixels.min(axis=0), pixels.max(axis=0)])
 
 
-SCENE_CAMERA = Camera(1088, 1080, 766.3)
+SCENE_CAMERA = Pinhole(1088, 1080, 766.3)
 # The same scale with a margin, so that the head can turn without reaching the picture's edge.
-STILL_CAMERA = Camera(1480, 1490, SCENE_CAMERA.focal_px)
+STILL_CAMERA = Pinhole(1480, 1490, SCENE_CAMERA.focal_px)
 
 
 def orientation(angles_deg: Floats) -> Rotation:
@@ -51,9 +52,16 @@ def orientation(angles_deg: Floats) -> Rotation:
 
 
 def bearing_deg(point: Floats) -> Floats:
-    """Yaw and pitch from the eye to a point in the world."""
-    x, y, z = point - EYE
-    return np.asarray(np.degrees([np.arctan2(x, y), np.arctan2(z, np.hypot(x, y))]))
+    """Yaw and pitch from the eye to a point in the world, or to each of several."""
+    x, y, z = (point - EYE).T
+    return np.asarray(np.degrees([np.arctan2(x, y), np.arctan2(z, np.hypot(x, y))]).T)
+
+
+def scene_to_still(turn: Rotation) -> Floats:
+    """The homography, in OpenCV's pixels, from the scene camera to a still from which it has made
+    `turn`. A camera that only turns sees nothing new, so one still suffices for a whole video."""
+    homography = STILL_CAMERA.matrix @ turn.as_matrix() @ np.linalg.inv(SCENE_CAMERA.matrix)
+    return np.asarray(np.linalg.inv(CENTRE_TO_CORNER) @ homography @ CENTRE_TO_CORNER)
 
 
 REST = orientation(np.array([0.0, REST_PITCH_DEG, 0.0]))

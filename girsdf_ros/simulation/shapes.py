@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.interpolate import PchipInterpolator
 
-from .camera import Floats
+from girsdf_ros.records import Floats
 
 ALONG, AROUND = 200, 160
 ANGLES = np.linspace(0, 2 * np.pi, AROUND, endpoint=False)
@@ -28,6 +28,14 @@ def lathe(profile: Floats) -> Floats:
     radius, height = profile[:, :1], profile[:, 1:]
     coordinates = np.broadcast_arrays(radius * np.cos(ANGLES), radius * np.sin(ANGLES), height)
     return np.stack(coordinates, axis=-1)
+
+
+def block(width: float, depth: float, height: float) -> Floats:
+    """A cuboid that stands on the origin."""
+    top = 100 * height / min(width, depth)
+    square = lathe(curve([(0, 0), (49, 0), (50, 1), (50, top - 1), (49, top), (0, top)]))
+    square[..., :2] /= np.maximum(np.abs(np.cos(ANGLES)), np.abs(np.sin(ANGLES)))[:, None]
+    return np.asarray(square * [width / 100, depth / 100, height / top])
 
 
 def tube(path: Floats, radius: Floats | float) -> Floats:

@@ -1,0 +1,22 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from girsdf_ros.cli.progress import with_progress
+
+
+def simulate(
+    out: Annotated[Path, typer.Option(help="The folder that gets one recording a trial")],
+    subjects: Annotated[int, typer.Option(min=1, max=100, help="How many wearers")] = 2,
+    trials: Annotated[int, typer.Option(min=1, max=1000, help="How many trials each")] = 5,
+    seed: Annotated[int, typer.Option(min=0, help="Another seed gives other wearers")] = 0,
+) -> None:
+    """Make labelled recordings of simulated wearers who grasp, view or ignore objects."""
+    from girsdf_ros.simulation.batch import write_all
+    from girsdf_ros.simulation.trials import SimulatedTrial
+
+    planned = [SimulatedTrial(seed, s, t) for s in range(subjects) for t in range(trials)]
+    for _ in with_progress(write_all(planned, out), "Simulating", len(planned)):
+        pass
+    typer.echo(f"{out}: simulated recordings {len(planned)}, subjects {subjects}")

@@ -1,0 +1,44 @@
+"""Writes the label files that `Labels` reads."""
+
+import csv
+import json
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from girsdf_ros.eye_tracker.recordings.labels import CORNERS, TimedObjects, Trial
+from girsdf_ros.eye_tracker.recordings.metadata import read_json
+from girsdf_ros.output import whole_or_nothing
+
+
+def write_objects(path: Path, scenes: Iterable[TimedObjects]) -> None:
+    def rows() -> Iterator[Sequence[object]]:
+        for time, objects in scenes:
+            # Rounded down, so that no frame is earlier than its own boxes.
+            stamp = f"{math.floor(time * 1e6) / 1e6:.6f}"
+            for thing in objects:
+                yield stamp, thing.id, thing.label, *(round(edge) for edge in thing.box)
+            if not objects:
+                yield stamp, *[""] * 6
+
+    write_table(path, ("time", "object_id", "label", *CORNERS), rows())
+
+
+def write_trials(path: Path, trials: Iterable[Trial]) -> None:
+    rows = ((f"{t.start:.3f}", f"{t.end:.3f}", t.object_id, t.action.name.lower()) for t in trials)
+    write_table(path, ("start", "end", "object_id", "action"), rows)
+
+
+def write_subject(folder: Path, subject: str, **more: object) -> None:
+    """Adds to recording.json, keeping whatever else it says."""
+    path = folder / "recording.json"
+    fields = (read_json(path) if path.exists() else {}) | {"subject": subject} | more
+    with whole_or_nothing(path) as draft:
+        draft.write_text(json.dumps(fields) + "\n")
+
+
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    with whole_or_nothing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(header)
+        writer.writerows(rows)

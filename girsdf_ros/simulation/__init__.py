@@ -1,0 +1,1 @@
+"""Labelled recordings of a simulated wearer at a simulated table."""
