@@ -78,10 +78,20 @@ def _nearest(name: str, known: Iterable[str]) -> str:
     return difflib.get_close_matches(name, list(known), n=1, cutoff=0)[0]
 
 
+class _TextLoader(yaml.BaseLoader):
+    """Reads values as text, since YAML would take a label such as `no` for a boolean."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        for key in keys:
+            if keys.count(key) > 1:
+                raise yaml.YAMLError(f"{key} stands twice, so one would be ignored; merge them.")
+        return super().construct_mapping(node, deep)
+
+
 def _read(path: Path) -> Iterator[tuple[str, object]]:
     try:
-        # As text throughout, since YAML would take a label such as `no` for a boolean.
-        sections = yaml.load(path.read_bytes(), Loader=yaml.BaseLoader) or {}
+        sections = yaml.load(path.read_bytes(), Loader=_TextLoader) or {}
     except (OSError, yaml.YAMLError) as error:
         raise UserError(f"Cannot read the configuration {path}: {one_line(error)}") from error
     try:

@@ -1,7 +1,9 @@
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -9,6 +11,11 @@ from girsdf_ros.cli import options
 from girsdf_ros.cli.progress import with_progress
 from girsdf_ros.configuration import load_settings
 from girsdf_ros.errors import UserError
+from girsdf_ros.settings import Settings
+
+if TYPE_CHECKING:
+    from girsdf_ros.eye_tracker.recordings import Recording
+    from girsdf_ros.pipeline import Step
 
 
 def run(
@@ -25,10 +32,8 @@ def run(
     assignments: options.Set = None,
 ) -> None:
     """Work out the intention in every frame of a recording, offline."""
-    from girsdf_ros.annotated_video import annotated_video
     from girsdf_ros.eye_tracker.recordings import find_recordings
-    from girsdf_ros.intention_table import intention_table
-    from girsdf_ros.pipeline import run_recording
+    from girsdf_ros.parallel import map_in_processes
 
     settings = load_settings(options.overrides(context), config)
     recordings = [recording for source in sources for recording in find_recordings(source)]
@@ -36,19 +41,41 @@ def run(
     if video and len(recordings) > 1:
         raise UserError(f"--video draws one recording, not {len(recordings)}; run them one by one.")
 
-    for recording, table in zip(recordings, tables, strict=True):
-        frames, commits = 0, set()
-        with ExitStack() as outputs:
-            add_row = outputs.enter_context(intention_table(table))
-            add_frame = outputs.enter_context(annotated_video(video)) if video else None
-            steps = run_recording(recording, settings)
-            for step in with_progress(steps, recording.name, recording.frame_count):
-                add_row(step.intention)
-                if add_frame:
-                    add_frame(step.frame, step.gaze_map.image, step.scored, step.intention)
-                frames += 1
-                commits.add(step.intention.commit_id)
-        typer.echo(f"{table}: frames {frames}, commits {len(commits - {0})}")
+    if settings.gaze_yolo.detector != load_settings().gaze_yolo.detector:
+        # A recording without video would never load it, and so hide the mistake.
+        from girsdf_ros.gaze_yolo.detectors import open_detector
+
+        open_detector(settings.gaze_yolo.detector, settings.gaze_yolo.device)
+
+    alone = len(recordings) == 1
+    work = partial(_write_results, settings, video, alone)
+    summaries = map_in_processes(work, list(zip(recordings, tables, strict=True)))
+    for summary in summaries:
+        typer.echo(summary)
+
+
+def _write_results(
+    settings: Settings, video: Path | None, show_progress: bool, job: "tuple[Recording, Path]"
+) -> str:
+    from girsdf_ros.annotated_video import annotated_video
+    from girsdf_ros.intention_table import intention_table
+    from girsdf_ros.pipeline import run_recording
+
+    recording, table = job
+    steps: Iterable[Step] = run_recording(recording, settings)
+    if show_progress:
+        steps = with_progress(steps, recording.name, recording.frame_count)
+    frames, commits = 0, set()
+    with ExitStack() as outputs:
+        add_row = outputs.enter_context(intention_table(table))
+        add_frame = outputs.enter_context(annotated_video(video)) if video else None
+        for step in steps:
+            add_row(step.intention)
+            if add_frame:
+                add_frame(step.frame, step.gaze_map.image, step.scored, step.intention)
+            frames += 1
+            commits.add(step.intention.commit_id)
+    return f"{table}: frames {frames}, commits {len(commits - {0})}"
 
 
 def _table_paths(out: Path, names: list[str]) -> list[Path]:

@@ -3,6 +3,7 @@
 from functools import cache
 from pathlib import Path
 
+from girsdf_ros.errors import UserError
 from girsdf_ros.gaze_yolo.detectors.detector import Detector
 from girsdf_ros.gaze_yolo.detectors.detr import Detr
 from girsdf_ros.gaze_yolo.detectors.yolo import Yolo
@@ -14,4 +15,8 @@ NAMED_DETECTORS = {"detr-r50": Detr}
 def open_detector(name_or_path: str, device: str) -> Detector:
     if name_or_path in NAMED_DETECTORS:
         return NAMED_DETECTORS[name_or_path](device)
-    return Yolo(Path(name_or_path).expanduser(), device)
+    path = Path(name_or_path).expanduser()
+    if not path.is_file():
+        names = " or ".join(NAMED_DETECTORS)
+        raise UserError(f"There is no detector {path}; give {names}, or a YOLO ONNX file.")
+    return Yolo(path, device)

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The install is editable; only these need it to be done again.
+BUILD_INPUTS := CMakeLists.txt package.xml pyproject.toml requirements.txt setup.cfg setup.py \
+	$(wildcard cmake/* launch/*.py msg/* resource/bin/*)
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/girsdf demo
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: $(BUILD_INPUTS) | $(BIN)/pip
+	$(BIN)/pip install --editable .
+	touch $@
+
+.venv/installed-dev: $(BUILD_INPUTS) | $(BIN)/pip
+	$(BIN)/pip install --editable '.[dev]'
+	touch .venv/installed $@

@@ -1,0 +1,63 @@
+import subprocess
+import sys
+
+import pytest
+
+from girsdf_ros.configuration import load_settings
+from girsdf_ros.errors import UserError
+
+
+def load(tmp_path, text, overrides=None):
+    path = tmp_path / "lab.yaml"
+    path.write_bytes(text.encode())
+    return load_settings(overrides, path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "/**/fusion:\n  ros__parameters:\n    commit_s: 3.0\n",
+        "/wearer/fusion:\n  ros__parameters:\n    commit_s: 3\n    use_sim_time: true\n",
+        "/**:\n  ros__parameters:\n    commit_s: 3\n",
+        "fusion:\n  commit_s: '3'\n",
+        "\ufefffusion:\r\n  commit_s: 3e0  # longer\r\n",
+    ],
+)
+def test_a_file_changes_only_what_it_names(tmp_path, text):
+    assert load(tmp_path, text) == load_settings({"fusion.commit_s": 3.0}) != load_settings()
+
+
+def test_an_option_wins_over_the_file(tmp_path):
+    assert load(tmp_path, "fusion: {commit_s: 3}", {"fusion.commit_s": "4"}).fusion.commit_s == 4
+
+
+def test_targets_may_be_a_list(tmp_path):
+    assert load(tmp_path, "gaze_yolo: {targets: [cup, no]}").gaze_yolo.targets == "cup, no"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("fusion: {comit_s: 3}", "did you mean fusion.commit_s"),
+        ("fuson: {commit_s: 3}", "did you mean fusion.commit_s"),
+        ("fusion: {commit_s: 2000}", "from 0.3 to 30 s"),
+        ("fusion: {commit_s: nan}", "from 0.3 to 30 s"),
+        ("fusion:\n  commit_s: 2,5", "cannot be '2,5'"),
+        ("eye_tracker: {loop: maybe}", "true or false"),
+        ("gaze_yolo: {device: tpu}", "auto or cpu or cuda"),
+        ("commit_s: 3", "should list nodes"),
+        ("fusion: {commit_s", "Cannot read"),
+        ("fusion: {commit_s: 3}\nfusion: {blink_s: 0.2}", "fusion.* twice"),
+    ],
+)
+def test_a_mistake_is_named(tmp_path, text, message):
+    with pytest.raises(UserError, match=message):
+        load(tmp_path, text)
+
+
+def test_the_stages_load_neither_ros_nor_pytorch():
+    code = "import sys, girsdf_ros.pipeline, girsdf_ros.gaze_yolo.finder; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    assert not {"rclpy", "girsdf", "sensor_msgs", "torch"} & set(loaded.stdout.split())
