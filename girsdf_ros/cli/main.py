@@ -8,6 +8,7 @@ from girsdf_ros.cli.bringup import bringup
 from girsdf_ros.cli.convert import convert
 from girsdf_ros.cli.demo import demo
 from girsdf_ros.cli.emulate import emulate
+from girsdf_ros.cli.evaluate import evaluate
 from girsdf_ros.cli.parameters import parameters
 from girsdf_ros.cli.record import record
 from girsdf_ros.cli.run import run
@@ -23,6 +24,7 @@ COMMANDS = (
     convert,
     record,
     simulate,
+    evaluate,
     emulate,
     parameters,
 )
