@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from girsdf_ros.errors import UserError
+from girsdf_ros.fusion.fusers import FUSERS
 from girsdf_ros.gaze_yolo.scorers import SCORERS
 from girsdf_ros.model_card import GAZE_YOLO, RECURRENT, fit_to_models
-from girsdf_ros.settings import FUSION_NAMES, Settings
+from girsdf_ros.settings import Settings
 
 FITTED_EMD = "gazeemd-roc"
 BASELINES = ("gazeemd", "fixation", "hitscan")
@@ -52,12 +53,12 @@ def make_entries(
         for model in models
         for look_s in (looks_s if model in (*BASELINES, FITTED_EMD) else [None])
         for fusion in fusions
-        if fusion in FUSION_NAMES or model not in (*SCORERS, FITTED_EMD)
+        if fusion in FUSERS or model not in (*SCORERS, FITTED_EMD)
     ]
     for fusion in fusions:
         if fusion not in {entry.fusion for entry in entries}:
             raise UserError(
-                f"--fusion {fusion} fits none of the models; give {' or '.join(FUSION_NAMES)}, "
+                f"--fusion {fusion} fits none of the models; give {' or '.join(FUSERS)}, "
                 "or add a Gaze-YOLO as --model, which a fusion network reads."
             )
     for model in models:

@@ -10,9 +10,9 @@ from girsdf_ros.evaluation.experiment import Results, Series
 from girsdf_ros.evaluation.measures import MEASURES
 from girsdf_ros.evaluation.significance import LEVEL
 from girsdf_ros.evaluation.summary import CURVE_MEASURES, Summary
+from girsdf_ros.fusion.fusers import FUSERS
 from girsdf_ros.gaze_yolo.scorers import SCORERS
 from girsdf_ros.model_card import GAZE_YOLO, RECURRENT
-from girsdf_ros.settings import FUSION_NAMES
 
 GROUPS = {
     "What a wearer feels": (
@@ -71,7 +71,7 @@ def notes(results: Results) -> list[str]:
             f"Fitted anew for each fold: {', '.join(fitted)}. "
             f"Figures over all trials are cross-validated by {results.splits[0]}."
         )
-    own = (*SCORERS, FITTED_EMD, GAZE_YOLO, *FUSION_NAMES, *RECURRENT)
+    own = (*SCORERS, FITTED_EMD, GAZE_YOLO, *FUSERS, *RECURRENT)
     parts = dict.fromkeys(part for e in results.entries for part in (e.model, e.fusion))
     if given := [part for part in parts if part not in own]:
         lines.append(

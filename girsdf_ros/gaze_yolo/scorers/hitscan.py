@@ -34,7 +34,7 @@ class HitScan(Baseline):
         new, period = aligned.gaze.between(self._scanned_to, math.inf), 1 / aligned.gaze_rate_hz
         for time, point in zip(new.time.tolist(), new.xy, strict=True):
             self._end_looks(time - period, period)
-            for row in np.flatnonzero(contain(boxes, point)):
+            for row in np.flatnonzero(contain(boxes, point)).tolist():
                 hits = self._hits.setdefault(objects[row].id, _Hits(time, time))
                 if hits.last != self._scanned_to or time - hits.last > LONGEST_STEP * period:
                     hits.first_of_run = time
