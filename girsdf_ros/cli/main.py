@@ -13,6 +13,7 @@ from girsdf_ros.cli.parameters import parameters
 from girsdf_ros.cli.record import record
 from girsdf_ros.cli.run import run
 from girsdf_ros.cli.simulate import simulate
+from girsdf_ros.cli.train import train
 from girsdf_ros.errors import UserError, one_line
 from girsdf_ros.interruption import interruptible
 from girsdf_ros.threads import use_single_threads
@@ -24,6 +25,7 @@ COMMANDS = (
     convert,
     record,
     simulate,
+    train,
     evaluate,
     emulate,
     parameters,

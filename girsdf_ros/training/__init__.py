@@ -1,0 +1,1 @@
+"""`girsdf train`. The only part of girsdf that imports PyTorch."""
