@@ -8,7 +8,7 @@ from girsdf_ros.eye_tracker.recordings import Recording
 from girsdf_ros.eye_tracker.recordings.labels import (
     TimedObjects,
     Trial,
-    object_series,
+    read_objects,
     read_trials,
     scenes,
 )
@@ -32,4 +32,4 @@ class Labels:
     def objects(self) -> Iterator[TimedObjects]:
         """Each time in objects.csv, if there is one, with the whole scene from then on."""
         path = self.folder / "objects.csv"
-        return scenes(object_series(path)) if path.exists() else iter(())
+        return scenes(read_objects(path)[0]) if path.exists() else iter(())
