@@ -42,7 +42,7 @@ class HitScan(Baseline):
                 # A run of n samples lasts n periods, and T1 is the nearest whole number of them.
                 hits.looking |= time - hits.first_of_run + 1.5 * period > self.settings.look_s
             self._scanned_to = time
-        self._end_looks(aligned.info.time, period)
+        self._end_looks(max(self._scanned_to, aligned.info.time - period), period)
 
         looks = {key: hits.last for key, hits in self._hits.items() if hits.looking}
         last_hit = np.array([looks.get(item.id, -math.inf) for item in objects])
