@@ -9,6 +9,7 @@ from girsdf_ros.cli.convert import convert
 from girsdf_ros.cli.demo import demo
 from girsdf_ros.cli.emulate import emulate
 from girsdf_ros.cli.evaluate import evaluate
+from girsdf_ros.cli.label import label
 from girsdf_ros.cli.parameters import parameters
 from girsdf_ros.cli.record import record
 from girsdf_ros.cli.run import run
@@ -25,6 +26,7 @@ COMMANDS = (
     convert,
     record,
     simulate,
+    label,
     train,
     evaluate,
     emulate,

@@ -19,9 +19,14 @@ def record(
     remap: Annotated[
         list[str] | None, typer.Option(metavar="FROM:=TO", help="As given to the graph")
     ] = None,
+    protocol: Annotated[
+        Path | None, typer.Option(help="A YAML file of trials to prompt the wearer through")
+    ] = None,
+    subject: Annotated[str, typer.Option(help="With --protocol, a code for the wearer")] = "",
 ) -> None:
     """Record a running graph's inputs and intentions as a rosbag2, until Ctrl-C."""
     from girsdf_ros.bags.writer import BagWriter, describe
+    from girsdf_ros.labelling.conductor import Conductor
     from girsdf_ros.ros.node import PATIENCE_S
     from girsdf_ros.ros.recorder import Recorder
     from girsdf_ros.ros.session import RosSession
@@ -30,7 +35,10 @@ def record(
     if duration is not None and not 0 < duration < threading.TIMEOUT_MAX:
         raise UserError(f"--duration is {duration:g}; give a number of seconds above zero.")
     arguments = ["--ros-args", *remap_arguments(namespace, remap or ())]
-    bag, recorder = BagWriter(out), None
+    if (protocol and duration) or (subject and not protocol):
+        raise UserError("Give --protocol with --subject, and without --duration.")
+    conductor = Conductor(protocol, subject, out) if protocol else None
+    bag, recorder = conductor.bag if conductor else BagWriter(out), None
     try:
         with bag, suppress(KeyboardInterrupt), RosSession(arguments) as session:
             recorder = session.add(Recorder(bag))
@@ -38,7 +46,10 @@ def record(
             give_up = time.monotonic() + PATIENCE_S
             while not bag.counts and time.monotonic() < give_up:
                 session.spin(0.02)
-            session.spin(duration)
+            if conductor:
+                conductor.conduct(session.spin)
+            else:
+                session.spin(duration)
     finally:
         if bag.created and not bag.counts:
             shutil.rmtree(out)
@@ -48,5 +59,7 @@ def record(
             "ROS_DOMAIN_ID."
         )
     typer.echo(f"{out}: {describe(bag.counts)}")
+    if conductor:
+        typer.echo(conductor.summary())
     if losses := recorder.losses():
         typer.echo(f"Lost on the way: {describe(losses)}", err=True)

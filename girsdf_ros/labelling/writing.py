@@ -8,20 +8,25 @@ from pathlib import Path
 
 from girsdf_ros.eye_tracker.recordings.labels import CORNERS, TimedObjects, Trial
 from girsdf_ros.eye_tracker.recordings.metadata import read_json
+from girsdf_ros.intention_table import as_text
 from girsdf_ros.output import whole_or_nothing
 
 
-def write_objects(path: Path, scenes: Iterable[TimedObjects]) -> None:
+def write_objects(path: Path, scenes: Iterable[TimedObjects], origin: str = "") -> None:
+    """`origin` says in every row who made the boxes, so that no copy of the file loses it."""
+    mark = {"origin": origin} if origin else {}
+
     def rows() -> Iterator[Sequence[object]]:
         for time, objects in scenes:
             # Rounded down, so that no frame is earlier than its own boxes.
             stamp = f"{math.floor(time * 1e6) / 1e6:.6f}"
             for thing in objects:
-                yield stamp, thing.id, thing.label, *(round(edge) for edge in thing.box)
+                box = map(round, thing.box)
+                yield stamp, thing.id, as_text(thing.label), *box, *mark.values()
             if not objects:
-                yield stamp, *[""] * 6
+                yield stamp, *[""] * 6, *mark.values()
 
-    write_table(path, ("time", "object_id", "label", *CORNERS), rows())
+    write_table(path, ("time", "object_id", "label", *CORNERS, *mark), rows())
 
 
 def write_trials(path: Path, trials: Iterable[Trial]) -> None:

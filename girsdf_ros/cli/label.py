@@ -1,0 +1,73 @@
+import os
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from girsdf_ros.cli import options
+from girsdf_ros.cli.progress import with_progress
+from girsdf_ros.configuration import load_settings
+from girsdf_ros.errors import UserError
+from girsdf_ros.output import whole_or_nothing
+
+
+def label(
+    context: typer.Context,
+    sources: Annotated[list[Path], typer.Argument(help="Recordings, or folders of them")],
+    export: Annotated[
+        Path | None, typer.Option(help="A new folder for pictures and boxes, as COCO")
+    ] = None,
+    every: Annotated[
+        float, typer.Option(metavar="SECONDS", help="The time between exported pictures")
+    ] = 2.0,
+    corrected: Annotated[
+        Path | None, typer.Option("--import", help="COCO from CVAT or Label Studio: .zip or .json")
+    ] = None,
+    again: Annotated[
+        bool, typer.Option("--again", help="Propose boxes even where there are some; keeps a copy")
+    ] = False,
+    detector: options.Detector = None,
+    device: options.Device = None,
+    targets: options.Targets = None,
+    config: options.Config = None,
+    assignments: options.Set = None,
+) -> None:
+    """Propose boxes for recordings, draw them to check, and join them to prompted trials."""
+    from girsdf_ros.eye_tracker.recordings import find_recordings
+    from girsdf_ros.labelling.coco import CocoExport, CocoImport
+    from girsdf_ros.labelling.labeller import Labeller
+
+    if again and corrected:
+        raise UserError("--again and --import would both replace the boxes; give one of them.")
+    if not every > 0:
+        raise UserError(f"--every is {every:g}; give a number of seconds above zero.")
+    if export and os.path.lexists(export):
+        raise UserError(f"{export} exists already; choose another name for --export.")
+    settings = load_settings({"gaze_yolo.model": "pretrained"} | options.overrides(context), config)
+    found = {each.path.resolve(): each for source in sources for each in find_recordings(source)}
+    labellers = [Labeller(recording, typer.echo, with_progress) for recording in found.values()]
+    imported = CocoImport(corrected) if corrected else None
+    if imported:
+        for recording in found.values():
+            imported.check(recording)
+
+    problems = []
+    with ExitStack() as outputs:
+        coco = CocoExport(outputs.enter_context(whole_or_nothing(export))) if export else None
+        for labeller in labellers:
+            path = labeller.folder
+            if imported:
+                labeller.take(imported, settings)
+            elif again or not labeller.has_boxes:
+                labeller.propose(settings)
+            else:
+                typer.echo(f"{path / 'objects.csv'}: kept as it is; --again proposes new boxes")
+            problems += [f"{path}: {problem}" for problem in labeller.review(coco, every)]
+        if coco is not None:
+            coco.finish()
+    if coco is not None:
+        typer.echo(f"{export}: pictures {len(coco)}, as COCO")
+    if problems:
+        typer.echo("\n".join(problems), err=True)
+        raise UserError(f"Trials that do not fit the boxes: {len(problems)}. Each is named above.")
