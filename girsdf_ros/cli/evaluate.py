@@ -1,5 +1,6 @@
 import math
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -42,7 +43,9 @@ def evaluate(
     curves: Annotated[
         bool, typer.Option("--curves", help="Also train lstm and gru on less data")
     ] = False,
-    epochs: Annotated[int | None, typer.Option(min=1, help="For each fold's gaze-yolo")] = None,
+    epochs: Annotated[
+        int | None, typer.Option(min=1, help="For each fold's networks [default: as for train]")
+    ] = None,
     detector: options.Detector = None,
     device: options.Device = None,
     targets: options.Targets = None,
@@ -51,8 +54,8 @@ def evaluate(
 ) -> None:
     """Score models and fusions on labelled recordings, side by side."""
     from girsdf_ros.evaluation import dataset, files, tables
-    from girsdf_ros.evaluation.entries import BASELINES, make_entries
-    from girsdf_ros.evaluation.experiment import Plan, run_experiment
+    from girsdf_ros.evaluation.entries import BASELINES, Plan, make_entries
+    from girsdf_ros.evaluation.experiment import run_experiment
     from girsdf_ros.evaluation.summary import Summary
     from girsdf_ros.eye_tracker.recordings import find_recordings
     from girsdf_ros.model_card import RECURRENT
@@ -80,7 +83,7 @@ def evaluate(
     cases = dataset.read_cases(found for source in sources for found in find_recordings(source))
     plan = Plan(entries, load, [split] if split else list(dataset.SPLITS), from_s, curves, epochs)
 
-    summary = Summary(run_experiment(cases, plan, with_progress))
+    summary = Summary(run_experiment(cases, plan, with_progress, partial(typer.echo, err=True)))
     written = files.write_files(out, summary)
     _show(
         tables.notes(summary.results), tables.overall_tables(summary) + tables.fold_tables(summary)

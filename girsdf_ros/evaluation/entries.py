@@ -36,12 +36,24 @@ class Entry:
         stand_ins = {FITTED_EMD: "gazeemd", GAZE_YOLO: "pretrained"}
         changes: dict[str, object] = {
             "gaze_yolo.model": stand_ins.get(self.model, self.model),
-            "fusion.fusion": "none" if self.fusion in RECURRENT else self.fusion,
+            "fusion.fusion": "none"
+            if self.is_fitted and self.fusion not in FUSERS
+            else self.fusion,
         }
         if self.look_s is not None:
             window_s = max(self.look_s, load(changes).gaze_alignment.window_s)
             changes |= {"gaze_yolo.look_s": self.look_s, "gaze_alignment.window_s": window_s}
         return fit_to_models(load(changes))
+
+
+@dataclass(frozen=True)
+class Plan:
+    entries: Sequence[Entry]
+    load: Loader
+    splits: Sequence[str]
+    from_s: float = 0.0
+    curves: bool = False
+    epochs: int | None = None
 
 
 def make_entries(

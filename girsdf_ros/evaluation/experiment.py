@@ -3,14 +3,14 @@
 import math
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from girsdf_ros.errors import UserError
 from girsdf_ros.evaluation import dataset
-from girsdf_ros.evaluation.dataset import Case
-from girsdf_ros.evaluation.entries import FITTED_EMD, Entry, Loader
+from girsdf_ros.evaluation.dataset import Case, Folds
+from girsdf_ros.evaluation.entries import FITTED_EMD, Entry, Plan
 from girsdf_ros.evaluation.fitting import Fitting
 from girsdf_ros.evaluation.outcome import Outcome, Rules
 from girsdf_ros.evaluation.scoring import Progress, Scoring
@@ -43,17 +43,9 @@ class Results:
         return [o for fold in self.folds[Series(entry, self.splits[0])].values() for o in fold]
 
 
-@dataclass(frozen=True)
-class Plan:
-    entries: Sequence[Entry]
-    load: Loader
-    splits: Sequence[str] = tuple(dataset.SPLITS)
-    from_s: float = 0.0
-    curves: bool = False
-    epochs: int | None = None
-
-
-def run_experiment(cases: Sequence[Case], plan: Plan, progress: Progress) -> Results:
+def run_experiment(
+    cases: Sequence[Case], plan: Plan, progress: Progress, tell: Callable[[str], None]
+) -> Results:
     rules = Rules(plan.from_s, dataset.tell_actions_apart(cases))
     unfitted = {entry: entry.settings(plan.load) for entry in plan.entries}
     folds = {split: dataset.SPLITS[split](cases) for split in plan.splits}
@@ -67,25 +59,17 @@ def run_experiment(cases: Sequence[Case], plan: Plan, progress: Progress) -> Res
 
     with tempfile.TemporaryDirectory(prefix="girsdf-evaluate-") as scratch:
         score = Scoring(cases, rules, Path(scratch), progress)
-        fitting = Fitting(cases, plan.entries, plan.load, Path(scratch), plan.epochs)
+        fitting = Fitting(cases, plan, Path(scratch), tell)
         first = [e for e in plan.entries if e.model == FITTED_EMD or not e.is_fitted]
         scored = score({unfitted[entry]: cases for entry in first})
 
-        slots = [
-            (Series(entry, split, amount), name, held_out, training, part)
-            for entry in plan.entries
-            for split in folds
-            for name, held_out in folds[split].items()
-            for training in [_without(cases, held_out) if entry.is_fitted else []]
-            for amount, part in _amounts(training, split, plan.curves and entry.fusion in RECURRENT)
-        ]
-        chosen, wanted = [], defaultdict[Settings, list[Case]](list)
-        for series, _, held_out, training, part in progress(slots, "Fitting", len(slots)):
+        slots, wanted = [], defaultdict[Settings, list[Case]](list)
+        for series, name, training, part in _fits(cases, folds, plan):
             settings = unfitted[series.entry]
             if series.entry.is_fitted:
                 settings = fitting.fit(series.entry, training, part, scored)
-                wanted[settings] += held_out
-            chosen.append(settings)
+                wanted[settings] += folds[series.split][name]
+            slots.append((series, name, settings))
         thresholds = {
             entry: fitting.fit(entry, cases, cases, scored)
             for entry in plan.entries
@@ -95,14 +79,24 @@ def run_experiment(cases: Sequence[Case], plan: Plan, progress: Progress) -> Res
             scored.setdefault(settings, {}).update(outcomes)
 
     results: defaultdict[Series, dict[str, list[Outcome]]] = defaultdict(dict)
-    for (series, name, held_out, *_), settings in zip(slots, chosen, strict=True):
-        results[series][name] = [scored[settings][case] for case in held_out]
+    for series, name, settings in slots:
+        results[series][name] = [scored[settings][case] for case in folds[series.split][name]]
     return Results(cases, rules, plan.entries, list(folds), dict(results), thresholds)
 
 
-def _without(cases: Sequence[Case], held_out: Sequence[Case]) -> list[Case]:
-    excluded = set(held_out)
-    return [case for case in cases if case not in excluded]
+def _fits(
+    cases: Sequence[Case], folds: dict[str, Folds], plan: Plan
+) -> Iterator[tuple[Series, str, list[Case], list[Case]]]:
+    """Each series in each fold, the trials that are not held out, and its part of those."""
+    fitted = any(entry.is_fitted for entry in plan.entries)
+    for split in folds:
+        for name, held_out in folds[split].items():
+            apart = set(held_out)
+            training = [case for case in cases if case not in apart] if fitted else []
+            for entry in plan.entries:
+                curve = plan.curves and entry.fusion in RECURRENT
+                for amount, part in _amounts(training, split, curve):
+                    yield Series(entry, split, amount), name, training, part
 
 
 def _amounts(

@@ -85,12 +85,7 @@ def target_kappa(outcomes: Outcomes) -> float:
     pairs: Counter[tuple[Hashable, Hashable]] = Counter()
     for outcome in outcomes:
         for named, frames in Counter(outcome.counted.object_id.tolist()).items():
-            # An id means nothing outside its recording.
-            true, answer = (
-                None if object_id == NO_TARGET else (outcome.case.recording, object_id)
-                for object_id in (outcome.case.trial.object_id, named)
-            )
-            pairs[true, answer] += frames
+            pairs[outcome.identity(outcome.case.trial.object_id), outcome.identity(named)] += frames
     return cohens_kappa(pairs)
 
 

@@ -92,6 +92,12 @@ class Outcome:
             counts[self._class(object_id, action), object_id == self.case.trial.object_id] += frames
         return counts
 
+    def identity(self, object_id: int) -> tuple[str, int]:
+        """An id means nothing outside its recording; "the second cup" means the same in all."""
+        if (label := self.labels.get(object_id)) is None:
+            return "", object_id
+        return label, sum(n < object_id for n, name in self.labels.items() if name == label)
+
     def _class(self, object_id: int, action: int) -> str:
         if object_id not in self.labels:
             return "(no target)" if object_id == NO_TARGET else "(unlabelled object)"

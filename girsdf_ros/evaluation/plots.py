@@ -41,12 +41,12 @@ def _subjects(summary: Summary) -> Iterator[tuple[str, Figure]]:
     entries, keys = summary.results.entries, ("target_at_grasp", "accuracy", "success_rate")
     if "subject" not in summary.results.splits:
         return
-    figure = Figure((10, 1.2 + 0.3 * len(entries)))
+    figure = Figure((10, 1.2 + 0.35 * len(entries)))
     for axes, key in zip(figure.subplots(1, len(keys), sharey=True), keys, strict=True):
         for row, entry in enumerate(entries):
             figures = summary.of(entry, key, "subject")
             values, spread = 100 * np.array(list(figures.by_fold.values())), figures.spread
-            axes.plot(values, [row] * len(values), ".", color="0.7", clip_on=False)
+            axes.plot(values, [row + 0.25] * len(values), ".", color="0.6", clip_on=False)
             axes.plot([100 * spread.low, 100 * spread.high], [row, row], color="C0", linewidth=3)
             axes.plot(100 * spread.mean, row, "o", color="C0", clip_on=False)
         axes.set(xlabel=MEASURES[key].heading, xlim=(0, 100), ylim=(len(entries) - 0.5, -0.5))
@@ -66,7 +66,8 @@ def _reliability(summary: Summary) -> tuple[str, Figure]:
             sizes = 150 * answers / max(1, answers.sum())
             axes.scatter(p_target, right, sizes, colour, marker=marker, alpha=0.6, clip_on=False)
         title = "At the end of each grasp" if at_grasp else "Every frame that names a target"
-        axes.set(title=title, xlabel="p_target", ylabel="Share right", xlim=(0, 1), ylim=(0, 1))
+        axes.set(xlabel="p_target", ylabel="Share right", xlim=(0, 1), ylim=(0, 1))
+        axes.set_title(title, pad=12)
     figure.legend(
         lines, [entry.name for entry in entries], loc="outside right center", frameon=False
     )

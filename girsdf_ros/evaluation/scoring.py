@@ -16,6 +16,7 @@ from girsdf_ros.evaluation.outcome import Outcome, Rules
 from girsdf_ros.evaluation.side_by_side import Seen, run_side_by_side
 from girsdf_ros.evaluation.trace import NO_TARGET, LabelledScene, Trace
 from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.gaze_yolo.labels import plain
 from girsdf_ros.gaze_yolo.scorers.gazeemd import threshold_key
 from girsdf_ros.labelling.labels import Labels
 from girsdf_ros.parallel import map_in_processes
@@ -105,7 +106,7 @@ class _Frame:
 def _score(job: _Job) -> Scored:
     recording, variants = open_recording(job.path), list(job.wanted)
     scene = LabelledScene(Labels(recording).objects())
-    labels = {case.trial.object_id: case.label for case in job.cases}
+    labels = {case.trial.object_id: plain(case.label) for case in job.cases}
     labels.pop(NO_TARGET, None)
     coming = deque(job.cases)
     running: dict[Case, dict[int, _Notes]] = {}
@@ -132,7 +133,7 @@ def _score(job: _Job) -> Scored:
                 stray_commits[n].append(time)
         if running:
             labelled = scene.at(time)
-            labels |= {item.id: item.label for item in labelled if item.id not in labels}
+            labels |= {item.id: plain(item.label) for item in labelled if item.id not in labels}
             frame = _Frame(labelled)
         for case, all_notes in running.items():
             for n, notes in all_notes.items():
