@@ -47,6 +47,7 @@ class BagWriter:
         self._writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
         self._writer.STORAGE_PLUGINS = {StoragePlugin.MCAP: _AlwaysEndedMcap}
         self._connections: dict[tuple[str, str], Connection] = {}
+        self._types = typestore()
         self.created = False
         self.counts: Counter[str] = Counter()
         """Messages by topic."""
@@ -62,7 +63,7 @@ class BagWriter:
     def write(self, topic: str, kind: str, time_ns: int, data: bytes | memoryview) -> None:
         """Takes serialized messages in time order. The bag has the topic outside any namespace."""
         if (topic, kind) not in self._connections:
-            connection = self._writer.add_connection(f"/{topic}", kind, typestore=typestore())
+            connection = self._writer.add_connection(f"/{topic}", kind, typestore=self._types)
             self._connections[topic, kind] = connection
         self._writer.write(self._connections[topic, kind], time_ns, data)
         self.counts[topic] += 1

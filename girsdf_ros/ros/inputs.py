@@ -53,7 +53,7 @@ class Input:
         self._choice: tuple[str, str, bool, bool] | None = None
         self._publishers: list[Any] = []
         self._sequence: int | None = None
-        self.topic = self._names[-1]
+        self.topic, self._kind = self._names[-1], kinds[0]
         self.heard_at = time.monotonic()
         self.received = self.lost = 0
 
@@ -76,7 +76,9 @@ class Input:
         )
         if (name, kind, reliable, latched) == self._choice:
             return
-        self._choice, self.topic, self._sequence = (name, kind, reliable, latched), name, None
+        self.drain()
+        self._choice = (name, kind, reliable, latched)
+        self.topic, self._kind, self._sequence = name, kind, None
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
         qos = QoSProfile(
@@ -86,8 +88,8 @@ class Input:
         )
 
         def receive(message: Any, about: dict[str, Any]) -> None:
-            self._count(about.get("publication_sequence_number"))
-            self._take(message, kind)
+            self._receive(message, about)
+            self.drain()
 
         def mismatch(event: Any) -> None:
             self._node.get_logger().warning(f"{qos_mismatch(name, event)} Adapting to it.")
@@ -98,13 +100,26 @@ class Input:
             CLASSES[kind], name, callback, qos, event_callbacks=events, raw=self._raw
         )
 
-    def _count(self, sequence: int | None) -> None:
+    def drain(self) -> None:
+        """Takes all that waits. rclpy takes one message of each topic in turn, so after a stall
+        gaze would fall behind the frames."""
+        subscription = self._subscription
+        for _ in range(self._depth if subscription else 0):
+            with subscription.handle:
+                taken = subscription.handle.take_message(subscription.msg_type, self._raw)
+            if not taken:
+                return
+            self._receive(*taken)
+
+    def _receive(self, message: Any, about: dict[str, Any]) -> None:
+        sequence = about.get("publication_sequence_number")
         self.heard_at = time.monotonic()
         self.received += 1
         # Each publisher numbers its own messages, and rclpy does not say whose this one is.
         if sequence and self._sequence and len(self._publishers) == 1:
             self.lost += max(0, sequence - self._sequence - 1)
         self._sequence = sequence
+        self._take(message, self._kind)
 
     def silence(self) -> str:
         """Why nothing arrives."""

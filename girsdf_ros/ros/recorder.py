@@ -38,5 +38,10 @@ class Recorder(BaseNode):
         """Messages that were published while recording but never arrived, by topic."""
         return {each.topic: each.lost for each in self._inputs.all if each.lost}
 
+    def destroy_node(self) -> None:
+        for each in self._inputs.all:
+            each.drain()
+        super().destroy_node()
+
     def _write(self, data: bytes, kind: str) -> None:
         self._bag.write(BAG_TOPICS[kind], kind, self._epoch_ns + time.monotonic_ns(), data)

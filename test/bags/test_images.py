@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from array import array
 
 import cv2
@@ -118,3 +120,8 @@ def test_we_read_the_compressed_images_that_cv_bridge_makes(bridge, monkeypatch)
         patch.setattr(np, "array", lambda data: data.view(OldArray))
         message = bridge.cv2_to_compressed_imgmsg(NOISE, "png")
     np.testing.assert_array_equal(to_bgr(message), NOISE)
+
+
+def test_no_part_of_the_topics_source_imports_cv_bridge():
+    code = "import sys, girsdf_ros.ros.topics_source; sys.exit('cv_bridge' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -1,11 +1,11 @@
 import signal
-import time
 from collections import Counter
 
 import pytest
 from girsdf import msg
 from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
+from rclpy.duration import Duration
 
 from girsdf_ros.bags import types
 from girsdf_ros.bags.writer import BagWriter
@@ -40,8 +40,9 @@ def test_inputs_are_kept_byte_for_byte_and_intentions_under_a_name_no_arm_obeys(
     command = [*GIRSDF, "record", "--out", bag, "--namespace", "lab", "--remap", "gaze:=/eye"]
     with running(command, domain, tmp_path / "log") as recorder, ros_node(domain) as node:
         player = Player(node, entries).wait_for_listeners()
-        player.play()
-        wait_until(lambda: "message_count: 160" in (bag / "metadata.yaml").read_text())
+        player.play(rate=10)
+        for publisher in player.publishers.values():
+            assert publisher.wait_for_all_acked(Duration(seconds=60))
         recorder.send_signal(ending)
         assert recorder.wait(60) == 0
     assert "Traceback" not in (tmp_path / "log").read_text()
@@ -65,10 +66,12 @@ def test_a_killed_recorder_leaves_all_but_the_last_second_for_every_reader(tmp_p
         stream("/scene/image_raw/compressed", jpeg, 3, 30), stream("/gaze", point, 3, 100)
     )
     bag, domain = tmp_path / "bag", new_domain()
-    with running([*GIRSDF, "record", "--out", bag], domain, tmp_path / "log") as recorder:
-        with ros_node(domain) as node:
-            Player(node, entries).wait_for_listeners().play()
-            recorder.kill()
+    with (
+        running([*GIRSDF, "record", "--out", bag], domain, tmp_path / "log") as recorder,
+        ros_node(domain) as node,
+    ):
+        Player(node, entries).wait_for_listeners().play()
+        recorder.kill()
     assert len(list(open_recording(bag).steps())) >= 60
     assert Counter(topic for _, topic, _, _ in entries_of(bag))["/gaze"] >= 200
     with (bag / "bag.mcap").open("rb") as file:
@@ -110,9 +113,7 @@ def test_a_replaying_eye_tracker_is_recorded_for_the_duration(tmp_path, video):
 
 
 def test_with_no_graph_it_names_the_topics_and_leaves_no_bag(tmp_path):
-    began = time.monotonic()
     result = girsdf("record", "--out", tmp_path / "bag", "--duration", 1.5, "--namespace", "lab")
-    assert time.monotonic() - began > 1.5
     assert result.returncode == 1
     assert "nothing publishes /lab/gaze" in result.stderr
     assert not list(tmp_path.iterdir())

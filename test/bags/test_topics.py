@@ -56,9 +56,11 @@ def test_a_played_bag_is_restamped_as_now_and_each_loop_restarts_the_graph(tmp_p
 def test_a_best_effort_driver_with_raw_images_late_points_and_other_names_is_paired(log):
     entries = merged(stream("/cam/rgb", raw, 3, 30), stream("/eye", point, 3, 100, late_s=0.12))
     remaps = ["-r", "scene/image_raw:=/cam/rgb", "-r", "gaze:=/eye"]
-    with eye_tracker(log, *remaps) as (node, scenes):
-        with Player(node, entries, reliable=False).wait_for_listeners().looping():
-            wait_until(lambda: len(scenes) >= 50)
+    with (
+        eye_tracker(log, *remaps) as (node, scenes),
+        Player(node, entries, reliable=False).wait_for_listeners().looping(),
+    ):
+        wait_until(lambda: len(scenes) >= 50)
     assert len(with_fresh_gaze(scenes)) > 0.7 * len(scenes)
     scene = messages.scene_from(with_fresh_gaze(scenes)[-1])
     np.testing.assert_allclose(scene.image[50, 50], COLOUR, atol=1)
@@ -89,13 +91,17 @@ def test_absent_input_is_named_once_by_its_resolved_topic(log):
 
 def test_stamps_that_do_not_match_are_reported_once_with_their_skew_and_frames_go_on(log):
     gaze = stream("/gaze", lambda stamp: point(stamp - 50), 3, 100)
-    with eye_tracker(log) as (node, scenes):
-        with Player(node, merged(stream(JPEG, jpeg, 3, 30), gaze)).wait_for_listeners().looping():
-            wait_until(lambda: "behind" in log.read_text())
-            wait_until(lambda seen=len(scenes): len(scenes) > seen + 30)
+    with (
+        eye_tracker(log) as (node, scenes),
+        Player(node, merged(stream(JPEG, jpeg, 3, 30), gaze)).wait_for_listeners().looping(),
+    ):
+        wait_until(lambda: "behind" in log.read_text())
+        seen = len(scenes)
+        wait_until(lambda: len(scenes) > seen + 30)
     (line,) = [line for line in log.read_text().splitlines() if "behind" in line]
     assert float(line.split(" are ")[1].split()[0]) == pytest.approx(50, abs=1)
-    assert "/gaze" in line and JPEG in line  # noqa: PT018
+    assert "Stamps on /gaze" in line
+    assert f"behind those on {JPEG}" in line
     assert not with_fresh_gaze(scenes)
 
 
@@ -122,7 +128,8 @@ def test_bad_messages_are_each_explained_once_and_good_ones_still_pass(log):
             wait_until(lambda: scenes and all(cause in log.read_text() for cause in causes[:3]))
         with Player(node, list(stream(JPEG, corrupt, 1, 30))).wait_for_listeners().looping():
             wait_until(lambda: causes[3] in log.read_text())
-            wait_until(lambda seen=len(scenes): len(scenes) > seen)
+            seen = len(scenes)
+            wait_until(lambda: len(scenes) > seen)
     assert [log.read_text().count(cause) for cause in causes] == [1] * 4
 
 
@@ -185,8 +192,11 @@ def test_an_empty_scene_still_gives_a_list_of_objects_for_each_frame(log):
 
     domain = new_domain()
     command = [*GIRSDF, "bringup", "--source", "topics", "--single-process"]
-    with running([*command, "--remap", "scene/objects:=/table"], domain, log):
-        with ros_node(domain) as node, Player(node, list(stream("/table", empty, 2, 30))).looping():
-            results = collect(node, msg.ScoredObjects, "objects")
-            wait_until(lambda: len(results) > 5, 200)
+    with (
+        running([*command, "--remap", "scene/objects:=/table"], domain, log),
+        ros_node(domain) as node,
+        Player(node, list(stream("/table", empty, 2, 30))).looping(),
+    ):
+        results = collect(node, msg.ScoredObjects, "objects")
+        wait_until(lambda: len(results) > 5, 200)
     assert not any(result.objects or result.gaze_fresh for result in results)
