@@ -179,3 +179,10 @@ def test_a_player_export_may_keep_its_stamps_as_an_array(clip, tmp_path):
     (layouts.player_export(clip, tmp_path) / "world_timestamps.csv").unlink()
     np.save(tmp_path / "world_timestamps.npy", clip.seconds(clip.frame_ns) + 65)
     assert_holds(tmp_path, clip)
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data.replace(b"}", b" ")])
+def test_a_damaged_array_of_stamps_is_refused(damage, clip, tmp_path):
+    path = layouts.player_folder(clip, tmp_path) / "world_timestamps.npy"
+    path.write_bytes(damage(path.read_bytes()))
+    assert_refused(tmp_path, "world_timestamps.npy is cut short or damaged")

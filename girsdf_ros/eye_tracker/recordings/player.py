@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -82,7 +83,7 @@ class PlayerExport(PupilRecording):
 def _load_stamps(path: Path) -> Floats:
     try:
         return np.asarray_chkfinite(np.load(path), float).ravel()
-    except (ValueError, EOFError) as error:
+    except (ValueError, EOFError, SyntaxError, TokenError) as error:
         raise UserError(f"{path} is cut short or damaged. Restore it from a copy.") from error
 
 
