@@ -12,6 +12,7 @@ from girsdf_ros.eye_tracker.recordings.labels import Trial
 from girsdf_ros.eye_tracker.recordings.metadata import read_json
 from girsdf_ros.labelling.labels import Labels
 from girsdf_ros.records import Action
+from girsdf_ros.tables import Kind, has_column, read_chunks
 
 TRIAL_FOLDS = 5
 UNNAMED_SUBJECT = "unnamed"
@@ -28,6 +29,8 @@ class Case:
     trial: Trial
     label: str
     simulated: bool = False
+    model_labelled: bool = False
+    """Whether a detector drew the boxes."""
 
 
 Folds = dict[str, list[Case]]
@@ -53,6 +56,7 @@ def read_cases(recordings: Iterable[Recording]) -> list[Case]:
         simulated = subject == "simulated" or (
             about.exists() and read_json(about).get("simulated") is True
         )
+        by_model = bool(known) and _model_labelled(labels.folder / "objects.csv")
         for trial in dict.fromkeys(labels.trials()):
             if trial.action is not Action.NONE and trial.object_id not in known:
                 raise UserError(
@@ -60,10 +64,15 @@ def read_cases(recordings: Iterable[Recording]) -> list[Case]:
                     f"{trial.object_id}, which objects.csv lacks. Correct the id, or add its boxes."
                 )
             label = known.get(trial.object_id, "")
-            cases.append(Case(path, name, subject, trial, label, simulated))
+            cases.append(Case(path, name, subject, trial, label, simulated, by_model))
     if not cases:
         raise UserError("There is no trial to score. Add rows to trials.csv.")
     return cases
+
+
+def _model_labelled(objects: Path) -> bool:
+    chunks = read_chunks(objects, {"origin": Kind.TEXT}) if has_column(objects, "origin") else ()
+    return any("model-labelled" in rows["origin"] for rows in chunks)
 
 
 def tell_actions_apart(cases: Iterable[Case]) -> bool:

@@ -64,7 +64,7 @@ def run_experiment(
         scored = score({unfitted[entry]: cases for entry in first})
 
         slots, wanted = [], defaultdict[Settings, list[Case]](list)
-        for series, name, training, part in _fits(cases, folds, plan):
+        for series, name, training, part in fits(cases, folds, plan):
             settings = unfitted[series.entry]
             if series.entry.is_fitted:
                 settings = fitting.fit(series.entry, training, part, scored)
@@ -84,7 +84,7 @@ def run_experiment(
     return Results(cases, rules, plan.entries, list(folds), dict(results), thresholds)
 
 
-def _fits(
+def fits(
     cases: Sequence[Case], folds: dict[str, Folds], plan: Plan
 ) -> Iterator[tuple[Series, str, list[Case], list[Case]]]:
     """Each series in each fold, the trials that are not held out, and its part of those."""

@@ -64,6 +64,8 @@ def notes(results: Results) -> list[str]:
             "The labels do not hold both grasp and view trials, so only the object is judged. "
             "Grasp versus view is not measured."
         )
+    if any(case.model_labelled for case in cases):
+        lines.append("Boxes are model-labelled, so AP shows agreement with that model, not truth.")
     if rules.from_s:
         lines.append(f"Frames count from {rules.from_s:g} s into each trial.")
     if fitted := [entry.name for entry in results.entries if entry.is_fitted]:

@@ -121,6 +121,14 @@ def test_figures_from_simulated_recordings_say_so(tmp_path):
     assert {row["data"] for row in read_rows(tmp_path / "out" / "measures.csv")} == {"simulated"}
 
 
+def test_model_labelled_boxes_are_pointed_out(tmp_path):
+    source = write_labelled(tmp_path / "in", "a", SESSION[1:2])
+    header, *rows = (source / "objects.csv").read_text().splitlines()
+    lines = [f"{header},origin", *(f"{row},model-labelled" for row in rows)]
+    (source / "objects.csv").write_text("\n".join(lines))
+    assert "Boxes are model-labelled" in evaluate(source, tmp_path / "out", "--model hitscan")
+
+
 @pytest.mark.parametrize(
     ("options", "trials", "cause"),
     [
