@@ -63,7 +63,6 @@ class CocoExport:
         self._images.append({"id": image_id, "file_name": name, "width": width, "height": height})
         for item in objects:
             x0, y0, x1, y1 = clip_boxes(np.array(item.box), width, height).tolist()
-            # No "segmentation": Label Studio would add a polygon tool for it, even if empty.
             self._annotations.append(
                 {
                     "id": len(self._annotations) + 1,
@@ -72,6 +71,7 @@ class CocoExport:
                     "bbox": [x0, y0, x1 - x0, y1 - y0],
                     "area": (x1 - x0) * (y1 - y0),
                     "iscrowd": 0,
+                    "segmentation": [],  # CVAT's reader refuses a box without it.
                 }
             )
 

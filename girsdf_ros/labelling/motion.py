@@ -33,7 +33,8 @@ class Motion:
         self.size = aligned.info.width, aligned.info.height
         step = aligned.motion.since(self.times[-1]) if self.times else np.eye(3)
         centre = np.array(self.size) / 2
-        self._pans.append(warp_points(centre, step) - centre + (self._pans or [0])[-1])
+        shift = warp_points(centre, step) - centre
+        self._pans.append(self._pans[-1] + shift if self._pans else shift)
         self._steps.append(step.copy())
         self.times.append(aligned.info.time)
 

@@ -37,7 +37,7 @@ def film(still: Pixels, heads: Rotation) -> Iterator[av.VideoFrame]:
             for plane in chroma
         )
         planes = [cv2.blur(y, streak) if max(streak) > 1 else y, u, v]
-        packed = np.concatenate([plane.reshape(-1, width) for plane in planes])
+        packed = np.concatenate([plane.reshape(-1, width) for plane in planes], dtype=np.uint8)
         yield av.VideoFrame.from_ndarray(packed, format="yuv420p")
 
 
