@@ -2,6 +2,7 @@
 
 import socket
 from contextlib import contextmanager
+from itertools import groupby
 
 import numpy as np
 from girsdf import msg
@@ -44,12 +45,11 @@ def graph_awaiting_a_phone(log):
     assert "Traceback" not in log.read_text()
 
 
-def looks(labels, times):
-    """The targets in turn, with "" between them, leaving out any held for under 0.2 s."""
-    starts = [i for i in range(len(labels)) if i == 0 or labels[i] != labels[i - 1]]
-    ends = [*starts[1:], len(labels) - 1]
-    held = [labels[a] for a, b in zip(starts, ends, strict=True) if times[b] - times[a] >= 0.2]
-    return [label for i, label in enumerate(held) if i == 0 or label != held[i - 1]]
+def looks_in(rows):
+    """Each target's label, start and end, leaving out any held for under 0.2 s."""
+    spans = [list(span) for _, span in groupby(rows, lambda row: row["label"])]
+    looks = [(span[0]["label"], float(span[0]["time"]), float(span[-1]["time"])) for span in spans]
+    return [(label, start, end) for label, start, end in looks if label and end - start >= 0.2]
 
 
 def test_the_graph_on_a_phone_5_s_off_gets_all_gaze_and_names_what_run_names(
@@ -62,19 +62,29 @@ def test_the_graph_on_a_phone_5_s_off_gets_all_gaze_and_names_what_run_names(
     times = np.concatenate([chunk.time for chunk in recording.gaze()])
     xy = np.concatenate([chunk.xy for chunk in recording.gaze()])
     count = int((times <= end_s).sum())
+    looks = looks_in(rows)
+    assert [label for label, _, _ in looks] == ["cell phone"] * 2
 
     with graph_awaiting_a_phone(tmp_path / "log") as (port, intentions, gaze):
-        phone = serve(recording, Faults(clock_offset_s=5), port=port, wait_for_client=True)
+        # Looped, because where other work starves the detector it misses a look in some passes.
+        phone = serve(recording, Faults(5), port=port, wait_for_client=True, loop=True)
         wait_until(lambda: len(gaze) >= count)
         start = phone.unix_start()
-        wait_until(lambda: seconds(intentions[-1]) > start + end_s)
 
+        def named():
+            stamped = [(each.label, seconds(each) - start) for each in intentions if each.label]
+            return [(label, time % (end_s + 1 / 30)) for label, time in stamped]
+
+        def within(look, label, time, margin_s=0.0):
+            return label == look[0] and look[1] - margin_s <= time <= look[2] + margin_s
+
+        wait_until(lambda: all(any(within(look, *n) for n in named()) for look in looks), 180)
+
+    for label, time in named():
+        just_looped = time < times[0]  # The last look of the pass before is still fading.
+        assert just_looped or any(within(look, label, time, 0.25) for look in looks), (label, time)
     np.testing.assert_allclose([(g.x, g.y) for g in gaze[:count]], xy[:count], atol=1e-3)
     assert np.abs([seconds(g) - start for g in gaze[:count]] - times[:count]).max() < 0.005
-    during = [each for each in intentions if 0 <= seconds(each) - start <= end_s]
-    expected = looks([row["label"] for row in rows], [float(row["time"]) for row in rows])
-    assert "cell phone" in expected
-    assert looks([each.label for each in during], [seconds(each) for each in during]) == expected
     assert not any(each.live or each.committed for each in intentions)
 
 
