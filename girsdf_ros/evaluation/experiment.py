@@ -60,23 +60,20 @@ def run_experiment(
     with tempfile.TemporaryDirectory(prefix="girsdf-evaluate-") as scratch:
         score = Scoring(cases, rules, Path(scratch), progress)
         fitting = Fitting(cases, plan, Path(scratch), tell)
-        first = [e for e in plan.entries if e.model == FITTED_EMD or not e.is_fitted]
-        scored = score({unfitted[entry]: cases for entry in first})
+        # Only thresholds need a pass before the fitting; everything else shares the one after it.
+        with_thresholds = [entry for entry in plan.entries if entry.model == FITTED_EMD]
+        scored = score({unfitted[entry]: cases for entry in with_thresholds})
 
         slots, wanted = [], defaultdict[Settings, list[Case]](list)
         for series, name, training, part in fits(cases, folds, plan):
             settings = unfitted[series.entry]
             if series.entry.is_fitted:
                 settings = fitting.fit(series.entry, training, part, scored)
+            if settings not in scored:
                 wanted[settings] += folds[series.split][name]
             slots.append((series, name, settings))
-        thresholds = {
-            entry: fitting.fit(entry, cases, cases, scored)
-            for entry in plan.entries
-            if entry.model == FITTED_EMD
-        }
-        for settings, outcomes in score(wanted).items():
-            scored.setdefault(settings, {}).update(outcomes)
+        thresholds = {entry: fitting.fit(entry, cases, cases, scored) for entry in with_thresholds}
+        scored |= score(wanted)
 
     results: defaultdict[Series, dict[str, list[Outcome]]] = defaultdict(dict)
     for series, name, settings in slots:

@@ -26,9 +26,9 @@ def render_report(summary: Summary) -> str:
     by_case: dict[Case, list[Outcome]] = {case: [] for case in results.cases}
     for outcome in (outcome for found in outcomes.values() for outcome in found):
         by_case[outcome.case].append(outcome)
-    recordings = defaultdict(list)
+    subjects = defaultdict(list)
     for case, found in by_case.items():
-        recordings[case.recording, case.subject].append((case, list(map(timeline, found))))
+        subjects[case.subject].append((case, list(map(timeline, found))))
 
     source = (share_folder() / "resource" / "report.html.jinja").read_text(encoding="utf-8")
     template = jinja2.Template(
@@ -48,7 +48,7 @@ def render_report(summary: Summary) -> str:
         significance=tables.significance_tables(summary),
         plots=plots(summary),
         matrices={name: _matrix(found) for name, found in outcomes.items()},
-        recordings=recordings,
+        subjects=subjects,
     )
 
 
