@@ -31,10 +31,15 @@ def evaluate(
     out: Annotated[Path, typer.Option(help="A folder for the report and CSVs")] = Path(
         "girsdf-evaluation"
     ),
-    models: Annotated[list[str] | None, typer.Option("--model", help=MODELS)] = None,
-    fusions: Annotated[list[str] | None, typer.Option("--fusion", help=FUSIONS)] = None,
+    models: Annotated[
+        list[str] | None, typer.Option("--model", metavar="MODEL", help=MODELS)
+    ] = None,
+    fusions: Annotated[
+        list[str] | None, typer.Option("--fusion", metavar="FUSION", help=FUSIONS)
+    ] = None,
     look_ms: Annotated[
-        list[float] | None, typer.Option(help="The baselines' event length; repeat it to compare")
+        list[float] | None,
+        typer.Option(metavar="MS", help="The baselines' event length; repeat it to compare"),
     ] = None,
     split: Annotated[
         str | None, typer.Option(metavar="subject|trial", help="Only these folds")
