@@ -65,7 +65,10 @@ def read_protocol(path: Path) -> Protocol:
     words = {name: _text(path, f"words.{name}", text) for name, text in words.items()}
     for name, text in words.items():
         if not text or ("{object}" in text) != ("{object}" in WORDS[name]):
-            raise UserError(f"{path}: words.{name} must be a text like '{WORDS[name]}'")
+            needs = "with" if "{object}" in WORDS[name] else "without"
+            raise UserError(
+                f"{path}: words.{name} must be a text {needs} {{object}}, like '{WORDS[name]}'"
+            )
     repeats, none_trials, trial_s = (_number(path, name, fields) for name in NUMBERS)
     voice = _text(path, "voice", fields.get("voice", ""))
     return Protocol(_objects(path, fields), int(repeats), int(none_trials), trial_s, voice, words)
