@@ -24,6 +24,8 @@ CLASSES = {
     types.OBJECTS: msg.ScoredObjects,
     types.INTENTION: msg.Intention,
 }
+MOST_RAW_IMAGES = 60
+"""That wait to be taken; they are some 5 MB each."""
 LOOK_PERIOD_S = 0.1
 LOSS_REPORT_PERIOD_S = 10.0
 
@@ -82,7 +84,7 @@ class Input:
         if self._subscription:
             self._node.destroy_subscription(self._subscription)
         qos = QoSProfile(
-            depth=self._depth,
+            depth=min(self._depth, MOST_RAW_IMAGES) if kind == types.IMAGE else self._depth,
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
@@ -145,9 +147,11 @@ class Inputs:
         names = (topics.COMPRESSED_IMAGE, beside, topics.IMAGE)
         kinds = (types.COMPRESSED_IMAGE, types.IMAGE)
         self._images = Input(node, names, kinds, frame, frames_kept, raw)
-        self._objects = Input(node, [topics.SCENE_OBJECTS], [types.OBJECTS], frame, 100, raw)
+        self._objects = Input(
+            node, [topics.SCENE_OBJECTS], [types.OBJECTS], frame, frames_kept, raw
+        )
         self.gaze = Input(node, [topics.GAZE], (types.GAZE, types.POINT), gaze, 2000, raw)
-        info_input = Input(node, [topics.CAMERA_INFO], [types.CAMERA_INFO], info, 100, raw)
+        info_input = Input(node, [topics.CAMERA_INFO], [types.CAMERA_INFO], info, frames_kept, raw)
         self.all = [self.gaze, info_input, self._images, self._objects]
         self._told: dict[Input, tuple[int, float]] = {}
         node.every(LOOK_PERIOD_S, self._look)

@@ -9,7 +9,8 @@ from girsdf_ros.ros.inputs import Input, Inputs
 from girsdf_ros.ros.node import BaseNode
 
 SAVE_PERIOD_S = 0.5
-FRAMES_KEPT = 60
+FRAMES_KEPT = 300
+"""Rides out a disk that stalls for ten seconds."""
 BAG_TOPICS = {
     types.COMPRESSED_IMAGE: topics.COMPRESSED_IMAGE,
     types.IMAGE: topics.IMAGE,
@@ -30,7 +31,7 @@ class Recorder(BaseNode):
         write = self._write
         self._inputs = Inputs(self, write, write, write, FRAMES_KEPT, raw=True)
         self._inputs.all.append(
-            Input(self, [topics.INTENTION], [types.INTENTION], write, 100, True)
+            Input(self, [topics.INTENTION], [types.INTENTION], write, FRAMES_KEPT, raw=True)
         )
         self.every(SAVE_PERIOD_S, bag.save)
 
