@@ -9,6 +9,7 @@
     scene_camera: ""
     live: false
     image_size: 416
+    zoom: 2.0
     wait_for_graph: false
 
 /**/gaze_alignment:
@@ -28,8 +29,9 @@
     targets: ""
     min_score: 0.5
     detect_period_s: 0.5
-    gaze_error_deg: 1.5
-    recency_s: 0.3
+    gaze_error_deg: 3.0
+    recency_s: 0.5
+    memory_s: 1.3
     steady_deg: 2.5
     grasp_dwell_s: 0.8
     look_s: 0.6

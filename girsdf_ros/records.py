@@ -16,6 +16,8 @@ Box = tuple[float, float, float, float]
 LONGEST_PAUSE_S = 2.0
 """After a longer wait between frames, nothing known about the scene is trusted."""
 FRESH_GAZE_S = 0.05
+CLOSE_UP_PERIOD_S = 1 / 6
+"""The detector takes one a second or so, and making one for every frame would be a waste."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,14 @@ class SceneObject:
 
 
 @dataclass(frozen=True)
+class CloseUp:
+    """The part of the scene around the gaze, in more detail, for finding small objects."""
+
+    image: Pixels
+    box: Box
+
+
+@dataclass(frozen=True)
 class Scene:
     """A frame at the working size, and the gaze up to it. Without video, its objects instead."""
 
@@ -87,6 +97,7 @@ class Scene:
     gaze: Gaze
     gaze_rate_hz: float
     objects: tuple[SceneObject, ...] = ()
+    close_up: CloseUp | None = None
 
 
 @dataclass(frozen=True)

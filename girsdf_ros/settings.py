@@ -35,6 +35,7 @@ class EyeTrackerSettings:
     scene_camera: str = parameter("A scene_camera.json with the glasses' intrinsics, or empty")
     live: bool = parameter("With source topics: declare that a person is wearing the glasses now")
     image_size: int = parameter("Long side of the image that the graph works on", "px", (128, 1600))
+    zoom: float = parameter("Of the close-up that finds small objects; 1 for none", "", (1.0, 4.0))
     wait_for_graph: bool = parameter("Hold a replay until the other nodes are listening")
 
 
@@ -61,6 +62,7 @@ class GazeYoloSettings:
     detect_period_s: float = parameter("Least time between detector runs", "s", (0.0, 2.0))
     gaze_error_deg: float = parameter("How far off the eye tracker usually is", "deg", (0.2, 10.0))
     recency_s: float = parameter("Age at which a sample counts 1/e as much", "s", (0.05, 10.0))
+    memory_s: float = parameter("Loss of gaze that halves the viewing scores", "s", (0.05, 5.0))
     steady_deg: float = parameter("Spread of gaze below which it is steady", "deg", (0.2, 20.0))
     grasp_dwell_s: float = parameter("Steady dwell that turns view into grasp", "s", (0.1, 10.0))
     look_s: float = parameter("Event length of the three baselines", "s", (0.02, GAZE_HISTORY_S))

@@ -6,7 +6,7 @@ from av.video.reformatter import VideoReformatter
 
 from girsdf_ros.eye_tracker.source import Frame
 from girsdf_ros.geometry import fit_size
-from girsdf_ros.records import FrameInfo, Gaze, Pixels, Scene
+from girsdf_ros.records import CLOSE_UP_PERIOD_S, CloseUp, FrameInfo, Gaze, Pixels, Scene
 from girsdf_ros.settings import GAZE_HISTORY_S, EyeTrackerSettings
 
 KEPT_S = GAZE_HISTORY_S + 3.0
@@ -34,6 +34,9 @@ class Scaler:
 class Pairing:
     def __init__(self, settings: EyeTrackerSettings) -> None:
         self._scale = Scaler(settings.image_size)
+        self._size = settings.image_size
+        self._zoom = Scaler(round(settings.zoom * self._size)) if settings.zoom > 1 else None
+        self._close_up_slot: int | None = None
         self._gaze = Gaze()
         self._epoch = 0
 
@@ -57,7 +60,24 @@ class Pairing:
         )
         image = None if frame.picture is None else self._scale(frame.picture)
         gaze = self._gaze.between(frame.time - GAZE_HISTORY_S, frame.time)
-        return Scene(info, image, gaze, _rate_hz(gaze), frame.objects)
+        close_up = self._close_up(frame.picture, gaze, info)
+        return Scene(info, image, gaze, _rate_hz(gaze), frame.objects, close_up)
+
+    def _close_up(self, picture: VideoFrame | None, gaze: Gaze, info: FrameInfo) -> CloseUp | None:
+        slot = int((info.source_time + 0.005) // CLOSE_UP_PERIOD_S)
+        if picture is None or self._zoom is None or slot == self._close_up_slot:
+            return None
+        xy = gaze.between(info.time - CLOSE_UP_PERIOD_S, info.time).tracked().xy
+        if not len(xy):
+            return None
+        self._close_up_slot = slot
+        zoomed = self._zoom(picture)
+        whole = np.array(zoomed.shape[1::-1])
+        size, scale = np.minimum(whole, self._size), whole / (info.width, info.height)
+        corner = (np.median(xy, axis=0) * scale - size / 2).clip(0, whole - size).astype(int)
+        (x0, y0), (x1, y1) = corner, corner + size
+        box = np.array([x0, y0, x1, y1]) / np.tile(scale, 2)
+        return CloseUp(zoomed[y0:y1, x0:x1].copy(), tuple(box.tolist()))
 
 
 def _rate_hz(gaze: Gaze) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from girsdf_ros.fusion.hmm import ACTION_TRANSITIONS, Hmm, target_transitions, with_none
+from girsdf_ros.fusion.hmm import ACTION_TRANSITIONS, Hmm, Window, target_transitions, with_none
 from girsdf_ros.records import SceneObject
 from girsdf_ros.settings import FusionSettings
 
@@ -28,12 +28,15 @@ class HmmFuser:
         self._window_s = settings.window_s
         self._target = Hmm(self._window_s)
         self._action = Hmm(self._window_s)
+        self._scores = Window(self._window_s)
         self._target_id: int | None = None
 
     def __call__(self, time: float, objects: Sequence[SceneObject]) -> Belief | None:
         ids, scores = [o.id for o in objects], with_none([o.view for o in objects])
-        p_target = self._target.step(time, ids, scores, target_transitions(len(objects)))
-        best = int(p_target.argmax())
+        states = self._target.step(time, ids, scores, target_transitions(len(objects)))
+        best = int(states.argmax())
+        # The HMM decides, but its sharpened posterior is overconfident; the scores are calibrated.
+        self._scores.add(time, ids, [o.view for o in objects])
         if best == len(objects):
             self._target_id = None
             return None
@@ -42,13 +45,15 @@ class HmmFuser:
             # A wish to grasp one object says nothing about the next.
             self._target_id, self._action = target.id, Hmm(self._window_s)
         p_action = self._action.step(time, [0], with_none([target.grasp]), ACTION_TRANSITIONS)
-        return Belief(target.id, float(p_target[best]), float(p_action[0]))
+        return Belief(target.id, float(self._scores.mean([target.id])[0]), float(p_action[0]))
 
 
 def no_fusion(time: float, objects: Sequence[SceneObject]) -> Belief | None:
     """Eq. 6-7, with the viewing score where Eq. 6 prints the grasp score."""
     best = max(objects, key=lambda item: item.view, default=None)
-    return Belief(best.id, best.view, best.grasp) if best and best.view >= 0.5 else None
+    if best is None or with_none([item.view for item in objects])[-1] > 0.5:
+        return None
+    return Belief(best.id, best.view, best.grasp)
 
 
 FUSERS: dict[str, Callable[[FusionSettings], Fuser]] = {

@@ -2,14 +2,15 @@
 
 from collections import deque
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from girsdf_ros.records import Floats
 
-SHARPNESS = 8.0
+SHARPNESS = 16.0
 """Eq. 8's plain softmax favours no state by more than e to 1, which a sticky matrix never yields
-to. Scaled by this, a lead of about 0.2 in score wins."""
+to. Scaled by this, a lead of about 0.1 in score wins."""
 
 # Odds against staying. The paper gives their order; its values are in a supplement that we lack.
 # They do not shrink with the number of objects, or a crowded table would lock the target.
@@ -17,6 +18,7 @@ TO_OTHER_OBJECT, TO_NO_TARGET, FROM_NO_TARGET = 0.2, 0.3, 0.35
 TO_OTHER_ACTION = 0.3
 
 
+@lru_cache(8)
 def target_transitions(objects: int) -> Floats:
     """A1, over the objects present and, last, no target."""
     odds = np.full((objects + 1, objects + 1), TO_OTHER_OBJECT)
@@ -31,8 +33,13 @@ ACTION_TRANSITIONS = np.array([[1, TO_OTHER_ACTION], [TO_OTHER_ACTION, 1]]) / (1
 
 
 def with_none(scores: Sequence[float]) -> Floats:
-    """Appends the score of none of them (Eq. 8, first line)."""
-    return np.array([*scores, 1 - max(scores, default=0.0)])
+    """Appends the score of none of them (Eq. 8, first line).
+
+    First the scores are scaled until the best is their sum, at most 1. Otherwise gaze that close
+    neighbours share would count as a look at nothing.
+    """
+    best, total = max(scores, default=0.0), min(1.0, sum(scores))
+    return np.append(np.multiply(scores, total / best if best else 0.0), 1 - total)
 
 
 def emission(scores: Floats) -> Floats:
@@ -50,24 +57,35 @@ def viterbi_step(smoothed: Floats, transitions: Floats, emitted: Floats) -> Floa
     return normalised
 
 
+class Window:
+    """The recent probabilities of states that are named by ids, and come and go."""
+
+    def __init__(self, length_s: float) -> None:
+        self._length_s = length_s
+        self.frames: deque[tuple[float, dict[int, float]]] = deque()
+
+    def add(self, time: float, ids: Sequence[int], probabilities: Sequence[float]) -> None:
+        self.frames.append((time, dict(zip(ids, probabilities, strict=False))))
+        while self.frames[0][0] <= time - self._length_s:
+            self.frames.popleft()
+
+    def mean(self, ids: Sequence[int]) -> Floats:
+        """Of each id and, last, of none of them, which includes whatever has gone."""
+        rows = [[frame.get(state, 0.0) for state in ids] for _, frame in self.frames]
+        mean = [sum(column) / len(rows) for column in zip(*rows, strict=True)]
+        return np.array([*mean, max(0.0, 1 - sum(mean))])
+
+
 class Hmm:
-    """States are named by ids, and come and go; the last one always means none."""
+    """Eq. 10 refers to itself; we read it as the mean of the results in the window."""
 
     def __init__(self, window_s: float) -> None:
-        self._window_s = window_s
-        self._window: deque[tuple[float, dict[int, float]]] = deque()
+        self._results = Window(window_s)
 
     def step(self, time: float, ids: Sequence[int], scores: Floats, transitions: Floats) -> Floats:
+        """The smoothed distribution over `ids` and, last, none."""
         present = emission(scores)
-        if self._window:
-            present = viterbi_step(self.smoothed(ids), transitions, present)
-        self._window.append((time, dict(zip(ids, present.tolist(), strict=False))))
-        while self._window[0][0] <= time - self._window_s:
-            self._window.popleft()
-        return self.smoothed(ids)
-
-    def smoothed(self, ids: Sequence[int]) -> Floats:
-        """Eq. 10, read as the mean of the window's results. What has gone counts as none."""
-        rows = [[result.get(state, 0.0) for state in ids] for _, result in self._window]
-        mean = np.array(rows).sum(axis=0) / len(rows) if rows else np.zeros(len(ids))
-        return np.append(mean, max(0.0, 1 - mean.sum()))
+        if self._results.frames:
+            present = viterbi_step(self._results.mean(ids), transitions, present)
+        self._results.add(time, ids, present.tolist())
+        return self._results.mean(ids)

@@ -1,9 +1,9 @@
 """One intention for each frame's scores."""
 
 from girsdf_ros.fusion.commit import CommitRule
-from girsdf_ros.fusion.fusers import FUSERS, Belief
+from girsdf_ros.fusion.fusers import FUSERS
 from girsdf_ros.fusion.recurrent import RecurrentFuser
-from girsdf_ros.records import Action, FrameInfo, Intention, ScoredObjects
+from girsdf_ros.records import Action, FrameInfo, Intention, SceneObject, ScoredObjects
 from girsdf_ros.settings import FusionSettings
 
 
@@ -18,7 +18,7 @@ class Fusion:
         self._fuse = FUSERS[name](self._settings) if name in FUSERS else RecurrentFuser(name)
         self._commit.reset()
         self._previous: FrameInfo | None = None
-        self._belief: Belief | None = None
+        self._observed: tuple[SceneObject, ...] = ()
         self._gaze_lost_s = 0.0
 
     def step(self, scored: ScoredObjects) -> Intention:
@@ -28,13 +28,13 @@ class Fusion:
         elapsed_s = info.time - (self._previous or info).time
         self._previous = info
 
-        # A blink is no observation, so the belief stands, whatever the scores do meanwhile.
+        # A blink is no observation, so the last one stands, whatever the scores do meanwhile.
         self._gaze_lost_s = 0.0 if scored.gaze_fresh else self._gaze_lost_s + elapsed_s
         blinking = not scored.gaze_fresh and self._gaze_lost_s <= self._settings.blink_s
-        if not (blinking and self._belief):
-            self._belief = self._fuse(info.time, scored.objects)
+        if not blinking:
+            self._observed = scored.objects
 
-        belief = self._belief
+        belief = self._fuse(info.time, self._observed)
         target = next((o for o in scored.objects if belief and o.id == belief.target_id), None)
         if belief is None or target is None:
             self._commit.step(scored, None, elapsed_s)

@@ -4,6 +4,7 @@ import contextlib
 import os
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
 from girsdf_ros.gaze_yolo.tracker import Tracker
 from girsdf_ros.geometry import clip_boxes
 from girsdf_ros.optical_flow import grey
-from girsdf_ros.records import AlignedGaze, FrameInfo, Pixels
+from girsdf_ros.records import CLOSE_UP_PERIOD_S, AlignedGaze, CloseUp, Floats, FrameInfo, Pixels
 from girsdf_ros.settings import GazeYoloSettings
 
 OFFLINE_DELAY_S = 0.3
@@ -42,9 +43,12 @@ class ObjectFinder:
         self._tracker = Tracker(settings.min_score)
         self._job: Future[Detections] | None = None
         self._keyframe_time = -np.inf
+        self._close_up_is_next = False
         self._previous: FrameInfo | None = None
 
-    def step(self, image: Pixels, aligned: AlignedGaze) -> list[Sighting]:
+    def step(
+        self, image: Pixels, aligned: AlignedGaze, close_up: CloseUp | None = None
+    ) -> list[Sighting]:
         info, grey_image = aligned.info, grey(image)
         scale = np.array([info.width / image.shape[1], info.height / image.shape[0], 1.0])
         if self._previous and info.follows(self._previous):
@@ -61,12 +65,15 @@ class ObjectFinder:
             self._tracker.merge(self._job.result())
             self._job = None
         tracks = self._tracker.follow(grey_image)
-        if not self._job and waited >= self._settings.detect_period_s:
-            self._keyframe_time = info.time
-            self._tracker.mark_keyframe(info.time, grey_image)
-            self._job = self._worker.submit(self._detect, image)
-
         to_scene = np.tile(scale[:2], 2)
+        if not self._job and (overdue := waited - self._settings.detect_period_s) >= 0:
+            # The close-up and the whole scene take turns; not every frame comes with a close-up.
+            one_is_coming = overdue < CLOSE_UP_PERIOD_S and len(aligned.fresh())
+            if self._close_up_is_next and close_up:
+                self._start(info.time, grey_image, close_up.image, close_up.box / to_scene)
+            elif not (self._close_up_is_next and one_is_coming):
+                self._start(info.time, grey_image, image, None)
+
         return [
             Sighting(
                 track.id,
@@ -77,17 +84,26 @@ class ObjectFinder:
             for track in tracks
         ]
 
+    def _start(self, time: float, keyframe: Pixels, image: Pixels, region: Floats | None) -> None:
+        self._keyframe_time, self._close_up_is_next = time, region is None
+        self._tracker.mark_keyframe(time, keyframe, region)
+        self._job = self._worker.submit(self._detect, image, region)
+
     def _forget(self) -> None:
         if self._job:
             self._job.cancel()
-        self._job, self._keyframe_time = None, -np.inf
+        self._job, self._keyframe_time, self._close_up_is_next = None, -np.inf, False
         self._tracker.reset()
 
-    def _detect(self, image: Pixels) -> Detections:
+    def _detect(self, image: Pixels, region: Floats | None) -> Detections:
         # Half the score that makes an object keeps it, so a doubtful one does not flicker.
         found = self.detector(image, self._settings.min_score / 2)
         targets = [row for row, label in enumerate(found.labels) if self._is_target(label)]
-        return found[targets].distinct()
+        found = found[targets].distinct()
+        if region is None:
+            return found
+        scale = np.tile((region[2:] - region[:2]) / image.shape[1::-1], 2)
+        return replace(found, boxes=found.boxes * scale + np.tile(region[:2], 2))
 
 
 def _yield_to_the_graph() -> None:

@@ -39,7 +39,7 @@ class GazeYolo:
             objects = [Sighting(o.id, o.label, o.box) for o in scene.objects]
             objects = [item for item in objects if self._is_target(item.label)]
         else:
-            objects = self.finder.step(scene.image, gaze_map.aligned)
+            objects = self.finder.step(scene.image, gaze_map.aligned, scene.close_up)
         scored = self._scorer(objects, gaze_map)
         return ScoredObjects(scene.info, scored, gaze_fresh=len(gaze_map.aligned.fresh()) > 0)
 

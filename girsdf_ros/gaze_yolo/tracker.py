@@ -8,9 +8,11 @@ that covers an object does not carry its box away.
 
 from collections import Counter
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from itertools import count
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
@@ -23,7 +25,15 @@ MISSES_SHOWN = 1
 """An object stays in the scene until the detector has missed it more often than this in a row."""
 REMEMBERED_S = 3.0
 """How long a missing object's id waits for it."""
+REFINED_S = 0.9
+"""How long a close-up's box and label outrank the coarser ones from the whole scene."""
+CUT_MARGIN_PX = 2.0
 PROBES = np.array([(x, y) for y in (0.25, 0.5, 0.75) for x in (0.25, 0.5, 0.75)])
+
+
+class View(Enum):
+    WHOLE = auto()
+    CLOSE_UP = auto()
 
 
 @dataclass
@@ -34,7 +44,11 @@ class Track:
     pending_box: Floats
     """Where it was in the keyframe that the detector is working on."""
     seen_at: float
+    refined_at: float = -np.inf
+    """When a close-up last gave its box."""
     misses: int = 0
+    views: set[View] = field(default_factory=set)
+    """Those in which the detector makes it out."""
     votes: Counter[str] = field(default_factory=Counter)
 
     @property
@@ -46,7 +60,25 @@ class Track:
 class _Keyframe:
     time: float
     image: Pixels
+    region: Floats | None
     to_present: Floats = field(default_factory=lambda: np.eye(3))
+
+    @property
+    def view(self) -> View:
+        return View.WHOLE if self.region is None else View.CLOSE_UP
+
+    def shows(self, boxes: Floats) -> NDArray[np.bool_]:
+        """Whether the detector saw as much of each box as the scene does."""
+        if self.region is None:
+            return np.ones(boxes.shape[:-1], dtype=bool)
+        inward = np.array([1, 1, -1, -1])
+        at_scene_edge = np.abs(self.region - (0, 0, *self.image.shape[::-1])) < CUT_MARGIN_PX
+        return np.all(at_scene_edge | (inward * (boxes - self.region) > CUT_MARGIN_PX), axis=-1)
+
+    def is_best_view_of(self, track: Track) -> bool:
+        if self.view is View.CLOSE_UP:
+            return bool(self.shows(track.pending_box))
+        return track.misses > 0 or self.time - track.refined_at > REFINED_S
 
 
 class Tracker:
@@ -70,8 +102,9 @@ class Tracker:
         if self._pending:
             self._pending.to_present = homography @ self._pending.to_present
 
-    def mark_keyframe(self, time: float, image: Pixels) -> None:
-        self._pending = _Keyframe(time, image)
+    def mark_keyframe(self, time: float, image: Pixels, region: Floats | None = None) -> None:
+        """`region` is the box that the detector is given as a close-up; None for the whole."""
+        self._pending = _Keyframe(time, image, region)
         for track in self._tracks:
             track.pending_box = track.box
 
@@ -80,22 +113,34 @@ class Tracker:
         keyframe = self._pending
         assert keyframe is not None
         self._keyframe, self._pending = keyframe, None
+        detections = detections[np.flatnonzero(keyframe.shows(detections.boxes)).tolist()]
         matches = self._match(detections, keyframe.image)
+        matched = {track.id for track in matches.values()}
         for track in self._tracks:
             track.keyframe_box = track.pending_box
-            track.misses += 1
+            # A small object is not missed by a view that could never make it out.
+            if track.id not in matched and keyframe.view in track.views:
+                track.misses += bool(keyframe.shows(track.pending_box))
+
         carried = warp_boxes(detections.boxes, keyframe.to_present)
         for row, box in enumerate(detections.boxes):
+            sure = detections.scores[row] >= self._min_score
             if row in matches:
                 track = matches[row]
-                track.box = box + track.box - track.pending_box
-            elif detections.scores[row] >= self._min_score:
+            elif sure:
                 track = Track(next(self._ids), carried[row], box, box, keyframe.time)
                 self._tracks.append(track)
             else:
                 continue
-            track.keyframe_box, track.seen_at, track.misses = box, keyframe.time, 0
-            _vote(track.votes, detections.labels[row])
+            if track.misses:
+                track.views.clear()
+            if sure or not track.views:
+                track.views.add(keyframe.view)
+            if keyframe.is_best_view_of(track):
+                track.box, track.keyframe_box = box + track.box - track.pending_box, box
+                track.refined_at = keyframe.time if keyframe.view is View.CLOSE_UP else -np.inf
+                _vote(track.votes, detections.labels[row])
+            track.seen_at, track.misses = keyframe.time, 0
         self._tracks = [t for t in self._tracks if keyframe.time - t.seen_at <= REMEMBERED_S]
 
     def follow(self, image: Pixels) -> list[Track]:
@@ -145,7 +190,7 @@ def _probes(boxes: Floats) -> Floats:
     return (boxes[:, None, :2] + PROBES * (boxes[:, 2:] - boxes[:, :2])[:, None]).reshape(-1, 2)
 
 
-def _agreed_shifts(shifts: Floats, found: np.ndarray) -> Floats:
+def _agreed_shifts(shifts: Floats, found: NDArray[np.bool_]) -> Floats:
     """For each box, the shift that most of its probes agree on, or none."""
     close = np.linalg.norm(shifts[:, :, None] - shifts[:, None], axis=-1) < 2.0
     close &= found[:, :, None] & found[:, None]

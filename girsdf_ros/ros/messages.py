@@ -14,6 +14,7 @@ from girsdf_ros.eye_tracker.camera import Camera
 from girsdf_ros.records import (
     Action,
     AlignedGaze,
+    CloseUp,
     Floats,
     FrameInfo,
     Gaze,
@@ -88,19 +89,26 @@ def _object_messages(objects: tuple[SceneObject, ...]) -> list[msg.SceneObject]:
 
 def scene_message(scene: Scene) -> msg.Scene:
     time = scene.info.time
-    return msg.Scene(
+    message = msg.Scene(
         **_about(scene.info),
         image=Image() if scene.image is None else image_message(time, scene.image),
         gaze=_window_message(scene.gaze, scene.gaze_rate_hz, time),
         objects=_object_messages(scene.objects),
     )
+    if scene.close_up:
+        message.close_up = image_message(time, scene.close_up.image)
+        message.close_up_box = np.array(scene.close_up.box)
+    return message
 
 
 def scene_from(message: msg.Scene) -> Scene:
     info = _info(message)
     image = _image(message.image) if message.image.width else None
     gaze = _window(message.gaze, info.time)
-    return Scene(info, image, gaze, message.gaze.rate_hz, objects_from(message.objects))
+    close_up = None
+    if message.close_up.width:
+        close_up = CloseUp(_image(message.close_up), tuple(message.close_up_box.tolist()))
+    return Scene(info, image, gaze, message.gaze.rate_hz, objects_from(message.objects), close_up)
 
 
 def aligned_gaze_message(aligned: AlignedGaze) -> msg.AlignedGaze:

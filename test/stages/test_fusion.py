@@ -31,8 +31,9 @@ def test_the_viterbi_step_matches_a_hand_worked_case():
     assert present == pytest.approx([2 / 238, 224 / 238, 12 / 238])
 
 
-def test_the_score_of_no_target_is_what_the_best_object_leaves():
-    assert hmm.with_none([0.2, 0.7]) == pytest.approx([0.2, 0.7, 0.3])
+def test_gaze_that_neighbours_share_is_not_a_look_at_nothing():
+    assert hmm.with_none([0.7]) == pytest.approx([0.7, 0.3])
+    assert hmm.with_none([0.2, 0.2, 0.4]) == pytest.approx([0.4, 0.4, 0.8, 0.2])
 
 
 @pytest.mark.parametrize("objects", [2, 3, 10, 100])

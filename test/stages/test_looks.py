@@ -117,3 +117,10 @@ def test_a_list_of_targets_leaves_the_others_out(watch):
 def test_a_row_depends_on_nothing_later(watch):
     start = [(CUP, 1), (BOTTLE, 1)]
     assert watch([*start, (APPLE, 2)])[:60] == watch([*start, (LOST, 1)])[:60]
+
+
+def test_a_target_fades_through_a_gap_but_goes_at_once_when_gaze_moves_away(watch):
+    lost, away = watch([(CUP, 0.5), (LOST, 2)]), watch([(CUP, 0.5), (NOTHING, 2)])
+    assert 1 > lost[42].p_target > lost[48].p_target > 0.5
+    assert (lost[42].label, lost[42].action) == ("cup", Action.VIEW)
+    assert lost[63].action is away[36].action is Action.NONE

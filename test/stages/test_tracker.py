@@ -79,3 +79,31 @@ def test_a_reset_forgets_objects_and_does_not_reuse_their_ids(tracker):
     tracker.reset()
     assert tracker.follow(picture()) == []
     assert [track.id for track in detect(tracker, 0.0, found(BOX))] == [1]
+
+
+def look_closely(tracker, time, detections, region=(50.0, 150.0, 258.0, 358.0)):
+    tracker.mark_keyframe(time, picture(), np.array(region))
+    tracker.merge(detections)
+    return tracker.follow(picture())
+
+
+def test_an_object_that_only_the_close_up_makes_out_is_not_missed_by_the_whole_scene():
+    tracker = Tracker(min_score=0.5)
+    look_closely(tracker, 0.0, found(BOX))
+    assert [track.misses for track in detect(tracker, 0.5, found())] == [0]
+    assert [track.misses for track in look_closely(tracker, 1.0, found())] == [1]
+
+
+def test_a_close_up_says_nothing_of_what_it_cuts_or_leaves_out(tracker):
+    look_closely(tracker, 0.5, found(BOX))
+    half = np.array([130.0, 200.0, 160.0, 260.0])
+    (track,) = look_closely(tracker, 1.0, found(half), region=(130.0, 150.0, 338.0, 358.0))
+    assert track.misses == 0
+    assert track.box == pytest.approx(BOX, abs=1)
+
+
+def test_a_close_ups_box_and_label_outrank_the_whole_scenes(tracker):
+    look_closely(tracker, 0.5, found(BOX + 5, label="bowl"))
+    (track,) = detect(tracker, 1.0, found(BOX))
+    assert (track.id, track.label) == (0, "bowl")
+    assert track.box == pytest.approx(BOX + 5, abs=1)

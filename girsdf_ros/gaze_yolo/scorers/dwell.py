@@ -6,12 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
-from girsdf_ros.gaze_yolo.scorers.shares import sample_shares
+from girsdf_ros.gaze_yolo.scorers.shares import distances_outside, sample_shares
 from girsdf_ros.records import AlignedGaze, Floats, SceneObject
 from girsdf_ros.settings import GazeYoloSettings
 
-HELD_SHARE = 0.75
+HELD_SHARE = 0.7
 """Of the newest gaze. Well over half, so that gaze between two objects holds neither."""
+HELD_REACH = 0.6
+"""In errors. Further from the box, gaze may be on a neighbour that the detector does not know."""
 DWELL_LOSS = 3.0
 """Dwell drains this many times as fast as it builds."""
 STEADY_WINDOW_S = 0.6
@@ -27,7 +29,9 @@ def held_objects(
     if not objects or not len(fresh):
         return np.zeros(len(objects), dtype=bool)
     boxes = np.array([item.box for item in objects])
-    shares = sample_shares(fresh.xy, boxes, aligned.info.pixels(error_deg))
+    error_px = aligned.info.pixels(error_deg)
+    shares = sample_shares(fresh.xy, boxes, error_px)
+    shares *= distances_outside(fresh.xy, boxes) <= HELD_REACH * error_px
     return shares.sum(axis=0) >= HELD_SHARE * len(fresh)
 
 

@@ -1,26 +1,42 @@
-"""Which object a gaze sample is on."""
+"""Which object a gaze sample is on, given that the eye tracker is usually a little off."""
 
 import numpy as np
 
 from girsdf_ros.records import Floats
 
+LOOK_SPREAD = 0.2
+"""Of a box's half size: looks at an object gather near its middle."""
+TAIL = 4.0
+"""Degrees of freedom of the error's Student distribution. Trackers are sometimes far off."""
+REACH = 1.7
+"""In errors. A sample this far outside the nearest box is as likely to be on no object."""
+BEHIND = 0.5
+"""Where boxes overlap, the smaller is in front. The larger counts as their areas' ratio to this."""
+
 
 def sample_shares(xy: Floats, boxes: Floats, error_px: float) -> Floats:
-    """How far each sample (row) is a look at each box (column); the rest of a row is no target.
+    """The probability that each sample (row) is a look at each box (column), or else at none.
 
-    Distance from a box decides whether a sample can be on it at all. Boxes that compete share it by
-    the density of a look at each, which lets a small object be chosen in front of a large one.
+    The distance to the nearest box decides whether a sample is on an object at all. The boxes then
+    share it by the density of a look at each, and by their distance, so that a small object does
+    not take gaze that is well inside a large neighbour.
     """
     half_size = (boxes[:, 2:] - boxes[:, :2]) / 2
-    variance = (half_size / 1.5) ** 2 + error_px**2
-    outside = np.zeros((len(xy), len(boxes)))
-    log_density = outside - 0.5 * np.log(variance.prod(axis=1))
-    for axis in range(2):
-        offset = np.abs(xy[:, axis, None] - (boxes[:, axis] + half_size[:, axis]))
-        outside += np.maximum(offset - half_size[:, axis], 0) ** 2
-        log_density -= 0.5 * offset**2 / variance[:, axis]
-    log_near = -0.25 * outside / error_px**2
-    log_density += log_near
-    density = np.exp(log_density - log_density.max(axis=1, keepdims=True))
-    shares: Floats = np.exp(log_near) * density / density.sum(axis=1, keepdims=True)
-    return shares
+    variance = (LOOK_SPREAD * half_size) ** 2 + error_px**2
+    squares = (xy.clip(-1e6, 1e6)[:, None] - (boxes[:, :2] + half_size)) ** 2 / variance
+    density = (1 + (squares[..., 0] + squares[..., 1]) / TAIL) ** (-TAIL / 2 - 1)
+    outside = distances_outside(xy, boxes)
+    near = 1 / (1 + (outside / (REACH * error_px)) ** 4)
+    density *= near / np.sqrt(variance[:, 0] * variance[:, 1])
+
+    area = half_size[:, 0] * half_size[:, 1] + 1
+    front_area = np.where(outside == 0, area, np.inf).min(axis=1, keepdims=True)
+    density *= np.where(outside == 0, front_area / area, 1) ** BEHIND
+    return density * (near.max(axis=1) / density.sum(axis=1))[:, None]
+
+
+def distances_outside(xy: Floats, boxes: Floats) -> Floats:
+    """From each sample (row) to each box (column); 0 inside it."""
+    xy = xy.clip(-1e6, 1e6)[:, None]
+    gap = np.maximum(np.maximum(boxes[:, :2] - xy, xy - boxes[:, 2:]), 0)
+    return np.hypot(gap[..., 0], gap[..., 1])
