@@ -78,7 +78,7 @@ def _nearest(name: str, known: Iterable[str]) -> str:
     return difflib.get_close_matches(name, list(known), n=1, cutoff=0)[0]
 
 
-class _TextLoader(yaml.BaseLoader):
+class TextLoader(yaml.BaseLoader):
     """Reads values as text, since YAML would take a label such as `no` for a boolean."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -91,7 +91,7 @@ class _TextLoader(yaml.BaseLoader):
 
 def _read(path: Path) -> Iterator[tuple[str, object]]:
     try:
-        sections = yaml.load(path.read_bytes(), Loader=_TextLoader) or {}
+        sections = yaml.load(path.read_bytes(), Loader=TextLoader) or {}
     except (OSError, yaml.YAMLError) as error:
         raise UserError(f"Cannot read the configuration {path}: {one_line(error)}") from error
     try:

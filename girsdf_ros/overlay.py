@@ -33,9 +33,9 @@ def draw(image: Pixels, gaze_map: Pixels, scored: ScoredObjects, intention: Inte
         is_target = item.id == intention.object_id
         shade = colour if is_target else WHITE
         cv2.rectangle(image, (x0, y0), (x1, y1), shade, 2 * unit if is_target else unit // 2 + 1)
-        _write(image, f"{item.label} #{item.id}", (x0, y0), shade, 0.32 * unit)
+        write_tab(image, f"{item.label} #{item.id}", (x0, y0), shade, 0.32 * unit)
 
-    _write(image, describe(intention), (0, height - 8 * unit), colour, 0.6 * unit)
+    write_tab(image, describe(intention), (0, height - 8 * unit), colour, 0.6 * unit)
     image[-8 * unit :] = BLACK
     image[-8 * unit :, : round(width * intention.commit_progress)] = colour
 
@@ -52,7 +52,7 @@ def _draw_gaze_map(image: Pixels, gaze_map: Pixels) -> None:
         patch[:] = patch * (1 - opacity) + cv2.applyColorMap(heat, cv2.COLORMAP_AUTUMN) * opacity
 
 
-def _write(
+def write_tab(
     image: Pixels, text: str, corner: tuple[int, int], colour: tuple[int, int, int], size: float
 ) -> None:
     """Dark text on a coloured tab, which stands on `corner` unless the image's edge is there."""

@@ -10,8 +10,7 @@ from av import VideoFrame
 
 from girsdf_ros.eye_tracker.stage import Scaler
 from girsdf_ros.output import whole_or_nothing
-from girsdf_ros.overlay import BLACK, WHITE
-from girsdf_ros.overlay import _write as write_tab
+from girsdf_ros.overlay import BLACK, WHITE, write_tab
 from girsdf_ros.records import Pixels, SceneObject
 
 TILE_PX, COLUMNS = 480, 4

@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import yaml
 
-from girsdf_ros.configuration import _TextLoader
+from girsdf_ros.configuration import TextLoader
 from girsdf_ros.errors import UserError, one_line
 from girsdf_ros.gaze_yolo.labels import plain, split_labels
 from girsdf_ros.records import Action
@@ -57,7 +57,7 @@ def read_protocol(path: Path) -> Protocol:
     try:
         if path.stat().st_size > LARGEST_BYTES:
             raise UserError(f"{path} is over {LARGEST_BYTES // 1000} kB. Give a protocol's YAML.")
-        fields = yaml.load(path.read_bytes(), Loader=_TextLoader)
+        fields = yaml.load(path.read_bytes(), Loader=TextLoader)
     except (OSError, yaml.YAMLError) as error:
         raise UserError(f"Cannot read the protocol {path}: {one_line(error)}") from error
     fields = _section(path, "the file", fields, ["objects", *NUMBERS, "voice", "words"])

@@ -160,9 +160,9 @@ def test_over_dds_a_killed_session_keeps_its_trials_and_label_joins_them(tmp_pat
     assert (first.action, first.start >= discarded.end) == (discarded.action, True)
     # The picture is only faintly red.
     options = ["--detector", detector, "--set", "gaze_yolo.min_score=0.1"]
-    done = girsdf("label", bag / "bag.mcap", *options)
+    done = girsdf("label", bag, *options)
     assert done.returncode == 0, done.stderr
-    recording = open_recording(bag / "bag.mcap")
+    recording = open_recording(bag)
     assert [(t.start, t.object_id, t.action) for t in Labels(recording).trials()] == [
         (prompt.start, 0, prompt.action) for prompt in (first, second)
     ]

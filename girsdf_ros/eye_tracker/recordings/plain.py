@@ -60,15 +60,6 @@ class PlainRecording(Recording):
     def gaze(self) -> Iterator[Gaze]:
         return iter(self._gaze)
 
-    def subject(self) -> str | None:
-        subject = self._description().get("subject")
-        return None if subject is None else str(subject).strip()
-
-    def trials(self) -> list[labels.Trial]:
-        """In the order of their starts; none if there is no trials.csv."""
-        path = self.path / "trials.csv"
-        return labels.read_trials(path) if path.exists() else []
-
     def objects(self) -> Iterator[labels.TimedObjects]:
         """Each time in objects.csv, if there is one, with the whole scene from then on."""
         return labels.scenes(self._objects[0]) if (self.path / "objects.csv").exists() else iter(())
