@@ -6,6 +6,7 @@ from girsdf_ros.errors import UserError
 from girsdf_ros.eye_tracker.camera import guessed_camera
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.eye_tracker.recordings.labels import Trial
+from girsdf_ros.labelling.labels import Labels
 from girsdf_ros.records import Action, SceneObject
 from test.recordings import layouts
 from test.recordings.reading import all_gaze, assert_holds, assert_refused, frame_times
@@ -44,7 +45,7 @@ def test_without_video_it_steps_at_30_hz_on_its_own_clock(start, folder):
 def test_a_scene_is_not_split_where_a_long_table_is_read_in_pieces(folder):
     rows = (f"{step / 1000},{i},cup,0,0,9,9\n" for step in range(1000) for i in range(7, 0, -1))
     (folder / "objects.csv").write_text(OBJECTS + "".join(rows))
-    scenes = [[each.id for each in scene] for _, scene in open_recording(folder).objects()]
+    scenes = [[each.id for each in scene] for _, scene in Labels(open_recording(folder)).objects()]
     assert scenes == [[1, 2, 3, 4, 5, 6, 7]] * 1000
 
 
@@ -168,12 +169,12 @@ def test_without_video_the_size_must_be_given(text, message, folder):
 
 def test_labels_are_read_on_request(folder):
     recording = open_recording(folder)
-    assert (recording.subject(), recording.trials()) == (None, [])
+    assert (Labels(recording).subject(), Labels(recording).trials()) == (None, [])
     (folder / "recording.json").write_text('{"Subject": 7, "width": "320", "height": 240.0}')
     (folder / "trials.csv").write_text(f"{TRIALS}2,3,,none\n0,1,1, Grasp\n1,2,0,view\n")
     recording = open_recording(folder)
-    assert recording.subject() == "7"
-    assert recording.trials() == [
+    assert Labels(recording).subject() == "7"
+    assert Labels(recording).trials() == [
         Trial(0, 1, 1, Action.GRASP),
         Trial(1, 2, 0, Action.VIEW),
         Trial(2, 3, -1, Action.NONE),
@@ -184,4 +185,4 @@ def test_labels_are_read_on_request(folder):
 def test_a_faulty_trial_is_refused_by_its_line(row, folder):
     (folder / "trials.csv").write_text(f"{TRIALS}{row}\n")
     with pytest.raises(UserError, match=r"trials\.csv, line 2"):
-        open_recording(folder).trials()
+        Labels(open_recording(folder)).trials()

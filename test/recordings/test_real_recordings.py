@@ -5,6 +5,7 @@ from pupil_labs import neon_recording
 
 from girsdf_ros.eye_tracker.camera import read_scene_camera
 from girsdf_ros.eye_tracker.recordings import find_recordings, open_recording
+from girsdf_ros.labelling.labels import Labels
 from test.recordings import layouts
 from test.recordings.reading import all_gaze, assert_holds, assert_refused, checksums
 
@@ -70,5 +71,5 @@ def test_a_real_cloud_export_reads_once_it_has_a_video(real_data, tmp_path):
 
 def test_every_gaipat_recording_opens_with_its_labels(real_data):
     recordings = find_recordings(real_data / "gaipat")
-    assert len({recording.subject() for recording in recordings}) == 22
-    assert sum(len(recording.trials()) for recording in recordings) == 1149
+    assert len({Labels(recording).subject() for recording in recordings}) == 22
+    assert sum(len(Labels(recording).trials()) for recording in recordings) == 1149

@@ -28,7 +28,10 @@ LARGEST_SIDE_PX = 16384
 class PlainRecording(Recording):
     @staticmethod
     def recognises(path: Path) -> bool:
-        return any((path / name).is_file() for name in ("gaze.csv", "scene.mp4", "objects.csv"))
+        # A bag's folder holds an objects.csv too, once it is labelled.
+        is_bag = (path / "metadata.yaml").exists() or any(path.glob("*.mcap"))
+        names = ["gaze.csv", "scene.mp4"] + ([] if is_bag else ["objects.csv"])
+        return any((path / name).is_file() for name in names)
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
@@ -60,16 +63,12 @@ class PlainRecording(Recording):
     def gaze(self) -> Iterator[Gaze]:
         return iter(self._gaze)
 
-    def objects(self) -> Iterator[labels.TimedObjects]:
-        """Each time in objects.csv, if there is one, with the whole scene from then on."""
-        return labels.scenes(self._objects[0]) if (self.path / "objects.csv").exists() else iter(())
-
     @cached_property
     def _objects(self) -> tuple[Series, float]:
         return labels.read_objects(self.path / "objects.csv")
 
     def _frames_without_video(self) -> Iterator[Frame]:
-        scenes = self.objects()
+        scenes = labels.scenes(self._objects[0])
         present: tuple[SceneObject, ...] = ()
         coming = next(scenes, None)
         for step in range(self.frame_count):
