@@ -8,6 +8,8 @@
     transport: udp
     scene_camera: ""
     live: false
+    offset_x_deg: 0.0
+    offset_y_deg: 0.0
     image_size: 416
     zoom: 2.0
     wait_for_graph: false

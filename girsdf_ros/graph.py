@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from girsdf_ros import topics
+from girsdf_ros.calibration.profile import read_profile
 from girsdf_ros.configuration import load_settings, owners
 from girsdf_ros.errors import UserError
 
@@ -37,9 +38,11 @@ OPTIONS = {
 """The parameters that have a command-line option and a launch argument of their own."""
 
 
-def overrides_from(options: Mapping[str, object], assignments: list[str]) -> dict[str, object]:
-    """Joins the options that were given with assignments such as `fusion.commit_s=3`."""
-    overrides: dict[str, object] = {}
+def overrides_from(
+    options: Mapping[str, object], assignments: list[str], profile: str | Path | None = None
+) -> dict[str, object]:
+    """A wearer's profile, then assignments such as `fusion.commit_s=3`, then the given options."""
+    overrides = read_profile(Path(profile).expanduser()) if profile else {}
     for assignment in assignments:
         name, equals, value = assignment.replace(":=", "=", 1).partition("=")
         if not equals:

@@ -34,6 +34,8 @@ class EyeTrackerSettings:
     transport: str = parameter("How the glasses stream", choices=("udp", "tcp"))
     scene_camera: str = parameter("A scene_camera.json with the glasses' intrinsics, or empty")
     live: bool = parameter("With source topics: declare that a person is wearing the glasses now")
+    offset_x_deg: float = parameter("Added to the wearer's gaze, rightwards", "deg", (-15.0, 15.0))
+    offset_y_deg: float = parameter("Added to the wearer's gaze, downwards", "deg", (-15.0, 15.0))
     image_size: int = parameter("Long side of the image that the graph works on", "px", (128, 1600))
     zoom: float = parameter("Of the close-up that finds small objects; 1 for none", "", (1.0, 4.0))
     wait_for_graph: bool = parameter("Hold a replay until the other nodes are listening")

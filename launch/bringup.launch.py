@@ -14,6 +14,7 @@ from girsdf_ros.graph import OPTIONS, node_parameters, overrides_from
 
 GENERAL_ARGUMENTS = {
     "config": "A YAML file of parameters that differ from the defaults",
+    "profile": "A wearer's profile, from `girsdf calibrate`",
     "namespace": "The ROS namespace of every node and topic",
     "use_sim_time": "Follow /clock, as `ros2 bag play --clock` publishes it",
 }
@@ -32,7 +33,7 @@ def generate_launch_description() -> LaunchDescription:
 def nodes(context: LaunchContext) -> list[Node]:
     given = {name: value for name, value in context.launch_configurations.items() if value != ""}
     parameters = node_parameters(
-        overrides_from({name: given.get(name) for name in OPTIONS}, []),
+        overrides_from({name: given.get(name) for name in OPTIONS}, [], given.get("profile")),
         config=Path(given["config"]).expanduser() if "config" in given else None,
         use_sim_time=given.get("use_sim_time", "").lower() in ("true", "1"),
     )

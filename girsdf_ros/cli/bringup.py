@@ -21,6 +21,7 @@ def bringup(
     fusion: options.Fusion = None,
     arm: options.Arm = None,
     config: options.Config = None,
+    profile: options.Profile = None,
     assignments: options.Set = None,
     namespace: Annotated[str, typer.Option(help="The ROS namespace of the graph")] = "",
     remap: Annotated[

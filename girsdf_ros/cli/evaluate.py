@@ -55,6 +55,7 @@ def evaluate(
     device: options.Device = None,
     targets: options.Targets = None,
     config: options.Config = None,
+    profile: options.Profile = None,
     assignments: options.Set = None,
 ) -> None:
     """Score models and fusions on labelled recordings, side by side."""

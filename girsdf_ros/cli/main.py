@@ -5,6 +5,7 @@ import sys
 import typer
 
 from girsdf_ros.cli.bringup import bringup
+from girsdf_ros.cli.calibrate import calibrate
 from girsdf_ros.cli.convert import convert
 from girsdf_ros.cli.demo import demo
 from girsdf_ros.cli.emulate import emulate
@@ -28,6 +29,7 @@ COMMANDS = (
     simulate,
     label,
     train,
+    calibrate,
     evaluate,
     emulate,
     parameters,

@@ -28,6 +28,7 @@ Arm = Annotated[str | None, _option("arm")]
 Config = Annotated[
     Path | None, typer.Option(help="A YAML file of parameters that differ from the defaults")
 ]
+Profile = Annotated[Path | None, typer.Option(help="A wearer's profile, from `girsdf calibrate`")]
 Set = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NODE.PARAMETER=VALUE", help="Change any one parameter"),
@@ -37,4 +38,5 @@ Set = Annotated[
 def overrides(context: typer.Context) -> dict[str, object]:
     """The parameters that the running command's options change."""
     given = {name: value for name, value in context.params.items() if name in OPTIONS}
-    return overrides_from(given, list(context.params.get("assignments") or ()))
+    assignments = list(context.params.get("assignments") or ())
+    return overrides_from(given, assignments, context.params.get("profile"))

@@ -29,6 +29,7 @@ def run(
     targets: options.Targets = None,
     fusion: options.Fusion = None,
     config: options.Config = None,
+    profile: options.Profile = None,
     assignments: options.Set = None,
 ) -> None:
     """Work out the intention in every frame of a recording, offline."""

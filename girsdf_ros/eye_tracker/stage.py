@@ -34,6 +34,7 @@ class Scaler:
 class Pairing:
     def __init__(self, settings: EyeTrackerSettings) -> None:
         self._scale = Scaler(settings.image_size)
+        self._offset_deg = np.array([settings.offset_x_deg, settings.offset_y_deg])
         self._size = settings.image_size
         self._zoom = Scaler(round(settings.zoom * self._size)) if settings.zoom > 1 else None
         self._close_up_slot: int | None = None
@@ -60,6 +61,7 @@ class Pairing:
         )
         image = None if frame.picture is None else self._scale(frame.picture)
         gaze = self._gaze.between(frame.time - GAZE_HISTORY_S, frame.time)
+        gaze = Gaze(gaze.time, gaze.xy + self._offset_deg * info.pixels(1))
         close_up = self._close_up(frame.picture, gaze, info)
         return Scene(info, image, gaze, _rate_hz(gaze), frame.objects, close_up)
 

@@ -113,7 +113,9 @@ class Tracker:
         keyframe = self._pending
         assert keyframe is not None
         self._keyframe, self._pending = keyframe, None
-        detections = detections[np.flatnonzero(keyframe.shows(detections.boxes)).tolist()]
+        # Left to right, so that new ids do not depend on which of two close scores is higher.
+        order = detections.boxes[:, 0].argsort()
+        detections = detections[order[keyframe.shows(detections.boxes[order])].tolist()]
         matches = self._match(detections, keyframe.image)
         matched = {track.id for track in matches.values()}
         for track in self._tracks:

@@ -35,12 +35,18 @@ def held_objects(
     return shares.sum(axis=0) >= HELD_SHARE * len(fresh)
 
 
+def spread_of(xy: Floats) -> float:
+    """The median distance from the median, so that a blink's jolt does not count."""
+    middle = len(xy) // 2
+    return float(np.sort(np.hypot(*(xy - np.sort(xy, axis=0)[middle]).T))[middle])
+
+
 class Dwell:
     """Completes any scorer's viewing scores with a grasp score and the `held` flag."""
 
     def __init__(self, settings: GazeYoloSettings) -> None:
         self._settings = settings
-        self._dwell_s: dict[int, float] = {}
+        self.dwell_s: dict[int, float] = {}
         self._time: float | None = None
 
     def __call__(
@@ -51,7 +57,7 @@ class Dwell:
         self._time = now
 
         held = held_objects(objects, aligned, settings.gaze_error_deg)
-        dwell = np.array([self._dwell_s.get(item.id, 0.0) for item in objects])
+        dwell = np.array([self.dwell_s.get(item.id, 0.0) for item in objects])
         recent = aligned.gaze.between(now - STEADY_WINDOW_S, now).tracked()
         if not len(recent):
             dwell[:] = 0
@@ -59,7 +65,7 @@ class Dwell:
             gain = 2 * self._steadiness(recent.xy, aligned) - 1 if held.any() else 0.0
             dwell += elapsed * np.where(held, gain, -DWELL_LOSS)
             dwell = dwell.clip(0, settings.grasp_dwell_s + 1.0)
-        self._dwell_s = {o.id: s for o, s in zip(objects, dwell.tolist(), strict=True) if s}
+        self.dwell_s = {o.id: s for o, s in zip(objects, dwell.tolist(), strict=True) if s}
         grasp = 1 / (1 + np.exp(6 * (1 - dwell / settings.grasp_dwell_s)))
 
         return tuple(
@@ -70,7 +76,5 @@ class Dwell:
         )
 
     def _steadiness(self, xy: Floats, aligned: AlignedGaze) -> float:
-        """Near 1 for a fixation, near 0 for roaming. Medians, so a blink's jolt does not count."""
-        middle = len(xy) // 2
-        spread = np.sort(np.hypot(*(xy - np.sort(xy, axis=0)[middle]).T))[middle]
-        return float(1 / (1 + (spread / aligned.info.pixels(self._settings.steady_deg)) ** 4))
+        """Near 1 for a fixation, near 0 for roaming."""
+        return 1 / (1 + (spread_of(xy) / aligned.info.pixels(self._settings.steady_deg)) ** 4)

@@ -1,0 +1,1 @@
+"""Fits a profile to one wearer from prompted looks."""
