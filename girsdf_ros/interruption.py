@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 PR_SET_PDEATHSIG = 1
+END_WITH_PARENT = "GIRSDF_END_WITH_PARENT"
+"""Set in a node's environment by a launcher that cannot call `end_with_parent` for it."""
 
 
 def end_with_parent() -> None:

@@ -11,6 +11,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from girsdf_ros.configuration import spec_of
 from girsdf_ros.errors import UserError
 from girsdf_ros.graph import OPTIONS, node_parameters, overrides_from
+from girsdf_ros.interruption import END_WITH_PARENT
 
 GENERAL_ARGUMENTS = {
     "config": "A YAML file of parameters that differ from the defaults",
@@ -44,6 +45,8 @@ def nodes(context: LaunchContext) -> list[Node]:
             namespace=given.get("namespace"),
             # With its type, or launch would read a folder named 2027 as a number.
             parameters=[{k: ParameterValue(v, value_type=type(v)) for k, v in values.items()}],
+            # On SIGTERM, `ros2 launch` ends without stopping its processes.
+            additional_env={END_WITH_PARENT: "1"},
             output="screen",
             emulate_tty=True,
             on_exit=end_the_graph,

@@ -27,7 +27,7 @@ def record(
     """Record a running graph's inputs and intentions as a rosbag2, until Ctrl-C."""
     from girsdf_ros.bags.writer import BagWriter, describe
     from girsdf_ros.labelling.conductor import Conductor
-    from girsdf_ros.ros.node import PATIENCE_S
+    from girsdf_ros.ros.base_node import PATIENCE_S
     from girsdf_ros.ros.recorder import Recorder
     from girsdf_ros.ros.session import RosSession
     from girsdf_ros.supervisor import remap_arguments

@@ -21,7 +21,7 @@ from girsdf_ros.eye_tracker.stage import Pairing
 from girsdf_ros.graph import NODE_INPUTS
 from girsdf_ros.records import Gaze
 from girsdf_ros.ros import messages
-from girsdf_ros.ros.node import GraphNode
+from girsdf_ros.ros.base_node import GraphNode
 from girsdf_ros.ros.raw_outputs import RawOutputs
 
 SETTLE_S = 0.3

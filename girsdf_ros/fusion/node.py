@@ -13,7 +13,7 @@ from girsdf_ros import topics
 from girsdf_ros.fusion.stage import Fusion
 from girsdf_ros.records import Intention
 from girsdf_ros.ros import messages
-from girsdf_ros.ros.node import GraphNode
+from girsdf_ros.ros.base_node import GraphNode
 
 IDLE_PERIOD_S = 0.1
 

@@ -9,7 +9,7 @@ from girsdf import msg
 from girsdf_ros import topics
 from girsdf_ros.gaze_map.stage import GazeMapper
 from girsdf_ros.ros import messages
-from girsdf_ros.ros.node import GraphNode
+from girsdf_ros.ros.base_node import GraphNode
 
 
 class GazeMapNode(GraphNode):

@@ -11,7 +11,7 @@ from girsdf import msg
 from girsdf_ros import topics
 from girsdf_ros.gaze_yolo.stage import GazeYolo, open_model
 from girsdf_ros.ros import messages
-from girsdf_ros.ros.node import GraphNode
+from girsdf_ros.ros.base_node import GraphNode
 
 SCENES_KEPT = 10
 """A gaze map comes a few milliseconds after its scene; under load, a few frames after."""

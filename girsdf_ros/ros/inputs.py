@@ -12,7 +12,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from girsdf_ros import topics
 from girsdf_ros.bags import types
-from girsdf_ros.ros.node import PATIENCE_S, BaseNode, qos_mismatch
+from girsdf_ros.ros.base_node import PATIENCE_S, BaseNode, qos_mismatch
 from girsdf_ros.ros.notices import Notices
 
 CLASSES = {

@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from girsdf_ros.errors import UserError, one_line
-from girsdf_ros.interruption import interruptible
+from girsdf_ros.interruption import END_WITH_PARENT, end_with_parent, interruptible
 from girsdf_ros.paths import share_folder
 from girsdf_ros.threads import use_single_threads
 
 
 def main(names: Sequence[str]) -> None:
     use_single_threads()
+    if os.environ.pop(END_WITH_PARENT, ""):
+        end_with_parent()
     if "eye_tracker" in names:
         use_large_segment()
     try:
@@ -25,7 +27,8 @@ def main(names: Sequence[str]) -> None:
                     session.add(importlib.import_module(f"girsdf_ros.{name}.node").NODE())
                 session.spin()
     except KeyboardInterrupt:
-        pass
+        # Explicitly, or Python ends by the signal if that came while a dataclass was being made.
+        sys.exit(0)
     except (UserError, OSError) as error:
         sys.exit(f"girsdf: {one_line(error)}")
 

@@ -5,8 +5,8 @@ import time
 from girsdf_ros import topics
 from girsdf_ros.bags import types
 from girsdf_ros.bags.writer import BagWriter
+from girsdf_ros.ros.base_node import BaseNode
 from girsdf_ros.ros.inputs import Input, Inputs
-from girsdf_ros.ros.node import BaseNode
 
 SAVE_PERIOD_S = 0.5
 FRAMES_KEPT = 300

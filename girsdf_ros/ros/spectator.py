@@ -8,7 +8,7 @@ from girsdf_ros import topics
 from girsdf_ros.overlay import describe
 from girsdf_ros.records import Intention, Pixels, ScoredObjects
 from girsdf_ros.ros import messages
-from girsdf_ros.ros.node import BaseNode
+from girsdf_ros.ros.base_node import BaseNode
 
 DEPTH = 30
 

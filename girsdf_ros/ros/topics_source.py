@@ -11,8 +11,8 @@ from girsdf_ros.eye_tracker.recordings.gaze_series import FARTHEST_PX, LARGEST_F
 from girsdf_ros.eye_tracker.source import Sink
 from girsdf_ros.eye_tracker.synchroniser import LONGEST_LEAD_S, Due, Synchroniser
 from girsdf_ros.records import FRESH_GAZE_S
+from girsdf_ros.ros.base_node import PATIENCE_S, BaseNode
 from girsdf_ros.ros.inputs import Input, Inputs
-from girsdf_ros.ros.node import PATIENCE_S, BaseNode
 from girsdf_ros.ros.notices import Notices
 
 POLL_S = 0.02
