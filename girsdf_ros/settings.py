@@ -38,7 +38,7 @@ class EyeTrackerSettings:
     offset_y_deg: float = parameter("Added to the wearer's gaze, downwards", "deg", (-15.0, 15.0))
     image_size: int = parameter("Long side of the image that the graph works on", "px", (128, 1600))
     zoom: float = parameter("Of the close-up that finds small objects; 1 for none", "", (1.0, 4.0))
-    wait_for_graph: bool = parameter("Hold a replay until the other nodes are listening")
+    wait_for_graph: bool = parameter("Hold the source until the other nodes are listening")
 
 
 @dataclass(frozen=True)

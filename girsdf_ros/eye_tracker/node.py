@@ -55,7 +55,8 @@ class EyeTrackerNode(GraphNode):
         return Replay(open_recording(settings.source), settings.loop, restamp)
 
     def _run(self, source: Source) -> None:
-        if isinstance(source, Replay) and self.settings.eye_tracker.wait_for_graph:
+        settings = self.settings.eye_tracker
+        if settings.wait_for_graph and settings.source != "topics":
             while not self._graph_is_listening() and not self._stop.wait(0.1):
                 pass
             self._stop.wait(SETTLE_S)

@@ -1,6 +1,7 @@
 """COCO's classes, and which labels may be targets."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 
 def split_labels(text: str) -> tuple[str, ...]:
@@ -33,6 +34,7 @@ NOT_GRASPABLE = frozenset(COCO).difference(GRASPABLE) | set(
 )
 
 
+@lru_cache(1024)
 def plain(label: str) -> str:
     return " ".join(label.replace("_", " ").casefold().split())
 
