@@ -124,7 +124,8 @@ def _load(path: Path, device: str, _written: int) -> tuple["InferenceSession", C
         load_settings(card.parameters())
         # Gaze-YOLO's rows are a box, objectness, four intention scores and the classes.
         width = 9 + len(card.classes) if card.network == GAZE_YOLO else 2 * len(card.classes) + 1
-        if session.get_outputs()[0].shape[-1] != width:
+        fits = card.network != GAZE_YOLO or 0 <= session.get_inputs()[0].shape[1] - card.size < 32
+        if not fits or session.get_outputs()[0].shape[-1] != width:
             raise ValueError
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
         raise UserError(

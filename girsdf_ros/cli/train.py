@@ -29,7 +29,7 @@ def train(
         Literal["auto", "subject", "trial"],
         typer.Option(help="What to hold out; auto is by subject if there are several"),
     ] = "auto",
-    epochs: Annotated[int, typer.Option(min=1, help="Passes over the trials")] = 20,
+    epochs: Annotated[int, typer.Option(min=1, help="Passes over the trials")] = 10,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="Decides all that is random")] = 0,
     threads: Annotated[int | None, typer.Option(min=1, help="[default: one a core]")] = None,
     overwrite: Annotated[
@@ -68,7 +68,7 @@ def train(
 
     from girsdf_ros.training.detector import train_gaze_yolo
     from girsdf_ros.training.fitting import Recipe
-    from girsdf_ros.training.recurrent import train_recurrent
+    from girsdf_ros.training.recurrent import check_classes, train_recurrent
     from girsdf_ros.training.scoring import SCORED_FROM_S, ap50, detector_outputs, frames_right
 
     torch.set_num_threads(threads or len(os.sched_getaffinity(0)))
@@ -80,6 +80,7 @@ def train(
         trained = {"gaze_yolo.model": str(out), "gaze_yolo.device": recipe.device}
         outputs = detector_outputs(held_out, load_settings(trained))
     else:
+        check_classes([*training, *held_out], settings)
         outputs = detector_outputs([*training, *held_out], settings)
         curves = train_recurrent(
             network, training, held_out, outputs, out, settings, recipe, typer.echo

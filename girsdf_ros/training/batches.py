@@ -15,13 +15,14 @@ from girsdf_ros.records import Action, Pixels
 from girsdf_ros.training.augmentation import Augmenter, with_gaze_map, within
 from girsdf_ros.training.examples import Example
 
-CROP = 0.45
-"""Of the input's side. A crop around the gaze teaches nearly as much, at a fifth of the cost."""
-CROPS_A_BATCH, PICTURES_A_BATCH = 12, 4
+CROP = 0.5
+"""Of the input's side. A crop around the gaze teaches nearly as much, at a quarter of the cost."""
+CROPS_A_BATCH, PICTURES_A_BATCH = 16, 4
+"""On one thread, PyTorch uses its fast convolutions only from 16 pictures up."""
 
 
 class Batches(Dataset[tuple[Tensor, Tensor]]):
-    """An epoch: every example as a crop or, in as many steps, a third of them whole."""
+    """An epoch: every example as a crop or, in as many steps, a quarter of them whole."""
 
     def __init__(
         self, examples: Sequence[Example], card: Card, seed: int, epoch: int, whole: bool

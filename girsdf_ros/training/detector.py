@@ -85,7 +85,7 @@ class DetectorTask:
 
     def begin(self, epoch: int) -> Collection[Batch]:
         recipe = self._recipe
-        whole = epoch >= recipe.epochs - round(WHOLE_PICTURES * recipe.epochs)
+        whole = epoch > 0 and epoch + 1 > (1 - WHOLE_PICTURES) * recipe.epochs
         # Batches of whole pictures are too small for statistics, so normalisation stays as it is.
         self.network.train(not whole)
         batches = Batches(self._examples, self._card, recipe.seed, epoch, whole)

@@ -26,7 +26,7 @@ LARGEST_GRADIENT = 10.0
 
 @dataclass(frozen=True)
 class Recipe:
-    epochs: int = 20
+    epochs: int = 10
     seed: int = 0
     backbone: str = "small"
     device: str = "auto"

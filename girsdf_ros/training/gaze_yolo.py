@@ -21,6 +21,9 @@ ANCHORS = torch.tensor([2.5, 3.5, 5.0])[:, None, None] * torch.tensor(STRIDES)[:
 ANCHORS = ANCHORS * torch.tensor([[1.0, 1.0], [0.65, 1.5], [1.5, 0.65]])
 """For each scale, the width and height in pixels of a square, a tall and a wide box."""
 GAZE_WIDTH = 32
+LEAST_VARIANCE = 1e-3
+"""Many of a backbone's channels are all but silent on one table. With the usual 1e-5, normalising
+them would magnify a rare response 300 times, and fill that frame with false boxes."""
 
 
 def block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
@@ -155,6 +158,9 @@ def _widened_backbone(name: str, pretrained: bool) -> Any:
             f"Cannot get the backbone timm/{name} from Hugging Face; connect to the internet once. "
             f"({one_line(error)})"
         ) from error
+    for layer in backbone.modules():
+        if isinstance(layer, nn.BatchNorm2d):
+            layer.eps = LEAST_VARIANCE
     first = backbone.get_submodule(backbone.pretrained_cfg["first_conv"])
     # Red and blue change places, and gaze starts at zero: at first it is the network it was.
     colours = first.weight.data.flip(1)

@@ -51,6 +51,7 @@ def train_recurrent(
 ) -> Curves:
     """Writes an `lstm` or `gru` to `out`. `outputs` are the `detector_outputs` of these trials or
     more, so that one pass of the detector serves many trainings. `held_out` may be empty."""
+    check_classes([*training, *held_out], settings)
     card = replace(open_gaze_yolo(settings.gaze_yolo.model, "cpu")[1], network=kind, credit="")
     states = 2 * len(card.classes) + 1
     data, others = (_windows(cases, outputs, card.classes) for cases in (training, held_out))
@@ -64,7 +65,8 @@ def train_recurrent(
     return curves
 
 
-def check_classes(cases: Iterable[Case], classes: Sequence[str]) -> None:
+def check_classes(cases: Iterable[Case], settings: Settings) -> None:
+    classes = open_gaze_yolo(settings.gaze_yolo.model, "cpu")[1].classes
     for case in cases:
         if case.label and plain(case.label) not in map(plain, classes):
             raise UserError(
@@ -104,7 +106,6 @@ class RecurrentTask:
 def _windows(
     cases: Sequence[Case], outputs: Mapping[Path, Outputs], classes: Sequence[str]
 ) -> Batch:
-    check_classes(cases, classes)
     windows, states, none = [], [], 2 * len(classes)
     for case in sorted(cases, key=lambda case: (case.path, case.trial.start)):
         trial, window, state = case.trial, ScoreWindow(classes), none
