@@ -2,11 +2,10 @@
 
 import pickle
 from pathlib import Path
-from typing import Any
 
 from girsdf_ros.gaze_yolo.finder import ObjectFinder
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
-from girsdf_ros.records import AlignedGaze, FrameInfo, Pixels
+from girsdf_ros.records import AlignedGaze, CloseUp, FrameInfo, Pixels
 from girsdf_ros.settings import GazeYoloSettings
 
 
@@ -19,7 +18,9 @@ class SharedFinder(ObjectFinder):
         self._shared_frame: FrameInfo | None = None
         self._shared: list[Sighting] = []
 
-    def step(self, image: Pixels, aligned: AlignedGaze, *more: Any) -> list[Sighting]:
+    def step(
+        self, image: Pixels, aligned: AlignedGaze, close_up: CloseUp | None = None
+    ) -> list[Sighting]:
         if aligned.info is not self._shared_frame:
             self._shared_frame = aligned.info
             with self._log.open("rb" if self._replays else "ab") as file:
@@ -27,6 +28,6 @@ class SharedFinder(ObjectFinder):
                     file.seek(self._position)
                     self._shared, self._position = pickle.load(file), file.tell()
                 else:
-                    self._shared = super().step(image, aligned, *more)
+                    self._shared = super().step(image, aligned, close_up)
                     pickle.dump(self._shared, file)
         return self._shared
