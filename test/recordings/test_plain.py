@@ -9,7 +9,7 @@ from girsdf_ros.eye_tracker.recordings.labels import Trial
 from girsdf_ros.labelling.labels import Labels
 from girsdf_ros.records import Action, SceneObject
 from test.recordings import layouts
-from test.recordings.reading import all_gaze, assert_holds, assert_refused, frame_times
+from test.recordings.reading import all_gaze, assert_holds, assert_refused, checksums, frame_times
 
 OBJECTS = "time,object_id,label,x0,y0,x1,y1\n"
 TRIALS = "start,end,object_id,action\n"
@@ -75,6 +75,14 @@ def test_a_video_with_b_frames_comes_in_time_order(options, tmp_path):
     np.testing.assert_allclose(np.diff(frame_times(tmp_path)), [0.04] * 24)
 
 
+def test_an_edit_list_and_a_variable_frame_rate_keep_their_presentation_times(clip, tmp_path):
+    expected = checksums(layouts.plain(clip, tmp_path))
+    seconds = (np.arange(30) ** 2 - 16) / 900
+    layouts.write_video(tmp_path / "scene.mp4", clip.pictures, seconds)
+    np.testing.assert_allclose(frame_times(tmp_path), seconds[4:], 0, 2e-6)
+    assert checksums(tmp_path) == expected[4:]
+
+
 def test_a_video_that_players_turn_is_refused(clip, tmp_path):
     video = layouts.plain(clip, tmp_path) / "scene.mp4"
     upright, turned = (
@@ -94,16 +102,32 @@ def test_a_fast_start_video_that_promises_more_than_it_has_is_refused(lost_bytes
     assert_refused(tmp_path, "ends before its last frame")
 
 
+def damage(video, frames, kept):
+    data = bytearray(video.read_bytes())
+    with av.open(video) as container:
+        packets = list(container.demux(video=0))
+    for packet in (packets[frame] for frame in frames):
+        start, end = packet.pos + int(kept * packet.size), packet.pos + packet.size
+        data[start:end] = bytes(end - start)
+    video.write_bytes(data)
+
+
 @pytest.mark.parametrize("frame", [0, 10, 15, 29])
 @pytest.mark.parametrize("kept", [0, 0.5])
-def test_damage_inside_a_video_is_an_error_and_not_a_wrong_result(frame, kept, clip, tmp_path):
-    video = layouts.plain(clip, tmp_path) / "scene.mp4"
-    data = video.read_bytes()
-    with av.open(video) as container:
-        packet = list(container.demux(video=0))[frame]
-    start, end = packet.pos + int(kept * packet.size), packet.pos + packet.size
-    video.write_bytes(data[:start] + bytes(end - start) + data[end:])
-    with pytest.raises(UserError, match="damaged"):
+def test_damage_inside_a_video_costs_the_frames_up_to_a_key_frame(frame, kept, tmp_path, caplog):
+    layouts.plain(layouts.drawn_clip(60), tmp_path)
+    sound = dict(zip(frame_times(tmp_path), checksums(tmp_path), strict=True))
+    damage(tmp_path / "scene.mp4", [frame], kept)
+    found = dict(zip(frame_times(tmp_path), checksums(tmp_path), strict=True))
+    assert found.items() <= sound.items()
+    lost = [place for place, time in enumerate(sound) if time not in found]
+    assert lost == list(range(frame, (frame // 15 + 1) * 15))
+    assert f"scene.mp4 is damaged; left out {len(lost)} of its 60 frames" in caplog.text
+
+
+def test_a_video_that_is_mostly_damage_is_refused(clip, tmp_path):
+    damage(layouts.plain(clip, tmp_path) / "scene.mp4", [3, 18], 0)
+    with pytest.raises(UserError, match="damaged: only 6 of its 30"):
         frame_times(tmp_path)
 
 

@@ -1,9 +1,9 @@
-"""Decodes a scene video, and refuses one that is cut or damaged."""
+"""Decodes a scene video, and leaves out the frames that damage has spoilt."""
 
 import heapq
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 
 import av
@@ -29,41 +29,54 @@ class Video:
                 raise UserError(f"{path} is not an MP4 file. Convert it, for instance with ffmpeg.")
             if not self.frame_count or not all(self.size):
                 raise self._damaged("it has no frames")
-            self._skipped = 0
-            try:
-                next(container.demux(stream)).decode()
-            except av.InvalidDataError:
-                # Some Invisible videos begin with one frame that cannot be decoded.
-                self._skipped = 1
 
     def frames(self) -> Iterator[tuple[int, av.VideoFrame]]:
-        """Each picture with its place in the file, which counts an undecodable first one."""
+        """Each sound picture, with its place in the file."""
+        kept, due, spoilt, began, shown = 0, 0, False, False, None
+        for place, picture in self._decoded():
+            # Pictures build on one another, so damage lasts until the next key frame. The
+            # decoder passes over some of it without a word, which leaves a place empty.
+            spoilt = picture.is_corrupt or (not picture.key_frame and (spoilt or place > due))
+            due = place + 1
+            if spoilt or picture.pts == shown:
+                continue
+            if (picture.width, picture.height) != self.size:
+                raise self._damaged(f"its size changes at frame {place + 1}")
+            if not kept and picture.rotation:
+                raise UserError(
+                    f"{self.path} is stored turned, so its pixels are not those that a "
+                    "player shows. Encode it again, upright, for instance with ffmpeg."
+                )
+            kept, began, shown = kept + 1, began or place == 0, picture.pts
+            yield place, picture
+        if kept < self.frame_count / 2:
+            raise self._damaged(f"only {kept} of its {self.frame_count} frames decode")
+        # Some Invisible videos begin with one frame that cannot be decoded, which is no news.
+        if (lost := self.frame_count - kept) > (0 if began else 1):
+            message = "girsdf: %s is damaged; left out %d of its %d frames."
+            logging.getLogger(__name__).warning(message, self.path, lost, self.frame_count)
+
+    def _decoded(self) -> Iterator[tuple[int, av.VideoFrame]]:
         with self._opened() as (container, stream):
             # Frames are decoded ahead, on another core, while the caller works on this one.
             stream.thread_type, stream.codec_context.thread_count = "FRAME", 2
-            place = self._skipped - 1
+            place = 0
             waiting: list[int] = []
-            for packet in islice(container.demux(stream), self._skipped, None):
+            for packet in container.demux(stream):
                 if packet.pts is not None and not packet.is_discard:
                     heapq.heappush(waiting, packet.pts)
-                for picture in packet.decode():
-                    due = place + 1
-                    while waiting and waiting[0] <= (picture.pts or 0):
+                try:
+                    pictures = packet.decode()
+                except av.FFmpegError:
+                    continue
+                for picture in pictures:
+                    while waiting and waiting[0] < (picture.pts or 0):
                         heapq.heappop(waiting)
                         place += 1
-                    # The decoder passes over some damage without a word.
-                    if picture.is_corrupt or place > max(due, 1):
-                        raise self._damaged(f"frame {due + 1} does not decode")
-                    if (picture.width, picture.height) != self.size:
-                        raise self._damaged(f"its size changes at frame {place + 1}")
-                    if place <= 1 and picture.rotation:
-                        raise UserError(
-                            f"{self.path} is stored turned, so its pixels are not those that a "
-                            "player shows. Encode it again, upright, for instance with ffmpeg."
-                        )
-                    yield place, picture
-            if place + 1 < self.frame_count:
-                raise self._damaged(f"only {place + 1} of its {self.frame_count} frames decode")
+                    if waiting and waiting[0] == picture.pts:
+                        heapq.heappop(waiting)
+                        yield place, picture
+                        place += 1
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
