@@ -34,6 +34,20 @@ def test_a_part_without_its_video_is_left_out_with_a_warning(clip, tmp_path, cap
     assert "ps2.mp4" in caplog.text
 
 
+@pytest.mark.parametrize("name", ["PI world v1 ps2.mp4", "PI world v1 ps2.time"])
+def test_a_part_that_the_phone_never_finished_costs_only_itself(name, clip, tmp_path, caplog):
+    for number in (1, 2, 3):
+        layouts.native_invisible(clip.later(5 * number), tmp_path, number)
+    path = tmp_path / name
+    if path.suffix == ".mp4":
+        path.write_bytes(path.read_bytes()[:2000])
+    else:
+        path.unlink()
+    expected = clip.seconds(joined(clip, clip.later(10)).frame_ns)
+    np.testing.assert_allclose(frame_times(tmp_path), expected)
+    assert name in caplog.text
+
+
 def test_uneven_files_of_one_part_do_not_shift_the_next(clip, tmp_path):
     layouts.native_invisible(clip, tmp_path)
     layouts.native_invisible(clip.later(5), tmp_path, 2)
@@ -73,6 +87,18 @@ def test_200_hz_gaze_is_preferred_with_its_own_worn_flags(clip, tmp_path):
     assert_holds(tmp_path, better)
 
 
+def test_200_hz_gaze_without_worn_flags_of_its_own_takes_the_phones(clip, tmp_path):
+    off_at_the_end = replace(clip, worn=clip.worn & (np.arange(200) < 190))
+    parts = [off_at_the_end, clip.later(5)]
+    for number, part in enumerate(parts, 1):
+        slow = replace(part, gaze_ns=part.gaze_ns[::2], xy=part.xy[::2], worn=part.worn[::2])
+        layouts.native_invisible(slow, tmp_path, number)
+    whole = joined(*parts)
+    whole.xy.tofile(tmp_path / "gaze_200hz.raw")
+    whole.gaze_ns.tofile(tmp_path / "gaze_200hz.time")
+    assert_holds(tmp_path, whole)
+
+
 @pytest.mark.parametrize(("x", "y"), [("x", "y"), ("gaze_x", "gaze_y"), ("first", "second")])
 def test_gaze_dtype_overrides_the_layout(x, y, clip, tmp_path):
     layouts.native_neon(clip, tmp_path)
@@ -91,7 +117,7 @@ def test_a_gaze_dtype_without_a_point_is_refused(text, clip, tmp_path):
 
 
 @pytest.mark.parametrize("junk", [b"\0\0\0\1\x41" + b"\xff" * 40, b"\0\0\0\1\x65\0\0\3\0\0\3\1"])
-def test_an_undecodable_first_frame_is_dropped_with_its_stamp(junk, clip, tmp_path):
+def test_an_undecodable_first_frame_is_dropped_with_its_stamp(junk, clip, tmp_path, caplog):
     expected = checksums(layouts.native_invisible(clip, tmp_path))
     stamps = np.append(clip.frame_ns[0] + 9 * 10**9, clip.frame_ns)
     stamps.tofile(tmp_path / "PI world v1 ps1.time")
@@ -99,6 +125,7 @@ def test_an_undecodable_first_frame_is_dropped_with_its_stamp(junk, clip, tmp_pa
     layouts.write_video(video, clip.pictures, np.arange(31) / 30, first_packet=junk)
     assert_holds(tmp_path, clip)
     assert checksums(tmp_path) == expected
+    assert not caplog.text
 
 
 @pytest.mark.parametrize("model", [INVISIBLE, NEON])
@@ -185,4 +212,4 @@ def test_a_player_export_may_keep_its_stamps_as_an_array(clip, tmp_path):
 def test_a_damaged_array_of_stamps_is_refused(damage, clip, tmp_path):
     path = layouts.player_folder(clip, tmp_path) / "world_timestamps.npy"
     path.write_bytes(damage(path.read_bytes()))
-    assert_refused(tmp_path, "world_timestamps.npy is cut short or damaged")
+    assert_refused(tmp_path, "world_timestamps.npy is missing, cut short or damaged")

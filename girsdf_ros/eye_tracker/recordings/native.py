@@ -1,6 +1,5 @@
 """Recordings as the Invisible and Neon Companion apps write them."""
 
-import logging
 import re
 from ast import literal_eval
 from collections.abc import Iterator
@@ -10,10 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from girsdf_ros.errors import UserError
-from girsdf_ros.eye_tracker.recordings.pupil import Part, PupilRecording
+from girsdf_ros.eye_tracker.recordings.pupil import PupilRecording
 from girsdf_ros.eye_tracker.recordings.series import Series, timed_points
-from girsdf_ros.eye_tracker.recordings.video import Video
-from girsdf_ros.eye_tracker.source import Frame
 from girsdf_ros.tables import CHUNK_ROWS, Rows
 
 SCENE = "(?:PI world|Neon Scene Camera) v1"
@@ -30,35 +27,45 @@ class NativeRecording(PupilRecording):
         return path.is_dir() and bool(_parts(path, stream))
 
     def __init__(self, path: Path) -> None:
-        parts, self._missing = [], []
-        for stem in _parts(path, SCENE):
-            stamps = np.fromfile(_needed(stem.with_suffix(".time")), STAMP)
-            video = stem.with_suffix(".mp4")
-            # A camera that was unplugged at once leaves a part with nothing in it.
-            if len(stamps) and video.exists():
-                parts.append(Part(Video(video), stamps))
-            elif len(stamps):
-                self._missing.append(video.name)
-        if not parts:
-            name = f"its scene video, '{self._missing[0]}'" if self._missing else "a scene video"
-            raise UserError(f"{path} lacks {name}. {AGAIN}")
+        videos = (stem.with_suffix(".mp4") for stem in _parts(path, SCENE))
+        if not (parts := self._sound_parts(videos, _frame_stamps)):
+            raise UserError(f"{path} lacks a scene video. {AGAIN}")
         super().__init__(path, parts, native_gaze(path))
 
-    def frames(self) -> Iterator[Frame]:
-        yield from super().frames()
-        if self._missing:
-            missing = ", ".join(map(repr, self._missing))
-            logging.getLogger(__name__).warning("%s lacks %s: left out.", self.path, missing)
+
+def _frame_stamps(video: Path) -> np.ndarray:
+    stamps = np.fromfile(_needed(video.with_suffix(".time")), STAMP)
+    if len(stamps):
+        _needed(video)
+    return stamps
 
 
 def native_gaze(folder: Path) -> Series:
     """Pupil Cloud's 200 Hz gaze if it is there, or else what the phone computed."""
-    stems = _parts(folder, "gaze")
+    stems = phones = _parts(folder, "gaze")
     if all((folder / f"gaze_200hz.{suffix}").exists() for suffix in ("raw", "time")):
         stems = [folder / "gaze_200hz"]
     if not stems:
         raise UserError(f"{folder} lacks its gaze, 'gaze ps1.raw'. {AGAIN}")
-    return Series(stems[0].with_suffix(".raw"), partial(_read_gaze, stems))
+    # Older downloads have 200 Hz gaze, but only the phone's own worn flags.
+    borrowed = stems != phones and not _worn_path(stems[0]).exists()
+    changes = _worn_changes(phones if borrowed else [])
+    return Series(stems[0].with_suffix(".raw"), partial(_read_gaze, stems, changes))
+
+
+def _worn_path(stem: Path) -> Path:
+    return stem.with_name(f"{stem.name.replace('gaze', 'worn')}.raw")
+
+
+def _worn_changes(stems: list[Path]) -> np.ndarray:
+    """The stamps at which the glasses come off, go on again, and so on in turn."""
+    changes: list[int] = []
+    for stem in stems:
+        if _worn_path(stem).exists() and (times := stem.with_suffix(".time")).exists():
+            stamps = np.fromfile(times, STAMP)
+            worn = np.fromfile(_worn_path(stem), WORN, len(stamps)) != 0
+            changes.extend(stamps[np.flatnonzero(np.diff(worn, prepend=len(changes) % 2 == 0))])
+    return np.array(changes, STAMP)
 
 
 def _parts(folder: Path, stream: str) -> list[Path]:
@@ -74,22 +81,22 @@ def _needed(path: Path) -> Path:
     return path
 
 
-def _read_gaze(stems: list[Path]) -> Iterator[Rows]:
+def _read_gaze(stems: list[Path], worn_changes: np.ndarray) -> Iterator[Rows]:
     # Pupil's own reader holds everything in memory, and joins the parts before it evens out their
     # lengths, which shifts every part after an uneven one.
     for stem in stems:
         layout, x, y = _gaze_layout(stem)
         raw, times = (_needed(stem.with_suffix(suffix)) for suffix in (".raw", ".time"))
-        worn_path = raw.with_name(raw.name.replace("gaze", "worn"))
+        worn_path = _worn_path(stem)
         count = min(raw.stat().st_size // layout.itemsize, times.stat().st_size // STAMP.itemsize)
         for start in range(0, count, CHUNK_ROWS):
             size = min(CHUNK_ROWS, count - start)
-            points = _read(raw, layout, start, size)
-            worn = np.ones(size, bool)
+            stamps, points = _read(times, STAMP, start, size), _read(raw, layout, start, size)
+            worn = worn_changes.searchsorted(stamps, side="right") % 2 == 0
             if worn_path.exists():
                 flags = _read(worn_path, WORN, start, size)
                 worn[: len(flags)] = flags != 0
-            yield timed_points(_read(times, STAMP, start, size), points[x], points[y], worn)
+            yield timed_points(stamps, points[x], points[y], worn)
 
 
 def _read(path: Path, dtype: np.dtype, start: int, count: int) -> np.ndarray:

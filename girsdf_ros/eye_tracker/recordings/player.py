@@ -11,14 +11,8 @@ import numpy as np
 from girsdf_ros.errors import UserError
 from girsdf_ros.eye_tracker.recordings.metadata import read_json
 from girsdf_ros.eye_tracker.recordings.native import native_gaze
-from girsdf_ros.eye_tracker.recordings.pupil import (
-    Part,
-    PupilRecording,
-    exported_part,
-    matched_part,
-)
+from girsdf_ros.eye_tracker.recordings.pupil import PupilRecording, exported_part, matched_part
 from girsdf_ros.eye_tracker.recordings.series import Series, timed_points
-from girsdf_ros.eye_tracker.recordings.video import Video
 from girsdf_ros.records import Floats
 from girsdf_ros.tables import Kind, Rows, read_chunks
 
@@ -45,13 +39,13 @@ class PlayerFolder(PupilRecording):
         start = read_json(info).get("start_time")
         if not isinstance(start, int) or not 0 <= start < 2**63:
             raise UserError(f"{info} lacks start_time in nanoseconds. Restore it from a copy.")
-        parts = []
-        for video in sorted(path.glob("world*.mp4")):
-            if re.fullmatch(r"world(_\d+)?", video.stem):
-                seconds = _load_stamps(path / f"{video.stem}_timestamps.npy")
-                if len(seconds):
-                    parts.append(Part(Video(video), start + np.rint(seconds * 1e9).astype("i8")))
-        if not parts:
+
+        def stamps_of(video: Path) -> np.ndarray:
+            seconds = _load_stamps(path / f"{video.stem}_timestamps.npy")
+            return start + np.rint(seconds * 1e9).astype("i8")
+
+        videos = (v for v in sorted(path.glob("*.mp4")) if re.fullmatch(r"world(_\d+)?", v.stem))
+        if not (parts := self._sound_parts(videos, stamps_of)):
             raise UserError(f"{path} lacks its scene video, world.mp4. Restore it from a copy.")
         super().__init__(path, parts, native_gaze(path))
 
@@ -83,8 +77,10 @@ class PlayerExport(PupilRecording):
 def _load_stamps(path: Path) -> Floats:
     try:
         return np.asarray_chkfinite(np.load(path), float).ravel()
-    except (ValueError, EOFError, SyntaxError, TokenError) as error:
-        raise UserError(f"{path} is cut short or damaged. Restore it from a copy.") from error
+    except (FileNotFoundError, ValueError, EOFError, SyntaxError, TokenError) as error:
+        raise UserError(
+            f"{path} is missing, cut short or damaged. Restore it from a copy."
+        ) from error
 
 
 def _read_gaze(path: Path) -> Iterator[Rows]:

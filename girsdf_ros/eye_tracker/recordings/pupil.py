@@ -1,6 +1,7 @@
 """What Pupil Labs' formats share: videos in parts, each frame's stamp kept beside them."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -44,6 +45,7 @@ class PupilRecording(Recording):
     gaze_in_fractions = False
     padded = False
     """Whether gray frames stand in for the time that the camera was off."""
+    _faults: tuple[UserError, ...] = ()
 
     def __init__(self, path: Path, parts: list[Part], gaze: Series) -> None:
         super().__init__(path)
@@ -73,9 +75,27 @@ class PupilRecording(Recording):
     def frames(self) -> Iterator[Frame]:
         for stamp, picture in self._pictures():
             yield Frame(self._seconds(stamp), self._camera, picture)
+        for fault in self._faults:
+            logging.getLogger(__name__).warning("girsdf: left out a part: %s", fault)
 
     def gaze(self) -> Iterator[Gaze]:
         return iter(self._gaze)
+
+    def _sound_parts(
+        self, videos: Iterable[Path], stamps_of: Callable[[Path], np.ndarray]
+    ) -> list[Part]:
+        """A part that is missing, or that the phone never finished, costs only itself."""
+        parts = []
+        for video in videos:
+            try:
+                # A camera that was unplugged at once leaves a part with nothing in it.
+                if len(stamps := stamps_of(video)):
+                    parts.append(Part(Video(video), stamps))
+            except UserError as fault:
+                self._faults += (fault,)
+        if self._faults and not parts:
+            raise self._faults[0]
+        return parts
 
     def _seconds(self, stamp: float) -> float:
         return float((stamp - self._origin) / self.ticks_per_s)
