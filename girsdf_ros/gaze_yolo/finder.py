@@ -80,6 +80,7 @@ class ObjectFinder:
                 track.label,
                 tuple(clip_boxes(track.box * to_scene, info.width, info.height).tolist()),
                 remembered=track.misses > 0 or info.time - track.seen_at > LONGEST_UNSEEN_S,
+                score=track.score,
             )
             for track in tracks
         ]

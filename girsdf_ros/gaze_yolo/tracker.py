@@ -21,6 +21,7 @@ from girsdf_ros.optical_flow import follow_points
 from girsdf_ros.records import Floats, Pixels
 
 SAME_LABEL_IOU, OTHER_LABEL_IOU = 0.2, 0.5
+DUPLICATE_IOU = 0.3
 MISSES_SHOWN = 1
 """An object stays in the scene until the detector has missed it more often than this in a row."""
 REMEMBERED_S = 3.0
@@ -46,6 +47,7 @@ class Track:
     seen_at: float
     refined_at: float = -np.inf
     """When a close-up last gave its box."""
+    score: float = 1.0
     misses: int = 0
     views: set[View] = field(default_factory=set)
     """Those in which the detector makes it out."""
@@ -129,7 +131,7 @@ class Tracker:
             sure = detections.scores[row] >= self._min_score
             if row in matches:
                 track = matches[row]
-            elif sure:
+            elif sure and not self._is_duplicate(detections, row):
                 track = Track(next(self._ids), carried[row], box, box, keyframe.time)
                 self._tracks.append(track)
             else:
@@ -141,6 +143,7 @@ class Tracker:
             if keyframe.is_best_view_of(track):
                 track.box, track.keyframe_box = box + track.box - track.pending_box, box
                 track.refined_at = keyframe.time if keyframe.view is View.CLOSE_UP else -np.inf
+                track.score = float(detections.scores[row])
                 _vote(track.votes, detections.labels[row])
             track.seen_at, track.misses = keyframe.time, 0
         self._tracks = [t for t in self._tracks if keyframe.time - t.seen_at <= REMEMBERED_S]
@@ -159,6 +162,22 @@ class Tracker:
             track.box = box
         in_view = areas(clip_boxes(boxes, *image.shape[::-1])) > 0.25 * areas(boxes)
         return [track for track, shown in zip(tracks, in_view, strict=True) if shown]
+
+    def _is_duplicate(self, detections: Detections, row: int) -> bool:
+        """Whether a box is a part of a known object, or a looser box around it. Tracking both would
+        split the object's gaze, so that neither could be committed to."""
+        label, box = detections.labels[row], detections.boxes[row]
+        better = (np.array(detections.labels) == label) & (
+            detections.scores > detections.scores[row]
+        )
+        seen = [t.pending_box for t in self._tracks if t.label == label and not t.misses]
+        others = _rows([*detections.boxes[better], *seen])
+        overlap = iou(box[None], others)[0]
+        # Where one box is wholly inside the other, their IoU is the ratio of their areas.
+        nested = np.minimum(areas(others), areas(box)) / np.maximum(areas(others), areas(box)).clip(
+            1
+        )
+        return bool(((overlap > DUPLICATE_IOU) & (overlap > 0.75 * nested)).any())
 
     def _match(self, detections: Detections, image: Pixels) -> dict[int, Track]:
         boxes = clip_boxes(_rows([track.pending_box for track in self._tracks]), *image.shape[::-1])

@@ -107,3 +107,11 @@ def test_a_close_ups_box_and_label_outrank_the_whole_scenes(tracker):
     (track,) = detect(tracker, 1.0, found(BOX))
     assert (track.id, track.label) == (0, "bowl")
     assert track.box == pytest.approx(BOX + 5, abs=1)
+
+
+def test_a_part_of_an_object_makes_no_second_track_but_a_neighbour_does(tracker):
+    part, neighbour = BOX - (0, 0, 0, 30), BOX + np.array([28, 0, 28, 0])
+    tracks = detect(tracker, 0.5, found(BOX, part, neighbour))
+    assert np.array([track.box for track in tracks]) == pytest.approx(
+        np.array([BOX, neighbour]), abs=1
+    )

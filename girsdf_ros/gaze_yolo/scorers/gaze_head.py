@@ -39,7 +39,7 @@ class GazeHead:
         aligned = gaze_map.aligned
         gaze = aligned.gaze.tracked()
         if objects and len(gaze) and gaze.time[-1] > self._last_gaze_time + 1e-5:
-            view = self._view(np.array([item.box for item in objects]), gaze, aligned)
+            view = self._view(objects, gaze, aligned)
             self._last_views = dict(zip((item.id for item in objects), view.tolist(), strict=True))
             self._last_gaze_time = float(gaze.time[-1])
         # Gaze that is lost, unlike gaze that has moved away, leaves the last belief to fade.
@@ -47,12 +47,14 @@ class GazeHead:
         view = np.array([self._last_views.get(item.id, 0.0) for item in objects]) * 0.5 ** (lost**4)
         return self._dwell(objects, aligned, view)
 
-    def _view(self, boxes: Floats, gaze: Gaze, aligned: AlignedGaze) -> Floats:
+    def _view(self, objects: Sequence[Sighting], gaze: Gaze, aligned: AlignedGaze) -> Floats:
         settings, info = self._settings, aligned.info
         evidence = min(1.0, len(gaze) / aligned.gaze_rate_hz / FULL_EVIDENCE_S)
         gaze = gaze[:: -max(1, round(SPACING_S * aligned.gaze_rate_hz))][::-1]
         weights = np.exp((gaze.time - gaze.time[-1]) / settings.recency_s)
-        shares = sample_shares(gaze.xy, boxes, info.pixels(settings.gaze_error_deg))
+        boxes = np.array([item.box for item in objects])
+        prior = np.array([item.score for item in objects]) ** 2
+        shares = sample_shares(gaze.xy, boxes, info.pixels(settings.gaze_error_deg), prior)
         on_each = weights @ shares
         on_any = on_each.sum()
         p_any = on_any / (on_any + ELSEWHERE_WEIGHT * (weights.sum() - on_any))

@@ -16,6 +16,8 @@ class Sighting:
     box: Box
     remembered: bool = False
     """The detector no longer confirms it, so it may be gone."""
+    score: float = 1.0
+    """How sure the detector is of it."""
 
 
 class Scorer(Protocol):

@@ -14,7 +14,9 @@ BEHIND = 0.5
 """Where boxes overlap, the smaller is in front. The larger counts as their areas' ratio to this."""
 
 
-def sample_shares(xy: Floats, boxes: Floats, error_px: float) -> Floats:
+def sample_shares(
+    xy: Floats, boxes: Floats, error_px: float, prior: Floats | float = 1.0
+) -> Floats:
     """The probability that each sample (row) is a look at each box (column), or else at none.
 
     The distance to the nearest box decides whether a sample is on an object at all. The boxes then
@@ -27,7 +29,7 @@ def sample_shares(xy: Floats, boxes: Floats, error_px: float) -> Floats:
     density = (1 + (squares[..., 0] + squares[..., 1]) / TAIL) ** (-TAIL / 2 - 1)
     outside = distances_outside(xy, boxes)
     near = 1 / (1 + (outside / (REACH * error_px)) ** 4)
-    density *= near / np.sqrt(variance[:, 0] * variance[:, 1])
+    density *= prior * near / np.sqrt(variance[:, 0] * variance[:, 1])
 
     area = half_size[:, 0] * half_size[:, 1] + 1
     front_area = np.where(outside == 0, area, np.inf).min(axis=1, keepdims=True)
