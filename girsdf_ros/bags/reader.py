@@ -5,6 +5,7 @@ import re
 import struct
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -12,6 +13,7 @@ from urllib.parse import quote
 from rosbags.rosbag2.reader import DirectoryReader
 from rosbags.rosbag2.storage_mcap import McapReader
 from rosbags.rosbag2.storage_sqlite3 import Sqlite3Reader
+from rosbags.typesys.msg import normalize_msgtype
 
 from girsdf_ros.bags.fields import stamp_ns
 from girsdf_ros.bags.types import typestore
@@ -59,6 +61,8 @@ class _Folder(DirectoryReader):
 
 
 STORAGES = {".mcap": _Mcap, ".db3": _Sqlite}
+# Writers other than rosbag2 may leave the "msg" out of a type's name.
+_full_name = cache(normalize_msgtype)
 
 
 def is_bag(path: Path) -> bool:
@@ -88,7 +92,7 @@ class Bag:
         self.counts: dict[tuple[str, str], int] = {}
         """Messages by topic and type, for those that have any."""
         for connection in (c for file in files for c in file.connections if c.msgcount):
-            key = (connection.topic, connection.msgtype)
+            key = (connection.topic, _full_name(connection.msgtype))
             self.counts[key] = self.counts.get(key, 0) + connection.msgcount
         self.unfinished = any(getattr(file, "unfinished", False) for file in files)
         found, promised = sum(self.counts.values()), parts[0].metadata.message_count
@@ -108,9 +112,13 @@ class Bag:
         store = typestore()
         with _faults_explained(self._path):
             for part in self._parts:
-                wanted = [c for c in part.connections if c.topic in topics and c.msgtype in kinds]
+                wanted = [
+                    c
+                    for c in part.connections
+                    if c.topic in topics and _full_name(c.msgtype) in kinds
+                ]
                 for connection, time_ns, data in part.messages(wanted) if wanted else ():
-                    yield time_ns, store.deserialize_cdr(data, connection.msgtype)
+                    yield time_ns, store.deserialize_cdr(data, _full_name(connection.msgtype))
 
 
 @contextmanager

@@ -1,10 +1,13 @@
+import pickle
 import shutil
 from array import array
 
 import numpy as np
 import pytest
+from mcap.writer import Writer
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin
 
+from girsdf_ros.bags.types import typestore
 from girsdf_ros.errors import UserError
 from girsdf_ros.eye_tracker.recordings import find_recordings, open_recording
 from girsdf_ros.ros.messages import camera_info_message
@@ -66,6 +69,37 @@ def test_a_folder_of_bare_files_is_a_recording_each(tmp_path):
     assert [recording.name for recording in find_recordings(tmp_path / "all")] == ["a", "b"]
 
 
+def test_a_bag_can_be_handed_to_another_process(tmp_path):
+    recording = open_recording(foreign_bag(tmp_path / "bag", merged(video(), gaze())))
+    assert sum(map(len, pickle.loads(pickle.dumps(recording)).gaze())) == 100
+
+
+def test_a_file_from_the_mcap_library_opens_with_short_type_names(tmp_path):
+    with (tmp_path / "own.mcap").open("wb") as file:
+        writer, channels = Writer(file), {}
+        writer.start("ros2")
+        for seconds, topic, kind, data in [*video("cam"), *gaze("eye")]:
+            if topic not in channels:
+                text = typestore().generate_msgdef(kind, ros_version=2)[0].encode()
+                schema = writer.register_schema(kind.replace("/msg", ""), "ros2msg", text)
+                channels[topic] = writer.register_channel(topic, "cdr", schema)
+            writer.add_message(channels[topic], round(seconds * 1e9), data, 0)
+        writer.finish()
+    assert_whole(tmp_path / "own.mcap")
+
+
+def test_image_transports_other_forms_are_no_further_cameras(tmp_path):
+    others = [video(f"/world/image/{form}", jpeg) for form in ("compressedDepth", "zstd")]
+    assert_whole(foreign_bag(tmp_path / "bag", merged(*others, video(), gaze())))
+
+
+@pytest.mark.parametrize(("topic", "used"), [("/lens", True), ("/wrist/camera_info", False)])
+def test_a_lone_camera_info_is_used_unless_it_is_another_cameras(tmp_path, topic, used):
+    entries = merged(video("/scene/image_raw"), video("/wrist/image"), gaze(), info(topic, CAMERA))
+    camera = next(open_recording(foreign_bag(tmp_path / "bag", entries)).frames()).camera
+    assert (camera == CAMERA) == used
+
+
 def test_our_names_win_in_any_namespace_and_a_camera_offered_twice_is_one(tmp_path):
     entries = merged(
         video("/lab/scene/image_raw"),
@@ -97,6 +131,8 @@ def fractions(stamp):
         (lambda: [video(), gaze(make=lambda _: point(0))], "stamp on /tracker/point .* is zero"),
         (lambda: [video(make=lambda _: raw(0)), gaze()], "/world/image .* its stamp is zero"),
         (lambda: [video(), gaze(make=lambda stamp: point(stamp + 5))], r"are \+5.000 s from"),
+        (lambda: [video(), gaze(start=START + 3600)], "does not overlap the video"),
+        (lambda: [video(), gaze(start=START - 3600)], "does not overlap the video"),
         (lambda: [video(), gaze(make=fractions)], "fractions of the image"),
         (lambda: [video(), gaze(), gaze(late_s=1)], "go back by 1.0 s"),
         (lambda: [video(), video(late_s=1), gaze()], "go back by 1.0 s"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -75,11 +76,8 @@ class GazeSeries:
                 f"{path} spans {(last - first) / 3600:.4g} hours, and the limit is "
                 f"{LONGEST_RECORDING_S // 3600}. Remove rows with stray times, or split it."
             )
-        if video and (first > video[1] or last < video[0]):
-            raise UserError(
-                f"The gaze in {path} ({first:.2f} to {last:.2f} s) does not overlap the video "
-                f"({video[0]:.2f} to {video[1]:.2f} s). Put both on one clock."
-            )
+        if video:
+            refuse_apart(path, (first, last), video)
         if fractions > 0.9 * tracked:
             raise UserError(
                 f"The gaze in {path} is in fractions of the image. Convert it to pixels, "
@@ -91,3 +89,11 @@ class GazeSeries:
                 "Give it in that scene's pixels, with the origin at the top left."
             )
         return first, last
+
+
+def refuse_apart(path: Path, gaze: tuple[float, float], video: tuple[float, float]) -> None:
+    if gaze[0] > video[1] or gaze[1] < video[0]:
+        raise UserError(
+            f"The gaze in {path} ({gaze[0]:.2f} to {gaze[1]:.2f} s) does not overlap the video "
+            f"({video[0]:.2f} to {video[1]:.2f} s). Put both on one clock."
+        )

@@ -3,6 +3,7 @@
 import logging
 import math
 import os
+import re
 import tempfile
 import weakref
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ from girsdf_ros.bags.fields import gaze_point, stamp_ns
 from girsdf_ros.bags.images import BadFrameError, frame_from
 from girsdf_ros.bags.reader import Bag, is_bag, open_bag
 from girsdf_ros.errors import UserError
-from girsdf_ros.eye_tracker.recordings.gaze_series import GazeSeries
+from girsdf_ros.eye_tracker.recordings.gaze_series import GazeSeries, refuse_apart
 from girsdf_ros.eye_tracker.recordings.recording import Recording
 from girsdf_ros.eye_tracker.recordings.series import Series, timed_points
 from girsdf_ros.eye_tracker.source import Frame
@@ -58,10 +59,12 @@ class RosbagRecording(Recording):
                     f"In {path}, the stamps on {gaze_topic} are {skew_s:+.3f} s from those that "
                     f"{self._topic} had at the same moment. Stamp both on one clock."
                 )
-            if bag.unfinished:
-                log.warning("girsdf: %s was never closed; reading as much as it holds.", path)
         self._gaze = GazeSeries(Series(path, self._read_spool), self._first_ns, 1e9)
-        self._gaze.check(first.camera, None)
+        self._gaze_span = self._gaze.check(first.camera, None)
+
+    def __reduce__(self) -> tuple[type["RosbagRecording"], tuple[Path]]:
+        """Another process opens the bag anew, since the scratch file cannot go with it."""
+        return RosbagRecording, (self.path,)
 
     @property
     def frame_count(self) -> int:
@@ -79,6 +82,10 @@ class RosbagRecording(Recording):
                 else:
                     faults += 1
                     cause = "its stamp does not advance" if isinstance(frame, Frame) else frame
+        # Only now is the last frame's stamp known.
+        refuse_apart(self.path, self._gaze_span, (0.0, latest - self._start))
+        if bag.unfinished:
+            log.warning("girsdf: %s was never closed; read as much as it holds.", self.path)
         if faults:
             message = "girsdf: left out %d of the frames in %s; of the last, %s."
             log.warning(message, faults, self.path, cause)
@@ -130,17 +137,19 @@ class RosbagRecording(Recording):
             yield np.frombuffer(data, ROW)
 
     def _frame_topic(self, bag: Bag) -> str:
-        # image_transport offers one camera twice, as NAME and as NAME/compressed.
+        # image_transport offers one camera as NAME, NAME/compressed, and in ways that we pass over.
         cameras: dict[str, str] = {}
         fitting = _fitting(bag, IMAGES, topics.IMAGE, topics.COMPRESSED_IMAGE)
         for topic in fitting or _named(bag, [types.OBJECTS], topics.SCENE_OBJECTS):
-            cameras.setdefault(topic.removesuffix("/compressed"), topic)
+            if not topic.endswith(("/compressedDepth", "/zstd")):
+                cameras.setdefault(topic.removesuffix("/compressed"), topic)
         return self._only(list(cameras.values()), "the scene", IMAGES)
 
     def _info_topic(self, bag: Bag) -> list[str]:
-        beside = self._topic.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
-        infos = _named(bag, [types.CAMERA_INFO])
-        return infos if len(infos) == 1 else [beside]
+        """The one beside the scene's topic, or a lone one that is not beside another camera's."""
+        beside, infos = _info_beside(self._topic), _named(bag, [types.CAMERA_INFO])
+        unclaimed = set(infos) - set(map(_info_beside, _named(bag, IMAGES)))
+        return list(unclaimed) if len(unclaimed) == 1 and beside not in infos else [beside]
 
     def _only(self, found: list[str], role: str, kinds: tuple[str, ...]) -> str:
         if not found:
@@ -159,6 +168,10 @@ class RosbagRecording(Recording):
             f"In {self.path}, the stamps on {topic} go back by {back_s:.1f} s, as when a looping "
             "player is recorded. Play the bag to `girsdf bringup --source topics` instead."
         )
+
+
+def _info_beside(image_topic: str) -> str:
+    return re.sub(r"[^/]*$", "camera_info", image_topic.removesuffix("/compressed"), count=1)
 
 
 def _stamp_of_frame(message: Any) -> int:
