@@ -1,6 +1,7 @@
 """Any recording, as a bag."""
 
 import heapq
+import shutil
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -27,9 +28,14 @@ Entry = tuple[int, str, Any]
 """A message's time in nanoseconds, its topic, and the message."""
 
 
-def write_bag(frames: Iterable[Frame], gaze: Iterable[Gaze], path: Path) -> Counter[str]:
-    """Returns the number of messages on each topic."""
+def write_bag(
+    frames: Iterable[Frame], gaze: Iterable[Gaze], path: Path, labels: Iterable[Path] = ()
+) -> Counter[str]:
+    """Returns the number of messages on each topic. The bag is read on its source's clock, so
+    files of `labels` are copied into its folder as they are."""
     with whole_or_nothing(path) as draft, BagWriter(draft) as bag:
+        for file in labels:
+            shutil.copyfile(file, draft / file.name)
         frames = iter(frames)
         first = next(frames)
         entries = _Entries(first.time)

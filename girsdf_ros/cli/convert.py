@@ -14,8 +14,12 @@ def convert(
     from girsdf_ros.bags.convert import write_bag
     from girsdf_ros.bags.writer import describe, refuse_existing
     from girsdf_ros.eye_tracker.recordings import open_recording
+    from girsdf_ros.labelling.labels import Labels
+    from girsdf_ros.labelling.prompts import PROMPTS
 
     refuse_existing(out)
     recording = open_recording(source)
     frames = with_progress(recording.frames(), recording.name, recording.frame_count)
-    typer.echo(f"{out}: {describe(write_bag(frames, recording.gaze(), out))}")
+    names = ("trials.csv", "objects.csv", "recording.json", PROMPTS)
+    labels = filter(Path.is_file, (Labels(recording).folder / name for name in names))
+    typer.echo(f"{out}: {describe(write_bag(frames, recording.gaze(), out, labels))}")

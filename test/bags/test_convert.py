@@ -16,6 +16,7 @@ from girsdf_ros.bags.convert import write_bag
 from girsdf_ros.errors import UserError
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.eye_tracker.stage import Scaler
+from girsdf_ros.labelling.labels import Labels
 from girsdf_ros.paths import share_folder
 from girsdf_ros.records import Gaze
 from test.bags.rig import entries_of
@@ -86,6 +87,13 @@ def test_the_bag_holds_the_sources_frames_camera_and_every_gaze_sample(demo_bag)
     np.testing.assert_allclose(ours.xy, theirs.xy, atol=1e-3)
     first = next(data for _, topic, _, data in entries_of(demo_bag) if topic == "/gaze")
     assert deserialize_message(first, msg.Gaze).x == pytest.approx(theirs.xy[0, 0])
+
+
+def test_the_bag_keeps_its_sources_labels(demo_bag):
+    theirs, ours = (Labels(open_recording(source)) for source in ("demo", demo_bag))
+    assert ours.trials() == theirs.trials() != []
+    assert list(ours.objects()) == list(theirs.objects()) != []
+    assert ours.subject() == theirs.subject() is not None
 
 
 def decisions(source, table):
