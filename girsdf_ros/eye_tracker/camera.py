@@ -67,6 +67,8 @@ def read_scene_camera(source: Path | bytes, video_size: tuple[int, int] | None =
     """
     try:
         fields = json.loads(source.read_bytes() if isinstance(source, Path) else source)
+        # Neon Player's calibration.json tells the scene camera from the eyes' by a prefix.
+        fields = {name.removeprefix("scene_"): value for name, value in fields.items()}
         distortion = fields.get("dist_coefs", fields.get("distortion_coefficients"))
         if distortion is None:
             raise KeyError("dist_coefs")

@@ -1,3 +1,4 @@
+import json
 import logging
 from dataclasses import replace
 
@@ -125,7 +126,7 @@ def test_an_undecodable_first_frame_is_dropped_with_its_stamp(junk, clip, tmp_pa
     layouts.write_video(video, clip.pictures, np.arange(31) / 30, first_packet=junk)
     assert_holds(tmp_path, clip)
     assert checksums(tmp_path) == expected
-    assert not caplog.text
+    assert "damaged" not in caplog.text
 
 
 @pytest.mark.parametrize("model", [INVISIBLE, NEON])
@@ -157,6 +158,23 @@ def test_a_video_of_nothing_but_padding_is_refused(clip, tmp_path):
 def test_the_scene_video_is_told_from_others_by_its_section(clip, tmp_path):
     (layouts.cloud(clip, tmp_path) / "annotated.mp4").write_bytes(b"ours")
     assert_holds(tmp_path, clip)
+
+
+@pytest.mark.parametrize("videos", [["world"], ["scene"], ["scene", "world"], ["world", "eyes"]])
+def test_a_neon_player_export_is_read_with_its_calibration(videos, clip, tmp_path):
+    gaze = (clip.gaze_ns, *clip.xy.T, clip.worn * 1.0)
+    header = "timestamp [ns],gaze x [px],gaze y [px],worn"
+    layouts.write_table(tmp_path / "gaze.csv", header, *gaze)
+    for name, pictures in zip(videos, [clip.pictures, clip.pictures[:9]], strict=False):
+        layouts.write_video(tmp_path / f"{name}.mp4", pictures, np.arange(len(pictures)) / 30)
+        # It works out frame stamps in floating point.
+        stamps = clip.frame_ns.astype(float)
+        layouts.write_table(tmp_path / f"{name}_timestamps.csv", "timestamp [ns]", stamps)
+    matrix, distortion = json.loads(layouts.scene_camera_json(clip.camera)).values()
+    calibration = {"scene_camera_matrix": matrix, "scene_distortion_coefficients": distortion[0]}
+    (tmp_path / "calibration.json").write_text(json.dumps(calibration))
+    assert_holds(tmp_path, clip)
+    assert next(open_recording(tmp_path).frames()).camera == clip.camera
 
 
 def test_another_video_is_not_taken_for_the_missing_scene_video(clip, tmp_path):

@@ -1,4 +1,4 @@
-"""Pupil Cloud's "Timeseries Data + Scene Video" downloads."""
+"""Pupil Cloud's "Timeseries Data + Scene Video" downloads, and Neon Player's exports."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -10,7 +10,10 @@ from girsdf_ros.eye_tracker.recordings.series import Series, timed_points
 from girsdf_ros.tables import Kind, Rows, has_column, read_chunks
 
 STAMP, X, Y = "timestamp [ns]", "gaze x [px]", "gaze y [px]"
-DOWNLOAD = 'In Pupil Cloud, download the recording as "Timeseries Data + Scene Video".'
+DOWNLOAD = (
+    'In Pupil Cloud, download the recording as "Timeseries Data + Scene Video"; '
+    "in Neon Player, export the video too."
+)
 
 
 class CloudRecording(PupilRecording):
@@ -19,13 +22,16 @@ class CloudRecording(PupilRecording):
     @staticmethod
     def recognises(path: Path) -> bool:
         gaze = path / "gaze.csv"
-        if gaze.is_file() and has_column(gaze, STAMP):
+        if gaze.is_file() and has_column(gaze, X):
             return True
         return (path / "world_timestamps.csv").is_file() and not (path / "scene.mp4").exists()
 
     def __init__(self, path: Path) -> None:
-        gaze, stamps = path / "gaze.csv", path / "world_timestamps.csv"
-        video = _scene_video(path, stamps if stamps.exists() else gaze)
+        gaze, stamps = path / "gaze.csv", path / "scene_timestamps.csv"
+        # Neon Player's raw scene video, unlike its world video, has nothing drawn on it.
+        if not ((video := path / "scene.mp4").exists() and stamps.exists()):
+            stamps = path / "world_timestamps.csv"
+            video = _scene_video(path, stamps if stamps.exists() else gaze)
         for table in (gaze, stamps):
             if not table.exists():
                 raise UserError(f"{path} lacks {table.name}. {DOWNLOAD}")
@@ -45,7 +51,7 @@ def _scene_video(folder: Path, table: Path) -> Path:
     name = f"{section}_<start>-<end>.mp4"
     if not videos:
         raise UserError(f"{folder} lacks its scene video, {name}. {DOWNLOAD}")
-    named = [video for video in videos if video.name.startswith(f"{section}_")]
+    named = [video for video in videos if video.name.startswith((f"{section}_", "world."))]
     if len(named) != 1:
         raise UserError(f"{folder} holds several videos. Keep only the scene video, {name}.")
     return named[0]

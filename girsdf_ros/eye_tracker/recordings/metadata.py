@@ -22,6 +22,9 @@ def calibration_in(folder: Path, video_size: tuple[int, int]) -> Camera | None:
     """The recording's own intrinsics, at the size that they were measured for."""
     if (path := folder / "scene_camera.json").exists():
         return read_scene_camera(path, video_size)
+    # Neon Player's. Anyone's recording may have some other file of that name.
+    if (path := folder / "calibration.json").exists() and b'"scene_camera_' in path.read_bytes():
+        return read_scene_camera(path, video_size)
     if (path := folder / "calibration.bin").exists():
         return read_neon_calibration(path)
     return None

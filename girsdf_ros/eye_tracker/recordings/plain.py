@@ -11,6 +11,7 @@ import numpy as np
 from girsdf_ros.errors import UserError
 from girsdf_ros.eye_tracker.camera import guessed_camera
 from girsdf_ros.eye_tracker.recordings import labels
+from girsdf_ros.eye_tracker.recordings.cloud import STAMP
 from girsdf_ros.eye_tracker.recordings.gaze_series import GazeSeries
 from girsdf_ros.eye_tracker.recordings.metadata import calibration_in, read_json
 from girsdf_ros.eye_tracker.recordings.recording import Recording
@@ -18,7 +19,7 @@ from girsdf_ros.eye_tracker.recordings.series import Series, timed_points
 from girsdf_ros.eye_tracker.recordings.video import Video
 from girsdf_ros.eye_tracker.source import Frame
 from girsdf_ros.records import Gaze, SceneObject
-from girsdf_ros.tables import Kind, Rows, read_chunks, refuse_rows
+from girsdf_ros.tables import Kind, Rows, has_column, read_chunks, refuse_rows
 
 STEP_HZ = 30
 SAME_TIME_S = 1e-6
@@ -28,10 +29,14 @@ LARGEST_SIDE_PX = 16384
 class PlainRecording(Recording):
     @staticmethod
     def recognises(path: Path) -> bool:
+        if (path / "scene.mp4").is_file():
+            return True
+        if (gaze := path / "gaze.csv").is_file():
+            # Pupil Cloud's enrichments, which lie beside its recordings, have a gaze.csv too.
+            return has_column(gaze, "time") or not has_column(gaze, STAMP)
         # A bag's folder holds an objects.csv too, once it is labelled.
         is_bag = (path / "metadata.yaml").exists() or any(path.glob("*.mcap"))
-        names = ["gaze.csv", "scene.mp4"] + ([] if is_bag else ["objects.csv"])
-        return any((path / name).is_file() for name in names)
+        return (path / "objects.csv").is_file() and not is_bag
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
