@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from girsdf_ros.errors import UserError
 from girsdf_ros.eye_tracker.recordings import find_recordings, open_recording
 from test.recordings import layouts
 from test.recordings.reading import assert_holds, assert_refused
@@ -15,6 +16,27 @@ def test_a_folder_of_recordings_gives_each_in_order(clip, tmp_path):
     (tmp_path / "notes.txt").touch()
     assert [recording.name for recording in find_recordings(tmp_path)] == ["a", "b élève", "c"]
     assert_refused(tmp_path, "holds 3 recordings; choose one: a, b élève, download/")
+
+
+def test_every_broken_recording_of_a_folder_is_named_at_once_and_the_rest_are_cleared(
+    clip, tmp_path
+):
+    for name in "abcde":
+        layouts.plain(clip, tmp_path / name)
+    for name in "bd":
+        (tmp_path / name / "gaze.csv").unlink()
+    with pytest.raises(UserError, match=r"5 .*, 3 can be used.* out b, d\. .*/b lacks gaze\.csv"):
+        find_recordings(tmp_path)
+
+
+@pytest.mark.parametrize("place", [".", "Marker Mapper"])
+def test_a_cloud_enrichment_is_no_recording_and_hides_none(place, clip, tmp_path):
+    layouts.cloud(clip, tmp_path / "2025-01-01_10-00-00-0a1b2c3d")
+    (tmp_path / place).mkdir(exist_ok=True)
+    (tmp_path / place / "gaze.csv").write_text(
+        "section id,recording id,timestamp [ns],gaze detected on surface\n"
+    )
+    assert_holds(tmp_path, clip)
 
 
 def test_a_download_opens_through_its_extra_level(clip, tmp_path):

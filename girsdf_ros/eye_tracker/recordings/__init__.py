@@ -22,21 +22,39 @@ FORMATS = (
 )
 DEEPEST_LEVEL = 3
 """A folder of downloads, each with a level of its own around its recordings."""
+MOST_LISTED = 10
 
 
 def open_recording(source: str | Path) -> Recording:
     """The recording at `source`, or the only one below it. The string "demo" is the bundled one."""
     (reader, path), *others = found = _find(source)
     if others:
-        names = ", ".join(str(path.relative_to(_path(source))) for _, path in found[:5])
-        more = ", ..." if len(found) > 5 else ""
-        raise UserError(f"{source} holds {len(found)} recordings; choose one: {names}{more}")
+        names = _listed([path for _, path in found], source)
+        raise UserError(f"{source} holds {len(found)} recordings; choose one: {names}")
     return _open(reader, path)
 
 
 def find_recordings(source: str | Path) -> list[Recording]:
     """The recording at `source`, or all those below it, in the order of their paths."""
-    return [_open(reader, path) for reader, path in _find(source)]
+    recordings, faults = [], {}
+    for reader, path in (found := _find(source)):
+        try:
+            recordings.append(_open(reader, path))
+        except UserError as fault:
+            if len(found) == 1:
+                raise
+            faults[path] = fault
+    if faults:
+        raise UserError(
+            f"Of the {len(found)} recordings in {source}, {len(recordings)} can be used. Mend or "
+            f"move out {_listed(list(faults), source)}. {next(iter(faults.values()))}"
+        )
+    return recordings
+
+
+def _listed(paths: list[Path], source: str | Path) -> str:
+    names = ", ".join(str(path.relative_to(_path(source))) for path in paths[:MOST_LISTED])
+    return f"{names} and {len(paths) - MOST_LISTED} more" if paths[MOST_LISTED:] else names
 
 
 def _path(source: str | Path) -> Path:
