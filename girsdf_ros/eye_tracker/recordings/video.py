@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import av
+import av.logging
 from av.container import InputContainer
 
 from girsdf_ros.errors import UserError
@@ -59,6 +60,9 @@ class Video:
     def _decoded(self) -> Iterator[tuple[int, av.VideoFrame]]:
         with self._opened() as (container, stream):
             # Frames are decoded ahead, on another core, while the caller works on this one.
+            # Importing Pupil's client sends FFmpeg's log to Python, where a decoder thread that
+            # meets damage would wait for the lock that is held by whoever closes the video.
+            av.logging.set_level(None)
             stream.thread_type, stream.codec_context.thread_count = "FRAME", 2
             place = 0
             waiting: list[int] = []
