@@ -26,7 +26,8 @@ def test_every_gaze_sample_arrives_whatever_its_size_and_transport(serve, listen
     sink = listen(phone.address, transport=transport)
     sink.wait_for_end_of(phone)
     np.testing.assert_allclose(sink.samples.xy, next(phone.recording.gaze()).xy, atol=1e-3)
-    assert spot_x(sink.frames[-1].picture) == pytest.approx(phone.recording.x_at(8 / 30), abs=1)
+    last_x = pytest.approx(phone.recording.x_at(8 / 30), abs=1)
+    wait_for(lambda: sink.frames and spot_x(sink.frames[-1].picture) == last_x)
 
 
 def test_gaze_stays_on_the_fixated_object_when_video_is_late_in_a_head_turn(serve, listen):
@@ -74,9 +75,9 @@ def test_video_too_slow_to_decode_drops_its_backlog_and_delays_no_gaze(serve, li
     monkeypatch.setattr(VideoStream, "use", lambda *given: time.sleep(0.1) or use(*given))
     sink = listen(serve(loop=True, wait_for_client=True).address)
     sink.wait_for_problem("video stream falls behind")
-    assert sink.samples.time[-1] > sink.frames[-1].time + 1
-    assert np.diff(sink.samples.time).max() < 0.01
     sink.wait_for_data()
+    assert np.diff([frame.time for frame in sink.frames]).max() > 1
+    assert np.diff(sink.samples.time).max() < 0.01
 
 
 def test_a_slow_sink_gets_every_sample_in_fewer_calls(serve, closing):
@@ -131,6 +132,19 @@ def test_a_neon_plugged_in_after_the_start_still_gets_its_own_intrinsics(
         sink = listen(phone.address)
         sink.wait_for_problem("detached")
     assert wait_for(lambda: sink.frames)[0].camera == own
+
+
+def test_a_status_with_only_its_required_fields_is_enough(serve, listen, monkeypatch):
+    components, optional = Control._components, {"time_echo_port", "protocol", "stream_error"}
+
+    def bare(control, ip):
+        kept = (each for each in components(control, ip) if each["model"] != "Hardware")
+        return [e | {"data": {k: e["data"][k] for k in e["data"].keys() - optional}} for e in kept]
+
+    monkeypatch.setattr(Control, "_components", bare)
+    sink = listen(serve(faults=Faults(clock_offset_s=-3600), loop=True).address)
+    sink.wait_for_data()
+    sink.wait_for_problem("time echo")
 
 
 def test_a_scene_camera_file_wins_over_the_glasses_intrinsics(serve, listen, tmp_path):
