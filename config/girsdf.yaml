@@ -29,6 +29,7 @@
     detector: detr-r50
     device: auto
     targets: ""
+    preload: true
     min_score: 0.5
     detect_period_s: 0.5
     gaze_error_deg: 3.0

@@ -1,7 +1,7 @@
 """The one description of the graph, which the launch file and `girsdf bringup` both read."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from girsdf_ros import topics
@@ -60,6 +60,12 @@ def node_parameters(
 
     given = load_settings({"eye_tracker.wait_for_graph": True, **overrides}, config)
     settings = fit_to_models(given)
+    source = Path(settings.eye_tracker.source).expanduser()
+    if all((source / name).is_file() for name in ("gaze.csv", "objects.csv")) and not any(
+        source.glob("*.mp4")
+    ):
+        # A plain recording without video needs no detector, and so no download.
+        settings = replace(settings, gaze_yolo=replace(settings.gaze_yolo, preload=False))
     return {
         node: {**values, "use_sim_time": use_sim_time} for node, values in asdict(settings).items()
     }

@@ -1,6 +1,7 @@
 """What the stages hand to each other. Times are seconds; coordinates are full-size scene pixels."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Self
@@ -123,9 +124,12 @@ class AlignedGaze:
     motion: HeadMotion
 
     def fresh(self) -> Gaze:
-        """The tracked samples that are new with this frame; from a slow tracker, the latest one."""
+        """The tracked samples that are new with this frame; from a slow tracker, the latest one.
+        None if most of them are lost."""
         age = max(FRESH_GAZE_S, min(1.5 / self.gaze_rate_hz, 3 * FRESH_GAZE_S))
-        return self.gaze.between(self.info.time - age, self.info.time).tracked()
+        newest = self.gaze.between(self.info.time - age, self.info.time)
+        tracked = newest.tracked()
+        return tracked if 2 * len(tracked) >= len(newest) else Gaze()
 
 
 @dataclass(frozen=True)
@@ -140,6 +144,15 @@ class ScoredObjects:
     info: FrameInfo
     objects: tuple[SceneObject, ...]
     gaze_fresh: bool
+    gaze: tuple[float, float] = (math.nan, math.nan)
+    """The newest sample, if it is fresh."""
+
+    @classmethod
+    def of(cls, objects: Iterable[SceneObject], aligned: AlignedGaze) -> Self:
+        fresh = aligned.fresh()
+        if not len(fresh):
+            return cls(aligned.info, tuple(objects), gaze_fresh=False)
+        return cls(aligned.info, tuple(objects), True, tuple(fresh.xy[-1].tolist()))
 
 
 class Action(IntEnum):

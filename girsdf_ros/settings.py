@@ -60,6 +60,7 @@ class GazeYoloSettings:
     detector: str = parameter("detr-r50, or the path of a YOLO ONNX file")
     device: str = parameter("Where networks run", choices=("auto", "cpu", "cuda"))
     targets: str = parameter("Labels that can be targets, with commas; empty for graspable ones")
+    preload: bool = parameter("Load the detector before the first image comes")
     min_score: float = parameter("Detector score that makes a new object", "", (0.05, 1.0))
     detect_period_s: float = parameter("Least time between detector runs", "s", (0.0, 2.0))
     gaze_error_deg: float = parameter("How far off the eye tracker usually is", "deg", (0.2, 10.0))

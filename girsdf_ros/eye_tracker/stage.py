@@ -49,7 +49,9 @@ class Pairing:
         samples = samples[np.isfinite(samples.time)]
         if not len(samples):
             return
-        gaze = self._gaze + samples
+        # Several trackers write the very corner for gaze that they have lost.
+        xy = np.where(samples.xy.any(axis=1, keepdims=True), samples.xy, np.nan)
+        gaze = self._gaze + Gaze(samples.time, xy)
         if (np.diff(gaze.time[-len(samples) - 1 :]) <= 0).any():
             gaze = gaze[np.unique(gaze.time, return_index=True)[1]]
         self._gaze = gaze.between(samples.time.min() - KEPT_S, np.inf)[-MOST_SAMPLES:]

@@ -40,7 +40,7 @@ class Fusion:
             self._commit.step(scored, None, elapsed_s)
             return Intention(info.time, live=info.live)
         grasp = belief.p_grasp > 0.5
-        commit_id, progress = self._commit.step(scored, target.id if grasp else None, elapsed_s)
+        commit_id, progress = self._commit.step(scored, target if grasp else None, elapsed_s)
         return Intention(
             time=info.time,
             object_id=target.id,

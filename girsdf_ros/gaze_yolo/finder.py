@@ -11,7 +11,7 @@ import numpy as np
 from girsdf_ros.errors import UserError
 from girsdf_ros.gaze_yolo.detectors import open_detector
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
-from girsdf_ros.gaze_yolo.labels import plain, split_labels, target_filter
+from girsdf_ros.gaze_yolo.labels import plain, rival_filter, split_labels
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
 from girsdf_ros.gaze_yolo.tracker import Tracker
 from girsdf_ros.geometry import clip_boxes
@@ -30,7 +30,7 @@ class ObjectFinder:
     def __init__(self, settings: GazeYoloSettings, realtime: bool) -> None:
         self._settings = settings
         self._realtime = realtime
-        self._is_target = target_filter(settings.targets)
+        self._competes = rival_filter(settings.targets)
         self.detector = open_detector(settings.detector, settings.device)
         known = {plain(label) for label in self.detector.labels}
         for label in split_labels(settings.targets):
@@ -79,7 +79,9 @@ class ObjectFinder:
                 track.id,
                 track.label,
                 tuple(clip_boxes(track.box * to_scene, info.width, info.height).tolist()),
-                remembered=track.misses > 0 or info.time - track.seen_at > LONGEST_UNSEEN_S,
+                remembered=track.misses > 0
+                or track.changed
+                or info.time - track.seen_at > LONGEST_UNSEEN_S,
                 score=track.score,
             )
             for track in tracks
@@ -99,8 +101,8 @@ class ObjectFinder:
     def _detect(self, image: Pixels, region: Floats | None) -> Detections:
         # Half the score that makes an object keeps it, so a doubtful one does not flicker.
         found = self.detector(image, self._settings.min_score / 2)
-        targets = [row for row, label in enumerate(found.labels) if self._is_target(label)]
-        found = found[targets].distinct()
+        rows = [row for row, label in enumerate(found.labels) if self._competes(label)]
+        found = found[rows].distinct()
         if region is None:
             return found
         scale = np.tile((region[2:] - region[:2]) / image.shape[1::-1], 2)

@@ -26,12 +26,15 @@ GRASPABLE = split_labels(
     orange, broccoli, carrot, hot dog, pizza, donut, cake, mouse, remote, cell phone, book, vase,
     scissors, teddy bear, hair drier, toothbrush"""
 )
-NOT_GRASPABLE = frozenset(COCO).difference(GRASPABLE) | set(
+BACKDROPS = frozenset(
     split_labels(
-        """people, human, man, woman, boy, girl, child, face, head, hand, arm, human face,
-        human head, human hand, human arm, human body, table, diningtable, desk, coffee table"""
+        """person, people, human, man, woman, boy, girl, child, human body, dining table, table,
+        diningtable, desk, coffee table, bench, chair, couch, bed"""
     )
 )
+"""Their boxes lie behind the objects, so gaze inside one says nothing against a target."""
+LIMBS = split_labels("face, head, hand, arm, human face, human head, human hand, human arm")
+NOT_GRASPABLE = frozenset(COCO).difference(GRASPABLE).union(BACKDROPS, LIMBS)
 
 
 @lru_cache(1024)
@@ -45,3 +48,9 @@ def target_filter(targets: str) -> Callable[[str], bool]:
     if listed:
         return lambda label: plain(label) in listed
     return lambda label: plain(label) not in NOT_GRASPABLE
+
+
+def rival_filter(targets: str) -> Callable[[str], bool]:
+    """What competes for gaze: a look at a knife that is no target is no look at the cup by it."""
+    is_target = target_filter(targets)
+    return lambda label: is_target(label) or plain(label) not in BACKDROPS

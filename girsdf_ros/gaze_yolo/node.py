@@ -23,11 +23,11 @@ class GazeYoloNode(GraphNode):
         self._output = self.create_publisher(msg.ScoredObjects, topics.OBJECTS, 5)
         settings = self.settings.gaze_yolo
         self._stage = open_model(settings, realtime=True)
-        if isinstance(self._stage, GazeYolo):
-            network, provider = settings.detector, self._stage.finder.detector.provider
-        else:
-            network, provider = settings.model, self._stage.network.provider
-        self.get_logger().info(f"{network} runs on {provider}.")
+        if not isinstance(self._stage, GazeYolo):
+            self.get_logger().info(f"{settings.model} runs on {self._stage.network.provider}.")
+        elif settings.preload:
+            provider = self._stage.finder.detector.provider
+            self.get_logger().info(f"{settings.detector} runs on {provider}.")
         self._scenes: deque[msg.Scene] = deque(maxlen=SCENES_KEPT)
         self._map: msg.GazeMap | None = None
         self._unmatched = 0

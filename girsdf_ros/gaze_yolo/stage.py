@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from girsdf_ros.gaze_yolo.labels import target_filter
+from girsdf_ros.gaze_yolo.labels import rival_filter, target_filter
 from girsdf_ros.gaze_yolo.scorers import SCORERS
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
 from girsdf_ros.records import FrameInfo, GazeMap, Scene, ScoredObjects
@@ -21,6 +21,7 @@ class GazeYolo:
         self._settings = settings
         self._realtime = realtime
         self._is_target = target_filter(settings.targets)
+        self._competes = rival_filter(settings.targets)
         self._scorer = SCORERS[settings.model](settings)
         self._previous: FrameInfo | None = None
 
@@ -37,11 +38,11 @@ class GazeYolo:
         self._previous = scene.info
         if scene.image is None:
             objects = [Sighting(o.id, o.label, o.box) for o in scene.objects]
-            objects = [item for item in objects if self._is_target(item.label)]
+            objects = [item for item in objects if self._competes(item.label)]
         else:
             objects = self.finder.step(scene.image, gaze_map.aligned, scene.close_up)
         scored = self._scorer(objects, gaze_map)
-        return ScoredObjects(scene.info, scored, gaze_fresh=len(gaze_map.aligned.fresh()) > 0)
+        return ScoredObjects.of((o for o in scored if self._is_target(o.label)), gaze_map.aligned)
 
 
 def open_model(settings: GazeYoloSettings, realtime: bool) -> "GazeYolo | TrainedModel":

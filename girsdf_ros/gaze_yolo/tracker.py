@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
+from girsdf_ros.gaze_yolo.appearance import looks_different
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
 from girsdf_ros.geometry import areas, clip_boxes, iou, warp_boxes
 from girsdf_ros.optical_flow import follow_points
@@ -48,6 +49,9 @@ class Track:
     refined_at: float = -np.inf
     """When a close-up last gave its box."""
     score: float = 1.0
+    changed: bool = False
+    """What is in the box no longer looks as in the keyframe: the object is covered, or gone."""
+    pending_changed: bool = False
     misses: int = 0
     views: set[View] = field(default_factory=set)
     """Those in which the detector makes it out."""
@@ -108,7 +112,7 @@ class Tracker:
         """`region` is the box that the detector is given as a close-up; None for the whole."""
         self._pending = _Keyframe(time, image, region)
         for track in self._tracks:
-            track.pending_box = track.box
+            track.pending_box, track.pending_changed = track.box, track.changed
 
     def merge(self, detections: Detections) -> None:
         """Takes the detector's result for the keyframe marked last."""
@@ -123,8 +127,9 @@ class Tracker:
         for track in self._tracks:
             track.keyframe_box = track.pending_box
             # A small object is not missed by a view that could never make it out.
-            if track.id not in matched and keyframe.view in track.views:
-                track.misses += bool(keyframe.shows(track.pending_box))
+            expected = keyframe.view in track.views and keyframe.shows(track.pending_box)
+            if track.id not in matched and (expected or track.pending_changed):
+                track.misses += 1
 
         carried = warp_boxes(detections.boxes, keyframe.to_present)
         for row, box in enumerate(detections.boxes):
@@ -154,12 +159,14 @@ class Tracker:
         if not tracks or self._keyframe is None:
             return []
         boxes = _rows([track.box for track in tracks])
-        start, guess = _probes(_rows([track.keyframe_box for track in tracks])), _probes(boxes)
+        keyframe_boxes = _rows([track.keyframe_box for track in tracks])
+        start, guess = _probes(keyframe_boxes), _probes(boxes)
         end, found = follow_points(self._keyframe.image, image, start, guess, window=11, levels=2)
         shifts = (end - guess).reshape(len(tracks), -1, 2)
         boxes += np.tile(_agreed_shifts(shifts, found.reshape(len(tracks), -1)), 2)
-        for track, box in zip(tracks, boxes, strict=True):
-            track.box = box
+        changes = looks_different(self._keyframe.image, keyframe_boxes, image, boxes).tolist()
+        for track, box, changed in zip(tracks, boxes, changes, strict=True):
+            track.box, track.changed = box, changed
         in_view = areas(clip_boxes(boxes, *image.shape[::-1])) > 0.25 * areas(boxes)
         return [track for track, shown in zip(tracks, in_view, strict=True) if shown]
 

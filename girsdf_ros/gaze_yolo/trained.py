@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from girsdf_ros.errors import UserError
-from girsdf_ros.gaze_yolo.labels import plain, split_labels, target_filter
+from girsdf_ros.gaze_yolo.labels import plain, rival_filter, split_labels, target_filter
 from girsdf_ros.gaze_yolo.network import GazeYoloNetwork
 from girsdf_ros.gaze_yolo.scorers.dwell import held_objects
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
@@ -28,6 +28,7 @@ class TrainedModel:
                     f"choose from {', '.join(classes)}."
                 )
         self._is_target = target_filter(settings.targets)
+        self._competes = rival_filter(settings.targets)
         self._tracker = Tracker(settings.min_score)
         self._scores: dict[int, tuple[float, float]] = {}
         self._previous: FrameInfo | None = None
@@ -44,7 +45,7 @@ class TrainedModel:
 
         # Half the score that makes an object keeps it, so a doubtful one does not flicker.
         found = self.network(image, gaze_map.image, self._settings.min_score / 2)
-        rows = [row for row, label in enumerate(found.detections.labels) if self._is_target(label)]
+        rows = [row for row, label in enumerate(found.detections.labels) if self._competes(label)]
         targets, grey_image = found.detections[rows], grey(image)
         self._tracker.mark_keyframe(info.time, grey_image)
         self._tracker.merge(targets)
@@ -65,7 +66,7 @@ class TrainedModel:
             SceneObject(item.id, item.label, item.box, *scores[item.id], on and not item.remembered)
             for item, on in zip(sightings, held, strict=True)
         )
-        return ScoredObjects(info, objects, gaze_fresh=len(gaze_map.aligned.fresh()) > 0)
+        return ScoredObjects.of((o for o in objects if self._is_target(o.label)), gaze_map.aligned)
 
     def _checked_image(self, scene: Scene, gaze_map: GazeMap) -> Pixels:
         """Nodes that were started one by one may not have the model's settings."""

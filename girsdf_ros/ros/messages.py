@@ -137,11 +137,21 @@ def gaze_map_from(message: msg.GazeMap) -> GazeMap:
 
 def scored_objects_message(scored: ScoredObjects) -> msg.ScoredObjects:
     objects = _object_messages(scored.objects)
-    return msg.ScoredObjects(**_about(scored.info), gaze_fresh=scored.gaze_fresh, objects=objects)
+    return msg.ScoredObjects(
+        **_about(scored.info),
+        gaze_fresh=scored.gaze_fresh,
+        gaze=np.array(scored.gaze),
+        objects=objects,
+    )
 
 
 def scored_objects_from(message: msg.ScoredObjects) -> ScoredObjects:
-    return ScoredObjects(_info(message), objects_from(message.objects), message.gaze_fresh)
+    return ScoredObjects(
+        _info(message),
+        objects_from(message.objects),
+        message.gaze_fresh,
+        tuple(message.gaze.tolist()),
+    )
 
 
 _SAME_IN_BOTH = (

@@ -9,6 +9,7 @@ from test.scenes import (
     CUP,
     LOST,
     NOTHING,
+    TABLE,
     commits,
     intentions_of,
     write_table_recording,
@@ -45,6 +46,8 @@ def test_one_long_look_is_one_unbroken_commit(watch, rate_hz):
         [(CUP, 0.04), (LOST, 0.2)] * 50,
         [(CUP, 1.9), (NOTHING, 0.5)] * 4,
         [(NOTHING, 6)],
+        [(CUP, 0.005), (LOST, 0.045)] * 200,
+        [(CUP, 0.5), (APPLE, 0.1)] * 20,
     ],
     ids=[
         "a short look",
@@ -56,6 +59,8 @@ def test_one_long_look_is_one_unbroken_commit(watch, rate_hz):
         "gaze mostly lost",
         "looking away and back",
         "empty table",
+        "one sample in ten",
+        "glancing at another again and again",
     ],
 )
 def test_these_never_commit(watch, looks):
@@ -124,3 +129,51 @@ def test_a_target_fades_through_a_gap_but_goes_at_once_when_gaze_moves_away(watc
     assert 1 > lost[42].p_target > lost[48].p_target > 0.5
     assert (lost[42].label, lost[42].action) == ("cup", Action.VIEW)
     assert lost[63].action is away[36].action is Action.NONE
+
+
+def test_gaze_inside_one_object_never_commits_to_its_small_neighbour(watch):
+    objects = {1: ("book", (300, 350, 600, 650)), 2: ("mouse", (604, 475, 654, 525))}
+    assert "mouse" not in commits(watch([((585, 500), 6)], objects=objects))
+
+
+@pytest.mark.parametrize(
+    ("looked_at", "box"), [("apple", (230, 520, 290, 580)), ("knife", (325, 450, 345, 650))]
+)
+def test_a_look_at_what_is_no_target_does_not_commit_to_the_target_by_it(watch, looked_at, box):
+    objects = {1: ("bowl", (150, 450, 320, 650)), 2: (looked_at, box)}
+    middle = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+    assert commits(watch([(middle, 6)], {"gaze_yolo.targets": "bowl"}, objects=objects)) == []
+
+
+def test_the_table_and_a_person_behind_an_object_do_not_compete_with_it(watch):
+    objects = {
+        **TABLE,
+        1: ("dining table", (0, 300, 1088, 1080)),
+        2: ("person", (150, 0, 400, 700)),
+    }
+    assert commits(watch([((325, 570), 4)], objects=objects)) == ["cup"]
+
+
+def test_zeros_are_lost_gaze_and_not_a_look_at_the_corner(watch):
+    objects = {1: ("book", (0, 0, 200, 200))}
+    assert commits(watch([((0, 0), 6)], objects=objects, noise_px=0)) == []
+
+
+@pytest.mark.parametrize(
+    "later_rows",
+    [
+        ["4,,,,,,", "5.5,3,cup,200,500,320,640"],
+        ["4,4,cup,200,500,320,640"],
+        ["4,4,bowl,200,500,320,590"],
+        ["4,3,apple,200,500,320,640"],
+    ],
+    ids=["hidden for a while", "a new id", "a new box", "a new label"],
+)
+def test_whatever_the_detector_makes_of_it_one_fixation_is_one_commit(tmp_path, later_rows):
+    write_table_recording(tmp_path, [(CUP, 10)], {3: TABLE[3]})
+    with (tmp_path / "objects.csv").open("a") as file:
+        file.write("\n".join(["", *later_rows]))
+    committed = {
+        (i.commit_id, i.object_id, i.label) for i in intentions_of(tmp_path) if i.committed
+    }
+    assert committed == {(1, 3, "cup")}

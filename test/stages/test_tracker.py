@@ -115,3 +115,17 @@ def test_a_part_of_an_object_makes_no_second_track_but_a_neighbour_does(tracker)
     assert np.array([track.box for track in tracks]) == pytest.approx(
         np.array([BOX, neighbour]), abs=1
     )
+
+
+def test_an_object_that_is_taken_is_doubted_before_the_detector_says_so(tracker):
+    assert not tracker.follow(picture(2) // 2 + 60)[0].changed
+    assert tracker.follow(TABLE)[0].changed
+
+
+def test_a_small_object_that_is_taken_is_missed_by_any_view():
+    tracker = Tracker(min_score=0.5)
+    look_closely(tracker, 0.0, found(BOX))
+    tracker.follow(TABLE)
+    tracker.mark_keyframe(0.5, TABLE)
+    tracker.merge(found())
+    assert [track.misses for track in tracker.follow(TABLE)] == [1]

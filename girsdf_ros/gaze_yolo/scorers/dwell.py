@@ -31,7 +31,9 @@ def held_objects(
     boxes = np.array([item.box for item in objects])
     error_px = aligned.info.pixels(error_deg)
     shares = sample_shares(fresh.xy, boxes, error_px)
-    shares *= distances_outside(fresh.xy, boxes) <= HELD_REACH * error_px
+    outside = distances_outside(fresh.xy, boxes)
+    # Gaze inside one box may still mean its neighbour, but is too doubtful to act on.
+    shares *= outside <= np.where(outside.all(axis=1, keepdims=True), HELD_REACH * error_px, 0)
     return shares.sum(axis=0) >= HELD_SHARE * len(fresh)
 
 

@@ -20,8 +20,7 @@ def sample_shares(
     """The probability that each sample (row) is a look at each box (column), or else at none.
 
     The distance to the nearest box decides whether a sample is on an object at all. The boxes then
-    share it by the density of a look at each, and by their distance, so that a small object does
-    not take gaze that is well inside a large neighbour.
+    share it by their distance and the density of a look at each.
     """
     half_size = (boxes[:, 2:] - boxes[:, :2]) / 2
     variance = (LOOK_SPREAD * half_size) ** 2 + error_px**2
