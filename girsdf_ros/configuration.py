@@ -25,7 +25,7 @@ def load_settings(
     overrides: Mapping[str, object] | None = None, config: Path | None = None
 ) -> Settings:
     """`overrides` maps `node.parameter` to a value or its text, and wins over `config`."""
-    given: dict[str, object] = dict(_read(share_folder() / "config" / "girsdf.yaml"))
+    given = _read(share_folder() / "config" / "girsdf.yaml")
     given.update(_read(config) if config else ())
     given.update(overrides or {})
     values: dict[str, dict[str, object]] = {node: {} for node in NODE_SETTINGS}
@@ -89,24 +89,36 @@ class TextLoader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
-def _read(path: Path) -> Iterator[tuple[str, object]]:
+def _read(path: Path) -> dict[str, object]:
     try:
         sections = yaml.load(path.read_bytes(), Loader=TextLoader) or {}
     except (OSError, yaml.YAMLError) as error:
         raise UserError(f"Cannot read the configuration {path}: {one_line(error)}") from error
-    try:
-        entries = [
-            (pattern.rpartition("/")[2], parameter, value)
-            for pattern, section in sections.items()
-            for parameter, value in (section.get("ros__parameters", section) or {}).items()
-            if parameter != "use_sim_time"
-        ]
-    except AttributeError as error:
-        raise UserError(
-            f"{path} should list nodes, each with its parameters indented beneath it, "
-            "as config/girsdf.yaml does."
-        ) from error
-    for node, parameter, value in entries:
+    found: dict[str, object] = {}
+    for node, parameter, value in _entries(path, sections):
         wildcard_matches = owners(parameter) if node in ("*", "**") else []
         for name in wildcard_matches or [f"{node}.{parameter}"]:
-            yield name, value
+            if found.setdefault(name, value) != value:
+                raise UserError(
+                    f"{path} gives {name} two values; keep one, or make a file for each."
+                )
+    return found
+
+
+def _entries(path: Path, sections: object) -> Iterator[tuple[str, str, object]]:
+    misshapen = UserError(
+        f"{path} should list nodes, each with all its parameters indented alike beneath it, "
+        "as config/girsdf.yaml does."
+    )
+    if not isinstance(sections, dict):
+        raise misshapen
+    for pattern, section in sections.items():
+        if isinstance(section, dict) and list(section) == ["ros__parameters"]:
+            section = section["ros__parameters"]
+        if section and not isinstance(section, dict):
+            raise misshapen
+        for parameter, value in (section or {}).items():
+            if isinstance(value, dict):
+                raise misshapen
+            if parameter != "use_sim_time":
+                yield pattern.rpartition("/")[2], parameter, value

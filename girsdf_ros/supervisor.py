@@ -84,6 +84,8 @@ def remap_arguments(namespace: str, remaps: Sequence[str]) -> list[str]:
     if namespace.strip("/"):
         remaps = [*remaps, f"__ns:=/{namespace.strip('/')}"]
     for remap in remaps:
+        if remap.startswith(("__node:=", "__name:=")):
+            raise UserError("The nodes cannot be renamed; set a graph apart with --namespace.")
         if not re.fullmatch(f"{ROS_NAME}:={ROS_NAME}", remap, re.ASCII):
             raise UserError(
                 f"ROS cannot remap {remap!r}; write FROM:=TO, and names of letters, digits and "

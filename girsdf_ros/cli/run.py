@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from girsdf_ros.pipeline import Step
 
 
+RECORDING_FILES = ("gaze.csv", "objects.csv", "prompts.csv", "trials.csv", "scene.mp4")
+
+
 def run(
     context: typer.Context,
     sources: Annotated[list[str], typer.Argument(help="Recordings, folders of them, or demo")],
@@ -42,6 +45,10 @@ def run(
     if video and len(recordings) > 1:
         raise UserError(f"--video draws one recording, not {len(recordings)}; run them one by one.")
 
+    folders = {recording.path.resolve() for recording in recordings}
+    for path in filter(None, [*tables, video]):
+        if path.name in RECORDING_FILES and path.resolve().parent in folders:
+            raise UserError(f"{path} would be read as part of the recording; choose another name.")
     if settings.gaze_yolo.detector != load_settings().gaze_yolo.detector:
         # A recording without video would never load it, and so hide the mistake.
         from girsdf_ros.gaze_yolo.detectors import open_detector

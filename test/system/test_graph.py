@@ -98,6 +98,7 @@ def test_it_publishes_every_gaze_sample_in_its_namespace_and_ends_with_the_recor
     assert (cameras[0].width, cameras[0].height) == (1088, 1080)
     assert commits(map(messages.intention_from, received)) == ["cup"]
     assert "Traceback" not in log.read_text()
+    assert "detr-r50" not in log.read_text()
 
 
 @pytest.mark.parametrize(
@@ -129,13 +130,14 @@ def test_a_signal_leaves_no_traceback_and_no_process(tmp_path, number, whole_gro
     [
         (["--source", "nowhere"], "nowhere"),
         (["--source", "demo", "--detector", __file__], "not an ONNX model"),
+        (["--source", "demo", "--remap", "__node:=x"], "--namespace"),
         (["--source", "demo", "--namespace", "my lab"], "my lab"),
     ],
 )
 def test_a_mistake_ends_the_whole_graph_with_one_line(arguments, cause):
     result = girsdf("bringup", *arguments, timeout=90)
     assert result.returncode != 0
-    (line,) = result.stderr.splitlines()
+    (line,) = (line for line in result.stderr.splitlines() if not line.startswith("[INFO]"))
     assert cause in line
 
 

@@ -101,7 +101,9 @@ def test_a_wrong_detector_is_refused_even_where_no_video_needs_it(table, tmp_pat
     assert "not an ONNX model" in result.stderr
 
 
-@pytest.mark.parametrize(("out", "video"), [("gaze.csv", "a.mp4"), ("a.csv", "scene.mp4")])
+@pytest.mark.parametrize(
+    ("out", "video"), [("gaze.csv", "a.mp4"), ("a.csv", "scene.mp4"), ("prompts.csv", "a.mp4")]
+)
 def test_it_does_not_write_over_a_recording(tmp_path, out, video):
     folder = shutil.copytree(DEMO, tmp_path / "in")
     result = girsdf("run", folder, "--out", folder / out, "--video", folder / video)
