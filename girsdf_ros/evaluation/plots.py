@@ -95,7 +95,9 @@ def _curves(summary: Summary) -> Iterator[tuple[str, Figure]]:
                 )
                 lines += axes.plot(amounts, mean, "o-")
                 axes.fill_between(amounts, (mean - sd).clip(0), (mean + sd).clip(0, 100), alpha=0.2)
-            axes.set(xlabel=amount_title, ylabel=MEASURES[key].heading, xticks=amounts)
+            axes.set(xlabel=amount_title, ylabel=MEASURES[key].heading, xscale="log")
+            axes.set_xticks(amounts, map(str, amounts))
+            axes.minorticks_off()
         figure.legend(
             lines,
             [entry.name for entry in points],

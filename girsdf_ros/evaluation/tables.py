@@ -33,6 +33,13 @@ GROUPS = {
         "calibration_error_at_grasp",
     ),
 }
+WITHOUT_INTERVAL = (
+    "wrong_commits",
+    "unlabelled_commits",
+    "calibration_error",
+    "calibration_error_at_grasp",
+)
+"""Over all trials, these are not the mean of the subjects' values, nor near it."""
 SPLIT_TITLES = {"trial": "Five folds by trial", "subject": "Leaving one subject out"}
 
 
@@ -89,7 +96,11 @@ def overall_tables(summary: Summary, intervals: bool = False) -> list[Table]:
     def cell(entry: Entry, key: str) -> str:
         measure, figures = MEASURES[key], summary.of(entry, key)
         text, spread = measure.text(figures.overall), figures.spread
-        if intervals and measure.decimals and not math.isnan(figures.overall + spread.low):
+        if (
+            intervals
+            and key not in WITHOUT_INTERVAL
+            and not math.isnan(figures.overall + spread.low)
+        ):
             text += f"\n{measure.text(spread.low)} to {measure.text(spread.high)}"
         return text
 
