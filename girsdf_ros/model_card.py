@@ -75,7 +75,8 @@ def fit_to_models(settings: Settings) -> Settings:
                 f"{model} was trained with {name} {needed:g}, not {given:g}; leave that unset."
             )
         settings = replace(settings, **{node: replace(section, **{parameter: needed})})
-    return settings
+    # Close-ups are for the pretrained detector; here they would be made for nothing.
+    return replace(settings, eye_tracker=replace(settings.eye_tracker, zoom=1.0))
 
 
 def _check_pair(fusion: str, learnt_from: Card, model: str, card: Card | None) -> None:

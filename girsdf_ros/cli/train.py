@@ -77,8 +77,12 @@ def train(
     fusers = {"HMM": "hmm", "no fusion": "none"}
     if network == "gaze-yolo":
         write_curves(train_gaze_yolo(training, held_out, out, settings, recipe, typer.echo), out)
-        trained = {"gaze_yolo.model": str(out), "gaze_yolo.device": recipe.device}
-        outputs = detector_outputs(held_out, load_settings(trained))
+        settings = replace(
+            settings,
+            gaze_map=replace(settings.gaze_map, size=settings.eye_tracker.image_size),
+            gaze_yolo=replace(settings.gaze_yolo, model=str(out), targets=""),
+        )
+        outputs = detector_outputs(held_out, settings)
     else:
         check_classes([*training, *held_out], settings)
         outputs = detector_outputs([*training, *held_out], settings)

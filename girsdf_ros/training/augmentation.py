@@ -50,11 +50,11 @@ class Augmenter:
 
         # Colour may be what tells two classes apart, so light varies much and its tint little.
         light = 1.3 ** rng.uniform(-1, 1) * rng.uniform(0.93, 1.07, 3)
-        picture = cv2.transform(picture, np.column_stack([np.diag(light), [rng.normal(0, 8)] * 3]))
+        lit = cv2.transform(picture, np.column_stack([np.diag(light), [rng.normal(0, 8)] * 3]))
         # Boxes count from the pixels' edges; OpenCV and gaze, from their centres.
         centred = shift + (zoom - 1) / 2
         matrix = np.column_stack([np.diag(zoom), centred])
-        square = cv2.warpAffine(picture, matrix, (side, side), borderValue=PADDING)
+        square = cv2.warpAffine(lit, matrix, (side, side), borderValue=PADDING)
 
         boxes = np.sort(example.boxes.reshape(-1, 2, 2) * zoom + shift, axis=1).reshape(-1, 4)
         offset = rng.normal(0, example.focal_px * np.radians(OFFSET_DEG), 2)

@@ -69,7 +69,7 @@ class DetectorTask:
         examples: Sequence[Example],
         held_out: Sequence[Example],
     ) -> None:
-        self.network: nn.Module = network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network: nn.Module = network.to(memory_format=torch.channels_last)
         self.key, self._card, self._recipe, self._examples = key, card, recipe, examples
         every = max(1, len(held_out) // HELD_OUT_EXAMPLES)
         self.held_out: Iterable[Batch] = as_they_are(held_out[::every], card)

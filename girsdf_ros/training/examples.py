@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -71,13 +71,14 @@ def input_key(path: Path, trials: Sequence[Trial], settings: Settings) -> str:
     folder = path if path.is_dir() else path.parent
     files = [path, folder / "objects.csv"] if path.is_file() else sorted(path.iterdir())
     stamps = [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.is_file()]
-    stages = settings.eye_tracker.image_size, settings.gaze_alignment
+    stages = settings.eye_tracker, settings.gaze_alignment
     return hashlib.sha256(repr((stamps, trials, stages)).encode()).hexdigest()[:24]
 
 
 def examples_of(path: Path, trials: Sequence[Trial], settings: Settings) -> Iterator[Example]:
     recording = open_recording(path)
-    pairing, alignment = Pairing(settings.eye_tracker), GazeAlignment(settings.gaze_alignment)
+    pairing = Pairing(replace(settings.eye_tracker, zoom=1.0))
+    alignment = GazeAlignment(settings.gaze_alignment)
     labelled = LabelledScene(Labels(recording).objects())
     objects: tuple[SceneObject, ...] = ()
     boxes, previous, due, unseen = np.empty((0, 4)), 0.0, -np.inf, set(trials)

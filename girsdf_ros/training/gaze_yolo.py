@@ -151,6 +151,7 @@ def _top_down(scales: list[Tensor], merge: nn.ModuleList) -> list[Tensor]:
 def _widened_backbone(name: str, pretrained: bool) -> Any:
     # timm warns that the classifier's weights are left over, as they are meant to be.
     logging.getLogger("timm").setLevel(logging.ERROR)
+    backbone: Any
     try:
         backbone = timm.create_model(name, pretrained, features_only=True, out_indices=(2, 3, 4))
     except (OSError, RuntimeError) as error:

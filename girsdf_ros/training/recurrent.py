@@ -14,7 +14,7 @@ from girsdf_ros.evaluation.dataset import Case
 from girsdf_ros.fusion.recurrent import STEPS, ScoreWindow
 from girsdf_ros.gaze_yolo.labels import plain
 from girsdf_ros.model_card import open_gaze_yolo
-from girsdf_ros.records import Action
+from girsdf_ros.records import Action, SceneObject
 from girsdf_ros.settings import Settings
 from girsdf_ros.training.cases import SETTLED_S
 from girsdf_ros.training.export import export
@@ -112,12 +112,13 @@ def _windows(
         if trial.action is not Action.NONE:
             state = [plain(label) for label in classes].index(plain(case.label))
             state += len(classes) * (trial.action is Action.GRASP)
+        observed: Sequence[SceneObject] = ()
         for frame in outputs[case.path].frames:
-            time = frame.info.time
-            # Live, a blink never reaches the fuser either.
-            if trial.start <= time < trial.end and frame.gaze_fresh:
-                latest = window.add(time, frame.objects)
-                if time >= trial.start + SETTLED_S:
+            if trial.start <= (time := frame.info.time) < trial.end:
+                # As in the fusion stage, the last observation stands during a blink.
+                observed = frame.objects if frame.gaze_fresh else observed
+                latest = window.add(time, observed)
+                if frame.gaze_fresh and time >= trial.start + SETTLED_S:
                     windows.append(latest)
                     states.append(state)
     inputs = np.array(windows, np.float32).reshape(-1, STEPS, none + 1)
