@@ -10,6 +10,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from girsdf_ros import topics
 from girsdf_ros.bags import types
 from girsdf_ros.bags.ahead import map_ahead
@@ -81,6 +83,7 @@ class _Entries(threading.local):
                     header=header,
                     info=_message("girsdf/msg/FrameInfo", **about),
                     gaze_fresh=False,
+                    gaze=np.full(2, np.nan),
                     objects=objects,
                 ),
             )
