@@ -7,6 +7,7 @@ from typing import Any
 
 from girsdf_ros.bags.fields import gaze_point, stamp_ns
 from girsdf_ros.bags.images import BadFrameError, frame_from
+from girsdf_ros.errors import UserError
 from girsdf_ros.eye_tracker.recordings.gaze_series import FARTHEST_PX, LARGEST_FRACTION
 from girsdf_ros.eye_tracker.source import Sink
 from girsdf_ros.eye_tracker.synchroniser import LONGEST_LEAD_S, Due, Synchroniser
@@ -29,6 +30,9 @@ class TopicsSource:
     def __init__(self, node: BaseNode, live: bool) -> None:
         self._node, self._live = node, live
         self._simulated = node.get_parameter("use_sim_time").value
+        if live and self._simulated:
+            # On a bag's own clock, its stamps would pass for fresh ones.
+            raise UserError("A live wearer is not on simulated time; drop live or use_sim_time.")
         # A live wearer's stale stamps must stay stale, so that nothing acts on them.
         self._streams: Synchroniser[Any] = Synchroniser(restamp=not (live or self._simulated))
         self._lock, self._due = threading.Lock(), threading.Event()

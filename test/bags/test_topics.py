@@ -14,6 +14,7 @@ from girsdf_ros.ros import messages
 from test.bags.rig import (
     CAMERA,
     COLOUR,
+    EYE_TRACKER,
     START,
     Player,
     entries_of,
@@ -143,6 +144,14 @@ def test_live_stamps_are_never_changed_and_ones_from_the_future_are_not_used(log
     for scene in scenes:
         assert scene.info.live
         assert messages.time_of(scene.header) == pytest.approx(START, abs=1)
+
+
+def test_a_bag_on_its_own_clock_cannot_be_declared_live(log):
+    settings = ["-p", "source:=topics", "-p", "live:=true", "-p", "use_sim_time:=true"]
+    with running([*EYE_TRACKER, *settings], new_domain(), log) as process:
+        assert process.wait(90) != 0
+    (line,) = log.read_text().splitlines()
+    assert "drop live or use_sim_time" in line
 
 
 def test_gaze_between_sparse_frames_is_all_kept(log):
