@@ -25,5 +25,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-dev: $(BUILD_INPUTS) | $(BIN)/pip
-	$(BIN)/pip install --editable '.[dev]'
+	$(BIN)/pip install --editable '.[dev,train]'
 	touch .venv/installed $@
