@@ -1,7 +1,10 @@
 """The graph's stages, called one after the other on every frame of a recording, without ROS."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, TypeVar
 
 from girsdf_ros.eye_tracker.recordings.recording import Recording
 from girsdf_ros.eye_tracker.source import Frame
@@ -9,10 +12,13 @@ from girsdf_ros.eye_tracker.stage import Pairing
 from girsdf_ros.fusion.stage import Fusion
 from girsdf_ros.gaze_alignment.stage import GazeAlignment
 from girsdf_ros.gaze_map.stage import GazeMapper
-from girsdf_ros.gaze_yolo.stage import open_model
+from girsdf_ros.gaze_yolo.stage import GazeYolo, open_model
 from girsdf_ros.model_card import fit_to_models
-from girsdf_ros.records import GazeMap, Intention, ScoredObjects
+from girsdf_ros.records import GazeMap, Intention, Scene, ScoredObjects
 from girsdf_ros.settings import Settings
+
+Stage = TypeVar("Stage")
+NODES = ("eye_tracker", "gaze_alignment", "gaze_map", "gaze_yolo")
 
 
 @dataclass(frozen=True)
@@ -23,18 +29,57 @@ class Step:
     gaze_map: GazeMap
     scored: ScoredObjects
     intention: Intention
+    scene: Scene
 
 
 def run_recording(recording: Recording, settings: Settings) -> Iterator[Step]:
-    settings = fit_to_models(settings)
-    pairing = Pairing(settings.eye_tracker)
-    alignment = GazeAlignment(settings.gaze_alignment)
-    mapper = GazeMapper(settings.gaze_map)
-    gaze_yolo = open_model(settings.gaze_yolo, realtime=False)
-    fusion = Fusion(settings.fusion)
+    for steps in run_side_by_side(recording, [fit_to_models(settings)]):
+        yield from steps
+
+
+def run_side_by_side(
+    recording: Recording, variants: Sequence[Settings], sightings: Path | None = None
+) -> Iterator[list[Step]]:
+    """Each frame, for each of some settings that have been through `fit_to_models`.
+
+    A stage runs once for all that agree on it and on everything before it. With `sightings`, so
+    does the detector, on which they must agree; that file keeps what it found for a later pass.
+    """
+    pairings = _shared(variants, "eye_tracker", lambda s: Pairing(s.eye_tracker))
+    alignments = _shared(variants, "gaze_alignment", lambda s: GazeAlignment(s.gaze_alignment))
+    mappers = _shared(variants, "gaze_map", lambda s: GazeMapper(s.gaze_map))
+    models = _shared(variants, "gaze_yolo", lambda s: open_model(s.gaze_yolo, realtime=False))
+    fusions = [Fusion(settings.fusion) for settings in variants]
+    sharing = [model for model in models if isinstance(model, GazeYolo)]
+
     for gaze, frame in recording.steps():
-        pairing.add_gaze(gaze)
-        scene = pairing.pair(frame, frame.time, live=False)
-        gaze_map = mapper.step(alignment.step(scene))
-        scored = gaze_yolo.step(scene, gaze_map)
-        yield Step(frame, gaze_map, scored, fusion.step(scored))
+        if sightings and sharing and frame.picture is not None:
+            from girsdf_ros.gaze_yolo.shared_finder import SharedFinder
+
+            finder = SharedFinder(variants[models.index(sharing[0])].gaze_yolo, sightings)
+            while sharing:
+                sharing.pop().finder = finder
+        paired: dict[Pairing, Scene] = {}
+        for pairing in dict.fromkeys(pairings):
+            pairing.add_gaze(gaze)
+            paired[pairing] = pairing.pair(frame, frame.time, live=False)
+        scenes = [paired[pairing] for pairing in pairings]
+        maps = _step_once(mappers, _step_once(alignments, scenes))
+        scored = _step_once(models, scenes, maps)
+        intentions = map(Fusion.step, fusions, scored)
+        yield [Step(frame, *made) for made in zip(maps, scored, intentions, scenes, strict=True)]
+
+
+def _shared(
+    variants: Sequence[Settings], node: str, make: Callable[[Settings], Stage]
+) -> list[Stage]:
+    so_far = attrgetter(*NODES[: NODES.index(node) + 1])
+    distinct = {so_far(settings): settings for settings in variants}
+    stages = {key: make(settings) for key, settings in distinct.items()}
+    return [stages[so_far(settings)] for settings in variants]
+
+
+def _step_once(stages: Sequence[Any], *inputs: Sequence[object]) -> list[Any]:
+    distinct = dict(zip(stages, zip(*inputs, strict=True), strict=True))
+    outputs = {stage: stage.step(*arguments) for stage, arguments in distinct.items()}
+    return [outputs[stage] for stage in stages]

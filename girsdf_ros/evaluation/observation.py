@@ -3,11 +3,11 @@
 import numpy as np
 
 from girsdf_ros.evaluation.detection import Picture
-from girsdf_ros.evaluation.side_by_side import Seen
 from girsdf_ros.evaluation.trace import labelled_id
 from girsdf_ros.gaze_yolo.scorers import SCORERS
 from girsdf_ros.gaze_yolo.scorers.baseline import last_look
 from girsdf_ros.gaze_yolo.scorers.gazeemd import distances
+from girsdf_ros.pipeline import Step
 from girsdf_ros.records import SceneObject
 from girsdf_ros.settings import GazeYoloSettings
 
@@ -15,14 +15,14 @@ LOWEST_SCORE = 0.05
 """Average precision needs the doubtful boxes too."""
 
 
-def labelled_ids(seen: Seen, labelled: tuple[SceneObject, ...]) -> dict[int, int]:
+def labelled_ids(seen: Step, labelled: tuple[SceneObject, ...]) -> dict[int, int]:
     """The labels' id for each of the pipeline's. Without video they are the same."""
     if seen.scene.image is None:
         return {item.id: item.id for item in seen.scored.objects}
     return {item.id: labelled_id(item.box, labelled) for item in seen.scored.objects}
 
 
-def roc_scores(seen: Seen, settings: GazeYoloSettings) -> list[float]:
+def roc_scores(seen: Step, settings: GazeYoloSettings) -> list[float]:
     """Each object's viewing score, or what GazeEMD thresholds: its distance in degrees, negated."""
     objects, aligned = seen.scored.objects, seen.gaze_map.aligned
     if settings.model != "gazeemd":
@@ -40,7 +40,7 @@ def network_of(settings: GazeYoloSettings) -> str:
 
 
 def picture(
-    seen: Seen, settings: GazeYoloSettings, labelled: tuple[SceneObject, ...]
+    seen: Step, settings: GazeYoloSettings, labelled: tuple[SceneObject, ...]
 ) -> Picture | None:
     """The network's own boxes, before the tracker, which keeps no scores."""
     if (image := seen.scene.image) is None:

@@ -13,13 +13,13 @@ from girsdf_ros.evaluation import observation
 from girsdf_ros.evaluation.dataset import Case
 from girsdf_ros.evaluation.detection import Picture
 from girsdf_ros.evaluation.outcome import Outcome, Rules
-from girsdf_ros.evaluation.side_by_side import Seen, run_side_by_side
 from girsdf_ros.evaluation.trace import NO_TARGET, LabelledScene, Trace
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.gaze_yolo.labels import plain
 from girsdf_ros.gaze_yolo.scorers.gazeemd import threshold_key
 from girsdf_ros.labelling.labels import Labels
 from girsdf_ros.parallel import map_in_processes
+from girsdf_ros.pipeline import Step, run_side_by_side
 from girsdf_ros.records import Intention, SceneObject
 from girsdf_ros.settings import Settings
 
@@ -83,7 +83,7 @@ class _Frame:
         self._objects: dict[int, tuple[dict[int, int], list[float]]] = {}
         self._pictures: dict[str, Picture | None] = {}
 
-    def note(self, notes: _Notes, case: Case, from_s: float, seen: Seen, settings: Settings) -> int:
+    def note(self, notes: _Notes, case: Case, from_s: float, seen: Step, settings: Settings) -> int:
         """Returns the labels' id of the target."""
         scorer, trial, intention = settings.gaze_yolo, case.trial, seen.intention
         if id(seen.scored) not in self._objects:

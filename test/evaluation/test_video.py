@@ -7,11 +7,10 @@ import pytest
 from girsdf_ros import parallel
 from girsdf_ros.configuration import load_settings
 from girsdf_ros.evaluation.entries import BASELINES, make_entries
-from girsdf_ros.evaluation.side_by_side import run_side_by_side
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.gaze_yolo import detectors
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
-from girsdf_ros.pipeline import run_recording
+from girsdf_ros.pipeline import run_recording, run_side_by_side
 from girsdf_ros.records import Action
 from test.evaluation.made_up import SESSION, write_labelled
 from test.evaluation.test_command import evaluate, overall
