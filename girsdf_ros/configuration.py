@@ -19,6 +19,7 @@ PARAMETERS: dict[str, Field[Any]] = {
     for parameter in fields(settings)
 }
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+LARGEST_YAML_BYTES = 100_000
 
 
 def load_settings(
@@ -78,7 +79,7 @@ def _nearest(name: str, known: Iterable[str]) -> str:
     return difflib.get_close_matches(name, list(known), n=1, cutoff=0)[0]
 
 
-class TextLoader(yaml.BaseLoader):
+class _TextLoader(yaml.BaseLoader):
     """Reads values as text, since YAML would take a label such as `no` for a boolean."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
@@ -89,11 +90,23 @@ class TextLoader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
-def _read(path: Path) -> dict[str, object]:
+def read_yaml(path: Path, kind: str) -> Any:
+    """A user's file, with every value as text. `kind` is what to call it, such as "profile"."""
     try:
-        sections = yaml.load(path.read_bytes(), Loader=TextLoader) or {}
+        with path.open("rb") as file:
+            content = file.read(LARGEST_YAML_BYTES + 1)
+        if len(content) > LARGEST_YAML_BYTES:
+            raise UserError(
+                f"{path} is over {LARGEST_YAML_BYTES // 1000} kB, too large for a {kind}. "
+                f"Give the {kind}'s YAML file."
+            )
+        return yaml.load(content, Loader=_TextLoader)
     except (OSError, yaml.YAMLError) as error:
-        raise UserError(f"Cannot read the configuration {path}: {one_line(error)}") from error
+        raise UserError(f"Cannot read the {kind} {path}: {one_line(error)}") from error
+
+
+def _read(path: Path) -> dict[str, object]:
+    sections = read_yaml(path, "configuration") or {}
     found: dict[str, object] = {}
     for node, parameter, value in _entries(path, sections):
         wildcard_matches = owners(parameter) if node in ("*", "**") else []

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import yaml
 
-from girsdf_ros.configuration import TextLoader, load_settings, owners
-from girsdf_ros.errors import UserError, one_line
+from girsdf_ros.configuration import load_settings, owners, read_yaml
+from girsdf_ros.errors import UserError
 from girsdf_ros.output import whole_or_nothing
 
 FORMAT = 1
@@ -19,7 +19,6 @@ FITTED = (
     "grasp_dwell_s",
     "emd_thresholds",
 )
-LARGEST_BYTES = 100_000
 
 
 def write_profile(path: Path, subject: str, values: Mapping[str, object]) -> None:
@@ -32,12 +31,7 @@ def write_profile(path: Path, subject: str, values: Mapping[str, object]) -> Non
 
 def read_profile(path: Path) -> dict[str, object]:
     """The profile as overrides for `load_settings`."""
-    try:
-        if path.stat().st_size > LARGEST_BYTES:
-            raise UserError(f"{path} is too large for a profile; `girsdf calibrate` makes one.")
-        fields = yaml.load(path.read_bytes(), Loader=TextLoader)
-    except (OSError, yaml.YAMLError) as error:
-        raise UserError(f"Cannot read the profile {path}: {one_line(error)}") from error
+    fields = read_yaml(path, "profile")
     if not isinstance(fields, dict) or MARK not in fields:
         raise UserError(f"{path} has no `{MARK}` line, so it is no profile; try --config.")
     if (version := fields.pop(MARK)) != str(FORMAT):

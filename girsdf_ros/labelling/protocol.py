@@ -6,10 +6,8 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-import yaml
-
-from girsdf_ros.configuration import TextLoader
-from girsdf_ros.errors import UserError, one_line
+from girsdf_ros.configuration import read_yaml
+from girsdf_ros.errors import UserError
 from girsdf_ros.gaze_yolo.labels import plain, split_labels
 from girsdf_ros.records import Action
 
@@ -22,7 +20,6 @@ WORDS = {
     "go": "Go",
     "rest": "Rest",
 }
-LARGEST_BYTES = 100_000
 
 
 @dataclass(frozen=True)
@@ -54,12 +51,7 @@ class Protocol:
 
 
 def read_protocol(path: Path) -> Protocol:
-    try:
-        if path.stat().st_size > LARGEST_BYTES:
-            raise UserError(f"{path} is over {LARGEST_BYTES // 1000} kB. Give a protocol's YAML.")
-        fields = yaml.load(path.read_bytes(), Loader=TextLoader)
-    except (OSError, yaml.YAMLError) as error:
-        raise UserError(f"Cannot read the protocol {path}: {one_line(error)}") from error
+    fields = read_yaml(path, "protocol")
     fields = _section(path, "the file", fields, ["objects", *NUMBERS, "voice", "words"])
     words = WORDS | _section(path, "words", fields.get("words") or {}, list(WORDS))
     words = {name: _text(path, f"words.{name}", text) for name, text in words.items()}

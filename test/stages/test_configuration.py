@@ -3,8 +3,10 @@ import sys
 
 import pytest
 
+from girsdf_ros.calibration.profile import read_profile
 from girsdf_ros.configuration import load_settings
 from girsdf_ros.errors import UserError
+from girsdf_ros.labelling.protocol import read_protocol
 
 
 def load(tmp_path, text, overrides=None):
@@ -64,3 +66,10 @@ def test_the_stages_load_neither_ros_nor_pytorch():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"rclpy", "girsdf", "sensor_msgs", "torch"} & set(loaded.stdout.split())
+
+
+@pytest.mark.parametrize("read", [read_profile, read_protocol, lambda p: load_settings({}, p)])
+def test_a_large_file_given_by_mistake_is_refused_unparsed(tmp_path, read):
+    (path := tmp_path / "gaze.csv").write_text("0.1,20,30\n" * 20_000)
+    with pytest.raises(UserError, match="over 100 kB"):
+        read(path)
