@@ -4,7 +4,8 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
 
@@ -17,7 +18,9 @@ MOST_WORKERS = 16
 """Each may load a detector of its own, at about half a gigabyte."""
 
 
-def map_in_processes(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
+def map_in_processes(
+    work: Callable[[Job], Result], jobs: Sequence[Job]
+) -> Generator[Result, None, None]:
     """Results in the jobs' order. `work`, jobs and results must pickle. The first error is raised
     here, and ends the jobs that are still running."""
     workers = min(len(jobs), len(os.sched_getaffinity(0)), MOST_WORKERS)
@@ -29,9 +32,11 @@ def map_in_processes(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iter
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(workers, context, _prepare_worker) as pool:
         try:
-            yield from pool.map(_unwinding, [work] * len(jobs), jobs)
+            # pool.map would cancel jobs, and Python 3.11 then prints a traceback as workers end.
+            futures = deque(pool.submit(_unwinding, work, job) for job in jobs)
+            while futures:
+                yield futures.popleft().result()
         except BaseException:
-            pool.shutdown(wait=False, cancel_futures=True)
             for worker in set(multiprocessing.active_children()) - others:
                 worker.terminate()
             raise

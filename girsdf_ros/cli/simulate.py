@@ -1,9 +1,11 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from girsdf_ros.cli.progress import with_progress
+from girsdf_ros.errors import UserError
 
 
 def simulate(
@@ -13,10 +15,13 @@ def simulate(
     seed: Annotated[int, typer.Option(min=0, help="Another seed gives other wearers")] = 0,
 ) -> None:
     """Make labelled recordings of simulated wearers who grasp, view or ignore objects."""
-    from girsdf_ros.simulation.batch import write_all
+    from girsdf_ros.parallel import map_in_processes
     from girsdf_ros.simulation.trials import SimulatedTrial
 
     planned = [SimulatedTrial(seed, s, t) for s in range(subjects) for t in range(trials)]
-    for _ in with_progress(write_all(planned, out), "Simulating", len(planned)):
+    if taken := next((trial.name for trial in planned if (out / trial.name).exists()), None):
+        raise UserError(f"{out / taken} exists already. Choose another --seed or --out.")
+    written = map_in_processes(partial(SimulatedTrial.write, out=out), planned)
+    for _ in with_progress(written, "Simulating", len(planned)):
         pass
     typer.echo(f"{out}: simulated recordings {len(planned)}, subjects {subjects}")

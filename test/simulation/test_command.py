@@ -58,3 +58,11 @@ def test_an_existing_recording_is_never_replaced(tmp_path):
     assert done.returncode == 1
     assert "exists already" in done.stderr
     assert list(tmp_path.iterdir()) == [mine]
+
+
+def test_a_place_that_cannot_be_written_is_named_in_one_line(tmp_path):
+    (file := tmp_path / "notes").touch()
+    done = girsdf("simulate", "--out", file, "--trials", 50)
+    assert done.returncode == 1
+    (line,) = done.stderr.splitlines()
+    assert "Cannot write" in line
