@@ -1,5 +1,6 @@
 import os
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -36,7 +37,8 @@ def label(
     """Propose boxes for recordings, draw them to check, and join them to prompted trials."""
     from girsdf_ros.eye_tracker.recordings import find_recordings
     from girsdf_ros.labelling.coco import CocoExport, CocoImport
-    from girsdf_ros.labelling.labeller import Labeller
+    from girsdf_ros.labelling.labeller import Labeller, propose_apart
+    from girsdf_ros.parallel import map_in_processes
 
     if again and corrected:
         raise UserError("--again and --import would both replace the boxes; give one of them.")
@@ -52,15 +54,21 @@ def label(
         for recording in found.values():
             imported.check(recording)
 
+    unboxed = [each.recording for each in labellers if again or not (imported or each.has_boxes)]
+    # The detector keeps to one core, so several recordings go side by side, ahead of the review.
+    proposed = map_in_processes(partial(propose_apart, settings), unboxed)
     problems = []
     with ExitStack() as outputs:
+        outputs.callback(proposed.close)
         coco = CocoExport(outputs.enter_context(whole_or_nothing(export))) if export else None
         for labeller in labellers:
             path = labeller.folder
             if imported:
                 labeller.take(imported, settings)
-            elif again or not labeller.has_boxes:
+            elif unboxed == [labeller.recording]:
                 labeller.propose(settings)
+            elif labeller.recording in unboxed:
+                typer.echo("\n".join(next(proposed)))
             else:
                 typer.echo(f"{path / 'objects.csv'}: kept as it is; --again proposes new boxes")
             problems += [f"{path}: {problem}" for problem in labeller.review(coco, every)]

@@ -1,6 +1,5 @@
 """COCO, the format that both CVAT and Label Studio read and write."""
 
-import hashlib
 import json
 import math
 import re
@@ -17,6 +16,7 @@ from girsdf_ros.errors import UserError, one_line
 from girsdf_ros.eye_tracker.recordings import Recording
 from girsdf_ros.geometry import areas, clip_boxes
 from girsdf_ros.labelling.keyframes import Keyframes
+from girsdf_ros.labelling.labels import fingerprint
 from girsdf_ros.labelling.pictures import write_picture
 from girsdf_ros.records import Box, Pixels, SceneObject
 
@@ -24,13 +24,6 @@ from girsdf_ros.records import Box, Pixels, SceneObject
 NAME_END = re.compile(r"-([0-9a-f]{8})-(\d{6,})\.\w+$")
 LARGEST_JSON_BYTES = 500_000_000
 MALFORMED = (ValueError, TypeError, KeyError, AttributeError, ArithmeticError, zipfile.BadZipFile)
-
-
-def fingerprint(recording: Recording) -> str:
-    """Tells recordings apart, whatever their folders are called now."""
-    gaze = next(recording.gaze())[:200]
-    whole = np.nan_to_num(np.column_stack([gaze.time * 1000, gaze.xy])).round().astype("<i8")
-    return hashlib.sha256(f"{recording.frame_count}".encode() + whole.tobytes()).hexdigest()[:8]
 
 
 def picture_prefix(recording: Recording) -> str:

@@ -31,6 +31,13 @@ SHEET = "contact-sheet.png"
 Progress = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
 
 
+def propose_apart(settings: Settings, recording: Recording) -> list[str]:
+    """For a process of its own: draws no progress bar, and returns what there is to say."""
+    said: list[str] = []
+    Labeller(recording, said.append, lambda frames, *_: frames).propose(settings)
+    return said
+
+
 class Labeller:
     """Making one reads and checks the recording's labels, and changes nothing."""
 

@@ -1,7 +1,9 @@
 """A recording's labels. Whatever its format, they are the plain recording's three files in its
 folder, on the clock of `girsdf run`."""
 
+import hashlib
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from girsdf_ros.eye_tracker.recordings import Recording
@@ -33,3 +35,10 @@ class Labels:
         """Each time in objects.csv, if there is one, with the whole scene from then on."""
         path = self.folder / "objects.csv"
         return scenes(read_objects(path)[0]) if path.exists() else iter(())
+
+
+def fingerprint(recording: Recording) -> str:
+    """Tells recordings apart by their length and first tracked gaze, whatever they are called."""
+    points = (point for chunk in recording.gaze() for point in chunk.tracked().xy)
+    pixels = [(round(x), round(y)) for x, y in islice(points, 200)]
+    return hashlib.sha256(repr((recording.frame_count, pixels)).encode()).hexdigest()[:8]

@@ -47,7 +47,9 @@ def glimpses(tmp_path):
             picture = np.full((96, 128, 3), (255 * (not 10 <= number < 60), 0, 0), np.uint8)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
         container.mux(stream.encode())
-    (folder / "gaze.csv").write_text("time,x,y\n" + "".join(f"{n / 20},9,9\n" for n in range(160)))
+    # Lost gaze gets no close-ups, in which this detector would find a second cup.
+    lost = "".join(f"{n / 20},,\n" for n in range(158))
+    (folder / "gaze.csv").write_text(f"time,x,y\n{lost}7.9,9,9\n")
     return folder
 
 
@@ -204,3 +206,23 @@ def test_a_label_stays_text_in_a_spreadsheet(glimpses, detector, tmp_path):
 
 def test_an_export_never_replaces_a_folder(glimpses, tmp_path):
     assert "exists already" in str(label(glimpses, "--export", tmp_path).exception)
+
+
+def test_recordings_labelled_together_get_the_boxes_that_each_gets_alone(glimpses, detector):
+    alone, second, mine = (shutil.copytree(glimpses, glimpses.parent / name) for name in "azm")
+    (mine / "objects.csv").write_text(boxes := "time,object_id,label,x0,y0,x1,y1\n0,7,a,3,3,9,9\n")
+    succeeds(alone, "--detector", detector)
+    shown = succeeds(glimpses, mine, second, "--detector", detector)
+    assert contents(glimpses) == contents(second) == contents(alone)
+    assert (mine / "objects.csv").read_text() == boxes
+    assert f"{second / 'objects.csv'}: model-labelled" in shown
+
+
+def test_boxes_are_not_imported_into_another_recording_that_also_starts_without_gaze(glimpses):
+    other = shutil.copytree(glimpses, glimpses.parent / "other")
+    for folder, x in ((glimpses, 9), (other, 50)):
+        rows = (f"{n / 50},{x},9" if n > 250 else f"{n / 50},," for n in range(400))
+        (folder / "gaze.csv").write_text("\n".join(["time,x,y", *rows]))
+    (glimpses / "objects.csv").write_text("time,object_id,label,x0,y0,x1,y1\n0,7,a,3,3,9,9\n")
+    succeeds(glimpses, "--export", coco := glimpses.parent / "coco")
+    assert "has no picture of other" in str(label(other, "--import", coco / COCO).exception)
