@@ -86,7 +86,9 @@ def evaluate(
         [ms / 1000 for ms in look_ms] if look_ms else [settings.gaze_yolo.look_s],
     )
     files.check_folder(out, entries)
-    cases = dataset.read_cases(found for source in sources for found in find_recordings(source))
+    recordings = [found for source in sources for found in find_recordings(source)]
+    cases = dataset.read_cases(recordings)
+    dataset.refuse_copies(recordings)
     plan = Plan(entries, load, [split] if split else list(dataset.SPLITS), from_s, curves, epochs)
 
     summary = Summary(run_experiment(cases, plan, with_progress, partial(typer.echo, err=True)))

@@ -5,18 +5,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from girsdf_ros.errors import UserError
 from girsdf_ros.eye_tracker.recordings import Recording
 from girsdf_ros.eye_tracker.recordings.labels import Trial
 from girsdf_ros.eye_tracker.recordings.metadata import read_json
-from girsdf_ros.labelling.labels import Labels
+from girsdf_ros.gaze_yolo.labels import plain
+from girsdf_ros.labelling.labels import Labels, fingerprint
 from girsdf_ros.records import Action
 from girsdf_ros.tables import Kind, has_column, read_chunks
 
 TRIAL_FOLDS = 5
 UNNAMED_SUBJECT = "unnamed"
-"""Recordings that name nobody may all be of one person, so they are held out together."""
+"""Recordings that name nobody may all be of one person."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ def read_cases(recordings: Iterable[Recording]) -> list[Case]:
     distinct = {recording.path.resolve(): recording for recording in recordings}
     names = Counter(recording.name for recording in distinct.values())
     cases = []
+    spellings: dict[str, str] = {}
     for path, recording in distinct.items():
         labels = Labels(recording)
         if not (labels.folder / "trials.csv").exists():
@@ -52,6 +55,8 @@ def read_cases(recordings: Iterable[Recording]) -> list[Case]:
         known = {item.id: item.label for _, objects in labels.objects() for item in objects}
         name = recording.name if names[recording.name] == 1 else str(recording.path)
         subject = labels.subject() or UNNAMED_SUBJECT
+        # Typed as p1 and as P1, one person would be on both sides of a split.
+        subject = spellings.setdefault(plain(normalize("NFKC", subject)), subject)
         about = labels.folder / "recording.json"
         simulated = subject == "simulated" or (
             about.exists() and read_json(about).get("simulated") is True
@@ -70,6 +75,16 @@ def read_cases(recordings: Iterable[Recording]) -> list[Case]:
     return cases
 
 
+def refuse_copies(recordings: Iterable[Recording]) -> None:
+    """A backup, or a bag made from a recording, would count twice and leak between folds."""
+    first: dict[object, Path] = {}
+    for recording in recordings:
+        labels, path = Labels(recording), recording.path.resolve()
+        key = labels.subject(), tuple(labels.trials()), fingerprint(recording)
+        if (original := first.setdefault(key, path)) != path:
+            raise UserError(f"{original} and {path} hold the same gaze and trials. Leave one out.")
+
+
 def _model_labelled(objects: Path) -> bool:
     chunks = read_chunks(objects, {"origin": Kind.TEXT}) if has_column(objects, "origin") else ()
     return any("model-labelled" in rows["origin"] for rows in chunks)
@@ -85,6 +100,15 @@ def by_subject(cases: Iterable[Case]) -> Folds:
     for case in cases:
         folds[case.subject].append(case)
     return dict(sorted(folds.items()))
+
+
+def refuse_unnamed(subjects: Folds) -> None:
+    """Before anything is fitted without one subject."""
+    if UNNAMED_SUBJECT in subjects:
+        raise UserError(
+            f"{subjects[UNNAMED_SUBJECT][0].path} names no subject, so one person could be on "
+            "both sides of the split; add the subject to its recording.json, or use --split trial."
+        )
 
 
 def by_trial(cases: Sequence[Case]) -> Folds:

@@ -56,6 +56,7 @@ def run_experiment(
                 f"There is only one {plan.splits[-1]}, so nothing is left to fit on when it is "
                 "held out. Add recordings, each with its subject in recording.json."
             )
+        dataset.refuse_unnamed(folds.get("subject", {}))
 
     with tempfile.TemporaryDirectory(prefix="girsdf-evaluate-") as scratch:
         score = Scoring(cases, rules, Path(scratch), progress)

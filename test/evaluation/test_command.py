@@ -98,6 +98,27 @@ def test_thresholds_are_fitted_without_the_subject_and_saved_for_run(tmp_path):
     assert (read_rows(table)[25]["label"], read_rows(table)[-1]["label"]) == ("cup", "")
 
 
+def test_a_subject_typed_in_two_ways_is_one_person(tmp_path):
+    for folder, subject in enumerate(["Zo\u00eb 1", "zoe\u0308_1"]):
+        write_labelled(tmp_path / "in" / str(folder), subject, SESSION[folder : folder + 1])
+    assert "Subjects: 1." in evaluate(tmp_path / "in", tmp_path / "out", "--model hitscan")
+
+
+def test_nothing_is_fitted_by_subject_to_a_recording_that_could_be_anyones(tmp_path):
+    for subject in ("a", None):
+        write_labelled(tmp_path / "in" / str(subject), subject, SESSION[:2])
+    with pytest.raises(UserError, match="None names no subject"):
+        evaluate(tmp_path / "in", tmp_path / "out", "--model gazeemd-roc")
+    assert "Trials: 4 " in evaluate(tmp_path / "in", tmp_path / "out", "--model gazeemd")
+
+
+def test_a_copy_of_a_recording_is_not_counted_again(tmp_path):
+    source = write_labelled(tmp_path / "in" / "a", "a", SESSION[:2])
+    shutil.copytree(source, tmp_path / "in" / "a backup")
+    with pytest.raises(UserError, match="a backup hold the same gaze and trials"):
+        evaluate(tmp_path / "in", tmp_path / "out")
+
+
 def test_names_stay_text_and_the_report_loads_nothing(tmp_path):
     source = write_labelled(tmp_path / "=<b>", RISKY, SESSION, {**TABLE, 3: (RISKY, TABLE[3][1])})
     evaluate(source, tmp_path / "out", "--model gazeemd-roc")
