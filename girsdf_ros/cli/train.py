@@ -1,4 +1,3 @@
-import os
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -64,14 +63,12 @@ def train(
     subjects = ", ".join(sorted({case.subject for case in held_out}))
     typer.echo(f"Learning from {len(training)} trials; holding out {len(held_out)}, of {subjects}")
 
-    import torch
-
     from girsdf_ros.training.detector import train_gaze_yolo
-    from girsdf_ros.training.fitting import Recipe
+    from girsdf_ros.training.fitting import Recipe, use_threads
     from girsdf_ros.training.recurrent import check_classes, train_recurrent
     from girsdf_ros.training.scoring import SCORED_FROM_S, ap50, detector_outputs, frames_right
 
-    torch.set_num_threads(threads or len(os.sched_getaffinity(0)))
+    use_threads(threads)
     recipe = Recipe(epochs, seed, backbone, settings.gaze_yolo.device)
     typer.echo(f"Training on {recipe.torch_device()}")
     fusers = {"HMM": "hmm", "no fusion": "none"}

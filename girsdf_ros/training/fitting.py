@@ -1,6 +1,7 @@
 """The loop that trains any of the networks, with a checkpoint after every epoch."""
 
 import math
+import os
 import pickle
 import time
 from collections.abc import Callable, Collection, Iterable
@@ -50,6 +51,11 @@ class Task(Protocol):
 
     def loss(self, inputs: Tensor, truth: Tensor) -> dict[str, Tensor]:
         """Its terms by name."""
+
+
+def use_threads(count: int | None) -> None:
+    """None for one a core."""
+    torch.set_num_threads(count or len(os.sched_getaffinity(0)))
 
 
 def fit(task: Task, recipe: Recipe, checkpoint: Path, tell: Callable[[str], None]) -> Curves:
