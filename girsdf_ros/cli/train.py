@@ -39,7 +39,7 @@ def train(
     assignments: options.Set = None,
 ) -> None:
     """Train Gaze-YOLO, or a fusion network for it. Run it again to resume."""
-    from girsdf_ros.evaluation.dataset import read_cases
+    from girsdf_ros.evaluation.dataset import read_cases, refuse_copies
     from girsdf_ros.eye_tracker.recordings import find_recordings
     from girsdf_ros.training.cases import check_labels, hold_out
     from girsdf_ros.training.curves import curve_files, write_curves
@@ -59,6 +59,7 @@ def train(
 
     recordings = [recording for source in sources for recording in find_recordings(source)]
     check_labels(recordings)
+    refuse_copies(recordings)
     training, held_out = hold_out(read_cases(recordings), split)
     subjects = ", ".join(sorted({case.subject for case in held_out}))
     typer.echo(f"Learning from {len(training)} trials; holding out {len(held_out)}, of {subjects}")

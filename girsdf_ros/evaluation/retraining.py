@@ -1,18 +1,15 @@
 """Trains each fold's networks as `girsdf train` does. Needs PyTorch."""
 
-import os
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
-
-import torch
 
 from girsdf_ros.evaluation.dataset import Case
 from girsdf_ros.evaluation.entries import Entry, Plan
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.model_card import GAZE_YOLO
 from girsdf_ros.training.cases import by_recording, check_labels
-from girsdf_ros.training.fitting import Recipe
+from girsdf_ros.training.fitting import Recipe, use_threads
 from girsdf_ros.training.recurrent import train_recurrent
 from girsdf_ros.training.scoring import detector_outputs
 
@@ -35,7 +32,7 @@ class Retraining:
         from girsdf_ros.training.detector import train_gaze_yolo
 
         if not (out := self._file(GAZE_YOLO, "", cases)).exists():
-            torch.set_num_threads(len(os.sched_getaffinity(0)))
+            use_threads(None)
             train_gaze_yolo(cases, [], out, entry.settings(self._load), self._recipe, self._tell)
         return str(out)
 
@@ -43,7 +40,7 @@ class Retraining:
         if not (out := self._file(entry.fusion, entry.model, cases)).exists():
             settings = Entry(entry.model, "none").settings(self._load)
             # On a network this small, more threads only wait for each other.
-            torch.set_num_threads(1)
+            use_threads(1)
             outputs = self._outputs(settings)
             train_recurrent(entry.fusion, cases, [], outputs, out, settings, self._recipe)
         return str(out)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from girsdf_ros.errors import UserError
 from girsdf_ros.evaluation.dataset import (
-    UNNAMED_SUBJECT,
     Case,
     by_subject,
     by_trial,
+    refuse_unnamed,
     shuffled,
     tell_actions_apart,
 )
@@ -87,12 +87,8 @@ def hold_out(cases: Sequence[Case], split: str) -> tuple[list[Case], list[Case]]
         held_out = next(iter(by_trial(cases).values()))
     elif len(subjects) < 2:
         raise UserError("One subject cannot be split by subject; add another, or --split trial.")
-    elif UNNAMED_SUBJECT in subjects:
-        raise UserError(
-            f"{subjects[UNNAMED_SUBJECT][0].path} names no subject, so one person could be on "
-            "both sides of the split; add the subject to its recording.json, or use --split trial."
-        )
     else:
+        refuse_unnamed(subjects)
         order = list(dict.fromkeys(case.subject for case in shuffled(cases)))
         chosen = order[: max(1, round(len(order) / 5))]
         held_out = [case for case in cases if case.subject in chosen]
