@@ -24,6 +24,9 @@ from girsdf_ros.ros import messages
 from girsdf_ros.ros.base_node import GraphNode
 from girsdf_ros.ros.raw_outputs import RawOutputs
 
+DISCOVERY_S = 3.7
+"""A new process often misses those already running until they announce themselves again, which
+Fast DDS does every 3 s. A replay waits for that, or their subscribers would lose its start."""
 SETTLE_S = 0.3
 """For discovery to finish on both sides at the start, and the last frame to get through."""
 
@@ -57,6 +60,8 @@ class EyeTrackerNode(GraphNode):
     def _run(self, source: Source) -> None:
         settings = self.settings.eye_tracker
         if settings.wait_for_graph and settings.source != "topics":
+            if isinstance(source, Replay):
+                self._stop.wait(DISCOVERY_S)
             while not self._graph_is_listening() and not self._stop.wait(0.1):
                 pass
             self._stop.wait(SETTLE_S)

@@ -1,7 +1,7 @@
 """fusion: the wearer's intention.
 
 Subscribes  objects (ScoredObjects)
-Publishes   intention (Intention), one for each input; "none" at 10 Hz while input is missing, and
+Publishes   intention (Intention), one for each input; "none" at 30 Hz while input is missing, and
             in place of any input that is too old to act on
 """
 
@@ -15,7 +15,7 @@ from girsdf_ros.records import Intention
 from girsdf_ros.ros import messages
 from girsdf_ros.ros.base_node import GraphNode
 
-IDLE_PERIOD_S = 0.1
+IDLE_PERIOD_S = 1 / 30
 
 
 class FusionNode(GraphNode):
