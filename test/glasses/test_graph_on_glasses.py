@@ -37,6 +37,7 @@ def graph_awaiting_a_phone(log):
                     for topic in inputs
                 )
             )
+            wait_until(lambda: node.count_publishers(topics.GAZE) and intentions)
             intentions.clear()
             wait_until(lambda: len(intentions) > 5)
             assert {intention.object_id for intention in intentions} == {-1}
