@@ -15,10 +15,11 @@ FRAMES = 45
 
 
 def largest_segment_read():
-    """Bytes that this process has touched of any one Fast DDS shared-memory segment."""
+    """The size of the largest Fast DDS shared-memory segment that this process has read from. How
+    much of it is read depends on how quickly the reader frees it."""
     maps = Path("/proc/self/smaps").read_text()
-    sizes = re.findall(r"/dev/shm/fast\w+\n.*?Rss: +(\d+) kB", maps, re.DOTALL)
-    return max(map(int, sizes), default=0) * 1024
+    found = re.findall(r"/dev/shm/fast\w+\nSize: +(\d+) kB.*?Rss: +(\d+) kB", maps, re.DOTALL)
+    return max((int(size) for size, read in found if int(read)), default=0) * 1024
 
 
 def main(log):
