@@ -49,10 +49,20 @@ def _prepare_worker() -> None:
 
 def _unwinding(work: Callable[[Job], Result], job: Job) -> Result:
     """Told to end, a job unwinds first, which removes its unfinished output."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    told_to_end = False
+
+    def unwind(*_: object) -> None:
+        nonlocal told_to_end
+        # The pool repeats the signal, which must not cut the clean-up short.
+        if not told_to_end:
+            told_to_end = True
+            sys.exit()
+
+    signal.signal(signal.SIGTERM, unwind)
     try:
         return work(job)
-    except SystemExit:
-        os._exit(1)
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        # By the flag, since a library may turn the exit into another error, or swallow it.
+        if told_to_end:
+            os._exit(1)

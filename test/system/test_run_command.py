@@ -1,5 +1,6 @@
 import shutil
 import signal
+import time
 
 import av
 import numpy as np
@@ -133,6 +134,7 @@ def test_an_interrupted_run_leaves_nothing(tmp_path, number, sources):
     out.mkdir()
     with running([*GIRSDF, "run", *folders, "--out", out], new_domain(), log) as process:
         wait_until(lambda: any(out.iterdir()))
+        time.sleep(0.2)  # Into the work; that folder is there before it begins.
         process.send_signal(number)
         assert process.wait(60) != 0
     assert list(out.iterdir()) == []

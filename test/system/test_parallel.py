@@ -1,0 +1,26 @@
+import os
+import signal
+import time
+
+import pytest
+
+from girsdf_ros.parallel import map_in_processes
+
+
+def disguise_the_signal_or_write(path):
+    if path.name == "later":
+        path.touch()
+        return
+    try:
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(30)
+    except SystemExit as error:
+        raise ImportError from error
+
+
+def test_a_worker_told_to_end_takes_no_other_job_whatever_error_that_became(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
+    jobs = [tmp_path / name for name in ("first", "second", "later")]
+    with pytest.raises(RuntimeError, match="terminated abruptly"):
+        list(map_in_processes(disguise_the_signal_or_write, jobs))
+    assert not (tmp_path / "later").exists()
