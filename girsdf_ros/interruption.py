@@ -2,6 +2,7 @@
 
 import ctypes
 import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +10,15 @@ SIGNALS = (signal.SIGINT, signal.SIGTERM)
 PR_SET_PDEATHSIG = 1
 END_WITH_PARENT = "GIRSDF_END_WITH_PARENT"
 """Set in a node's environment by a launcher that cannot call `end_with_parent` for it."""
+
+
+signalled = threading.Event()
+
+
+def stop_if_signalled() -> None:
+    """For long loops: a library can swallow the exception that a signal raises inside it."""
+    if signalled.is_set():
+        raise KeyboardInterrupt
 
 
 def end_with_parent() -> None:
@@ -20,15 +30,13 @@ def end_with_parent() -> None:
 def interruptible() -> Iterator[None]:
     """Wraps a whole process's work. The first signal raises `KeyboardInterrupt`; later ones are
     ignored, since `ros2 launch` repeats the terminal's and that must not cut the clean-up short."""
-    interrupted = False
 
     def ignore_signals() -> None:
         for number in SIGNALS:
             signal.signal(number, signal.SIG_IGN)
 
     def interrupt(*_: object) -> None:
-        nonlocal interrupted
-        interrupted = True
+        signalled.set()
         ignore_signals()
         raise KeyboardInterrupt
 
@@ -38,7 +46,7 @@ def interruptible() -> Iterator[None]:
         yield
     except Exception as error:
         # Interrupted while loading, a compiled module raises some other error instead.
-        if interrupted:
+        if signalled.is_set():
             raise KeyboardInterrupt from error
         raise
     finally:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from typing import TypeVar
 
-from girsdf_ros.interruption import end_with_parent
+from girsdf_ros.interruption import end_with_parent, signalled
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -49,13 +49,11 @@ def _prepare_worker() -> None:
 
 def _unwinding(work: Callable[[Job], Result], job: Job) -> Result:
     """Told to end, a job unwinds first, which removes its unfinished output."""
-    told_to_end = False
 
     def unwind(*_: object) -> None:
-        nonlocal told_to_end
         # The pool repeats the signal, which must not cut the clean-up short.
-        if not told_to_end:
-            told_to_end = True
+        if not signalled.is_set():
+            signalled.set()
             sys.exit()
 
     signal.signal(signal.SIGTERM, unwind)
@@ -64,5 +62,5 @@ def _unwinding(work: Callable[[Job], Result], job: Job) -> Result:
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         # By the flag, since a library may turn the exit into another error, or swallow it.
-        if told_to_end:
+        if signalled.is_set():
             os._exit(1)

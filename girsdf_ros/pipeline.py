@@ -13,6 +13,7 @@ from girsdf_ros.fusion.stage import Fusion
 from girsdf_ros.gaze_alignment.stage import GazeAlignment
 from girsdf_ros.gaze_map.stage import GazeMapper
 from girsdf_ros.gaze_yolo.stage import GazeYolo, open_model
+from girsdf_ros.interruption import stop_if_signalled
 from girsdf_ros.model_card import fit_to_models
 from girsdf_ros.records import GazeMap, Intention, Scene, ScoredObjects
 from girsdf_ros.settings import Settings
@@ -53,6 +54,7 @@ def run_side_by_side(
     sharing = [model for model in models if isinstance(model, GazeYolo)]
 
     for gaze, frame in recording.steps():
+        stop_if_signalled()
         if sightings and sharing and frame.picture is not None:
             from girsdf_ros.gaze_yolo.shared_finder import SharedFinder
 
