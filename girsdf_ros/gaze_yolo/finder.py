@@ -8,10 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from girsdf_ros.errors import UserError
 from girsdf_ros.gaze_yolo.detectors import open_detector
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
-from girsdf_ros.gaze_yolo.labels import plain, rival_filter, split_labels
+from girsdf_ros.gaze_yolo.labels import check_targets, rival_filter
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
 from girsdf_ros.gaze_yolo.tracker import Tracker
 from girsdf_ros.geometry import clip_boxes
@@ -32,13 +31,7 @@ class ObjectFinder:
         self._realtime = realtime
         self._competes = rival_filter(settings.targets)
         self.detector = open_detector(settings.detector, settings.device)
-        known = {plain(label) for label in self.detector.labels}
-        for label in split_labels(settings.targets):
-            if plain(label) not in known:
-                raise UserError(
-                    f"gaze_yolo.targets names {label!r}, which the detector does not know; "
-                    f"choose from {', '.join(self.detector.labels)}."
-                )
+        check_targets(settings.targets, self.detector.labels, "the detector")
         self._worker = ThreadPoolExecutor(1, "detector", _yield_to_the_graph if realtime else None)
         self._tracker = Tracker(settings.min_score)
         self._job: Future[Detections] | None = None

@@ -1,7 +1,9 @@
 """COCO's classes, and which labels may be targets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+
+from girsdf_ros.errors import UserError
 
 
 def split_labels(text: str) -> tuple[str, ...]:
@@ -40,6 +42,16 @@ NOT_GRASPABLE = frozenset(COCO).difference(GRASPABLE).union(BACKDROPS, LIMBS)
 @lru_cache(1024)
 def plain(label: str) -> str:
     return " ".join(label.replace("_", " ").casefold().split())
+
+
+def check_targets(targets: str, classes: Sequence[str], network: str) -> None:
+    known = {plain(label) for label in classes}
+    for label in split_labels(targets):
+        if plain(label) not in known:
+            raise UserError(
+                f"gaze_yolo.targets names {label!r}, which {network} does not know; "
+                f"choose from {', '.join(classes)}."
+            )
 
 
 def target_filter(targets: str) -> Callable[[str], bool]:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from girsdf_ros.errors import UserError
-from girsdf_ros.gaze_yolo.labels import plain, rival_filter, split_labels, target_filter
+from girsdf_ros.gaze_yolo.labels import check_targets, rival_filter, target_filter
 from girsdf_ros.gaze_yolo.network import GazeYoloNetwork
 from girsdf_ros.gaze_yolo.scorers.dwell import held_objects
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
@@ -20,13 +20,7 @@ class TrainedModel:
     def __init__(self, settings: GazeYoloSettings) -> None:
         self._settings = settings
         self.network = GazeYoloNetwork(settings.model, settings.device)
-        classes = self.network.card.classes
-        for label in split_labels(settings.targets):
-            if plain(label) not in map(plain, classes):
-                raise UserError(
-                    f"gaze_yolo.targets names {label!r}, which {settings.model} does not know; "
-                    f"choose from {', '.join(classes)}."
-                )
+        check_targets(settings.targets, self.network.card.classes, settings.model)
         self._is_target = target_filter(settings.targets)
         self._competes = rival_filter(settings.targets)
         self._tracker = Tracker(settings.min_score)
