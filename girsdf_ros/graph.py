@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from girsdf_ros import topics
-from girsdf_ros.calibration.profile import read_profile
-from girsdf_ros.configuration import load_settings, owners
-from girsdf_ros.errors import UserError
+from girsdf_ros.common import topics
+from girsdf_ros.common.configuration import load_settings, owners
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.profile import read_profile
 
 NODE_INPUTS: dict[str, tuple[str, ...]] = {
     "eye_tracker": (),

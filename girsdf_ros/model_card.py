@@ -6,12 +6,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from girsdf_ros.configuration import load_settings
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.paths import share_folder
+from girsdf_ros.common.settings import Settings
 from girsdf_ros.fusion.fusers import FUSERS
 from girsdf_ros.gaze_yolo.scorers import SCORERS
-from girsdf_ros.paths import share_folder
-from girsdf_ros.settings import Settings
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -111,7 +111,7 @@ def _open(
 
 @lru_cache(maxsize=4)
 def _load(path: Path, device: str, _written: int) -> tuple["InferenceSession", Card]:
-    from girsdf_ros.inference import open_session
+    from girsdf_ros.common.inference import open_session
 
     session = open_session(path, device)
     try:

@@ -6,6 +6,9 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
+from girsdf_ros.common.interruption import stop_if_signalled
+from girsdf_ros.common.records import GazeMap, Intention, Scene, ScoredObjects
+from girsdf_ros.common.settings import Settings
 from girsdf_ros.eye_tracker.recordings.recording import Recording
 from girsdf_ros.eye_tracker.source import Frame
 from girsdf_ros.eye_tracker.stage import Pairing
@@ -13,10 +16,7 @@ from girsdf_ros.fusion.stage import Fusion
 from girsdf_ros.gaze_alignment.stage import GazeAlignment
 from girsdf_ros.gaze_map.stage import GazeMapper
 from girsdf_ros.gaze_yolo.stage import GazeYolo, open_model
-from girsdf_ros.interruption import stop_if_signalled
 from girsdf_ros.model_card import fit_to_models
-from girsdf_ros.records import GazeMap, Intention, Scene, ScoredObjects
-from girsdf_ros.settings import Settings
 
 Stage = TypeVar("Stage")
 NODES = ("eye_tracker", "gaze_alignment", "gaze_map", "gaze_yolo")

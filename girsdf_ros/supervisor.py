@@ -12,8 +12,8 @@ from pathlib import Path
 
 import yaml
 
-from girsdf_ros.errors import UserError
-from girsdf_ros.interruption import end_with_parent
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.interruption import end_with_parent
 
 GRACE_S = 5.0
 ROS_NAME = r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*"

@@ -8,10 +8,10 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from girsdf_ros.configuration import spec_of
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.configuration import spec_of
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.interruption import END_WITH_PARENT
 from girsdf_ros.graph import OPTIONS, node_parameters, overrides_from
-from girsdf_ros.interruption import END_WITH_PARENT
 
 GENERAL_ARGUMENTS = {
     "config": "A YAML file of parameters that differ from the defaults",

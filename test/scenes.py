@@ -5,10 +5,10 @@ import json
 import cv2
 import numpy as np
 
-from girsdf_ros.configuration import load_settings
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.records import FrameInfo
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.pipeline import run_recording
-from girsdf_ros.records import FrameInfo
 
 TABLE = {
     3: ("cup", (200, 500, 320, 640)),

@@ -12,13 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
-from girsdf_ros.configuration import load_settings
-from girsdf_ros.evaluation.trace import Trace
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.parallel import map_in_processes
 from girsdf_ros.eye_tracker.recordings import find_recordings
 from girsdf_ros.eye_tracker.recordings.plain import PlainRecording
 from girsdf_ros.eye_tracker.source import Frame
-from girsdf_ros.labelling.labels import Labels
-from girsdf_ros.parallel import map_in_processes
+from girsdf_ros.lab.evaluation.trace import Trace
+from girsdf_ros.lab.labelling.labels import Labels
 from girsdf_ros.pipeline import run_recording
 
 GRID = [

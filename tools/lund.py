@@ -12,9 +12,9 @@ import typer
 from numpy.typing import NDArray
 from scipy.io import loadmat
 
-from girsdf_ros.evaluation.measures import cohens_kappa
+from girsdf_ros.common.records import Gaze
 from girsdf_ros.gaze_yolo.scorers.fixation import is_fixation
-from girsdf_ros.records import Gaze
+from girsdf_ros.lab.evaluation.measures import cohens_kappa
 
 Flags = NDArray[np.bool_]
 FIXATION = 1

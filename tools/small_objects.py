@@ -16,17 +16,17 @@ import av
 import cv2
 import numpy as np
 
-from girsdf_ros.configuration import load_settings
-from girsdf_ros.eye_tracker.camera import guessed_camera
+from girsdf_ros.common.camera import guessed_camera
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.geometry import fit_size, from_centres, iou
+from girsdf_ros.common.parallel import map_in_processes
+from girsdf_ros.common.records import Gaze
+from girsdf_ros.common.settings import Settings
 from girsdf_ros.eye_tracker.recordings import Recording
 from girsdf_ros.eye_tracker.source import Frame
 from girsdf_ros.gaze_yolo.labels import GRASPABLE
-from girsdf_ros.geometry import fit_size, from_centres, iou
 from girsdf_ros.graph import overrides_from
-from girsdf_ros.parallel import map_in_processes
 from girsdf_ros.pipeline import run_recording
-from girsdf_ros.records import Gaze
-from girsdf_ros.settings import Settings
 
 CAMERA = guessed_camera(1088, 1080)
 SMALLEST = 0.04

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from girsdf_ros.eye_tracker.camera import Camera, default_camera, guessed_camera
-from girsdf_ros.records import SceneObject
+from girsdf_ros.common.camera import Camera, default_camera, guessed_camera
+from girsdf_ros.common.records import SceneObject
 
 OPENCV_DISTORTION_MODELS = ("plumb_bob", "rational_polynomial")
 

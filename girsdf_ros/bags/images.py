@@ -8,8 +8,8 @@ from av import VideoFrame
 from rosbags.image.image import ENCODINGMAP, convert_color
 
 from girsdf_ros.bags.fields import camera_from, objects_from
+from girsdf_ros.common.records import Pixels
 from girsdf_ros.eye_tracker.source import Frame
-from girsdf_ros.records import Pixels
 
 JPEG_FORMAT = "bgr8; jpeg compressed bgr8"
 JPEG_QUALITY = 90

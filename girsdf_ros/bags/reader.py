@@ -18,7 +18,7 @@ from rosbags.typesys.msg import normalize_msgtype
 from girsdf_ros.bags.fields import stamp_ns
 from girsdf_ros.bags.types import typestore
 from girsdf_ros.bags.writer import MCAP_MAGIC
-from girsdf_ros.errors import UserError, one_line
+from girsdf_ros.common.errors import UserError, one_line
 
 RECORD_HEAD = struct.Struct("<BQ")
 

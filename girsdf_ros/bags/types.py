@@ -3,7 +3,7 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
-from girsdf_ros.paths import share_folder
+from girsdf_ros.common.paths import share_folder
 
 if TYPE_CHECKING:
     from rosbags.typesys.store import Typestore

@@ -14,7 +14,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.rosbag2.storage_mcap import McapWriter
 
 from girsdf_ros.bags.types import typestore
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
 
 MCAP_MAGIC = b"\x89MCAP0\r\n"
 # A Data End record, then a Footer that points to no summary.

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from girsdf_ros.calibration.profile import write_profile
 from girsdf_ros.cli import options
-from girsdf_ros.configuration import load_settings
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.profile import write_profile
 
 
 def calibrate(
@@ -19,12 +19,12 @@ def calibrate(
     assignments: options.Set = None,
 ) -> None:
     """Fit a wearer's profile to a minute of prompted looks."""
-    from girsdf_ros.calibration.fit import fit_profile
-    from girsdf_ros.calibration.looks import read_looks
-    from girsdf_ros.evaluation.dataset import read_cases
+    from girsdf_ros.common.parallel import map_in_processes
     from girsdf_ros.eye_tracker.recordings import find_recordings
-    from girsdf_ros.labelling.prompts import PROMPTS
-    from girsdf_ros.parallel import map_in_processes
+    from girsdf_ros.lab.calibration.fit import fit_profile
+    from girsdf_ros.lab.calibration.looks import read_looks
+    from girsdf_ros.lab.evaluation.dataset import read_cases
+    from girsdf_ros.lab.labelling.prompts import PROMPTS
 
     if out.exists():
         raise UserError(f"{out} exists; remove it, or choose another name.")

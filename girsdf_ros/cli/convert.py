@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from girsdf_ros.cli.progress import with_progress
+from girsdf_ros.common.progress import with_progress
 
 
 def convert(
@@ -14,8 +14,8 @@ def convert(
     from girsdf_ros.bags.convert import write_bag
     from girsdf_ros.bags.writer import describe, refuse_existing
     from girsdf_ros.eye_tracker.recordings import open_recording
-    from girsdf_ros.labelling.labels import Labels
-    from girsdf_ros.labelling.prompts import PROMPTS
+    from girsdf_ros.lab.labelling.labels import Labels
+    from girsdf_ros.lab.labelling.prompts import PROMPTS
 
     refuse_existing(out)
     recording = open_recording(source)

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.cli.progress import with_progress
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.progress import with_progress
 from girsdf_ros.graph import node_parameters
 
 
@@ -28,11 +28,11 @@ def demo(
     os.environ.pop("ROS_DISCOVERY_SERVER", None)
     namespace = f"girsdf_demo_{os.getpid()}"
 
-    from girsdf_ros.annotated_video import annotated_video
     from girsdf_ros.eye_tracker.recordings import open_recording
     from girsdf_ros.ros.session import RosSession
     from girsdf_ros.ros.spectator import Spectator
     from girsdf_ros.supervisor import run_graph
+    from girsdf_ros.viewer.annotated_video import annotated_video
 
     overrides = options.overrides(context) | {
         "eye_tracker.source": "demo",

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.cli.progress import with_progress
-from girsdf_ros.configuration import load_settings
-from girsdf_ros.errors import UserError
-from girsdf_ros.settings import GAZE_HISTORY_S, Settings
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.progress import with_progress
+from girsdf_ros.common.settings import GAZE_HISTORY_S, Settings
 
 if TYPE_CHECKING:
-    from girsdf_ros.evaluation.tables import Table
+    from girsdf_ros.lab.evaluation.tables import Table
 
 MODELS = (
     "As for run, or fitted anew in each fold: gazeemd-roc, gaze-yolo. Repeat it to compare; "
@@ -59,11 +59,11 @@ def evaluate(
     assignments: options.Set = None,
 ) -> None:
     """Score models and fusions on labelled recordings, side by side."""
-    from girsdf_ros.evaluation import dataset, files, tables
-    from girsdf_ros.evaluation.entries import BASELINES, Plan, make_entries
-    from girsdf_ros.evaluation.experiment import run_experiment
-    from girsdf_ros.evaluation.summary import Summary
     from girsdf_ros.eye_tracker.recordings import find_recordings
+    from girsdf_ros.lab.evaluation import dataset, files, tables
+    from girsdf_ros.lab.evaluation.entries import BASELINES, Plan, make_entries
+    from girsdf_ros.lab.evaluation.experiment import run_experiment
+    from girsdf_ros.lab.evaluation.summary import Summary
     from girsdf_ros.model_card import RECURRENT
 
     def load(changes: Mapping[str, object]) -> Settings:

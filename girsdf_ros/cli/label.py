@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.cli.progress import with_progress
-from girsdf_ros.configuration import load_settings
-from girsdf_ros.errors import UserError
-from girsdf_ros.output import whole_or_nothing
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.output import whole_or_nothing
+from girsdf_ros.common.progress import with_progress
 
 
 def label(
@@ -35,10 +35,10 @@ def label(
     assignments: options.Set = None,
 ) -> None:
     """Propose boxes for recordings, draw them to check, and join them to prompted trials."""
+    from girsdf_ros.common.parallel import map_in_processes
     from girsdf_ros.eye_tracker.recordings import find_recordings
-    from girsdf_ros.labelling.coco import CocoExport, CocoImport
-    from girsdf_ros.labelling.labeller import Labeller, propose_apart
-    from girsdf_ros.parallel import map_in_processes
+    from girsdf_ros.lab.labelling.coco import CocoExport, CocoImport
+    from girsdf_ros.lab.labelling.labeller import Labeller, propose_apart
 
     if again and corrected:
         raise UserError("--again and --import would both replace the boxes; give one of them.")

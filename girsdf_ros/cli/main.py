@@ -16,9 +16,9 @@ from girsdf_ros.cli.record import record
 from girsdf_ros.cli.run import run
 from girsdf_ros.cli.simulate import simulate
 from girsdf_ros.cli.train import train
-from girsdf_ros.errors import UserError, one_line
-from girsdf_ros.interruption import interruptible
-from girsdf_ros.threads import use_single_threads
+from girsdf_ros.common.errors import UserError, one_line
+from girsdf_ros.common.interruption import interruptible
+from girsdf_ros.common.threads import use_single_threads
 
 COMMANDS = (
     demo,

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from girsdf_ros.configuration import spec_of
+from girsdf_ros.common.configuration import spec_of
 from girsdf_ros.graph import OPTIONS, overrides_from
 
 

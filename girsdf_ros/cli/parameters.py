@@ -3,7 +3,7 @@ from dataclasses import asdict
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.configuration import allowed_values, load_settings, spec_of
+from girsdf_ros.common.configuration import allowed_values, load_settings, spec_of
 
 
 def parameters(config: options.Config = None) -> None:

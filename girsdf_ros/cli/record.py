@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
 
 
 def record(
@@ -26,7 +26,7 @@ def record(
 ) -> None:
     """Record a running graph's inputs and intentions as a rosbag2, until Ctrl-C."""
     from girsdf_ros.bags.writer import BagWriter, describe
-    from girsdf_ros.labelling.conductor import Conductor
+    from girsdf_ros.lab.labelling.conductor import Conductor
     from girsdf_ros.ros.base_node import PATIENCE_S
     from girsdf_ros.ros.recorder import Recorder
     from girsdf_ros.ros.session import RosSession

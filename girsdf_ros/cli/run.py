@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.cli.progress import with_progress
-from girsdf_ros.configuration import load_settings
-from girsdf_ros.errors import UserError
-from girsdf_ros.settings import Settings
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.progress import with_progress
+from girsdf_ros.common.settings import Settings
 
 if TYPE_CHECKING:
     from girsdf_ros.eye_tracker.recordings import Recording
@@ -36,8 +36,8 @@ def run(
     assignments: options.Set = None,
 ) -> None:
     """Work out the intention in every frame of a recording, offline."""
+    from girsdf_ros.common.parallel import map_in_processes
     from girsdf_ros.eye_tracker.recordings import find_recordings
-    from girsdf_ros.parallel import map_in_processes
 
     settings = load_settings(options.overrides(context), config)
     recordings = [recording for source in sources for recording in find_recordings(source)]
@@ -65,9 +65,9 @@ def run(
 def _write_results(
     settings: Settings, video: Path | None, show_progress: bool, job: "tuple[Recording, Path]"
 ) -> str:
-    from girsdf_ros.annotated_video import annotated_video
-    from girsdf_ros.intention_table import intention_table
+    from girsdf_ros.common.intention_table import intention_table
     from girsdf_ros.pipeline import run_recording
+    from girsdf_ros.viewer.annotated_video import annotated_video
 
     recording, table = job
     steps: Iterable[Step] = run_recording(recording, settings)

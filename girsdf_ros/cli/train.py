@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.configuration import load_settings
-from girsdf_ros.errors import UserError
-from girsdf_ros.settings import Settings
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.settings import Settings
 
 
 def train(
@@ -39,10 +39,10 @@ def train(
     assignments: options.Set = None,
 ) -> None:
     """Train Gaze-YOLO, or a fusion network for it. Run it again to resume."""
-    from girsdf_ros.evaluation.dataset import read_cases, refuse_copies
     from girsdf_ros.eye_tracker.recordings import find_recordings
-    from girsdf_ros.training.cases import check_labels, hold_out
-    from girsdf_ros.training.curves import curve_files, write_curves
+    from girsdf_ros.lab.evaluation.dataset import read_cases, refuse_copies
+    from girsdf_ros.lab.training.cases import check_labels, hold_out
+    from girsdf_ros.lab.training.curves import curve_files, write_curves
 
     if not all(find_spec(package) for package in ("torch", "torchvision", "timm")):
         raise UserError("Training needs PyTorch and timm; in the checkout, pip install '.[train]'.")
@@ -64,10 +64,10 @@ def train(
     subjects = ", ".join(sorted({case.subject for case in held_out}))
     typer.echo(f"Learning from {len(training)} trials; holding out {len(held_out)}, of {subjects}")
 
-    from girsdf_ros.training.detector import train_gaze_yolo
-    from girsdf_ros.training.fitting import Recipe, use_threads
-    from girsdf_ros.training.recurrent import check_classes, train_recurrent
-    from girsdf_ros.training.scoring import SCORED_FROM_S, ap50, detector_outputs, frames_right
+    from girsdf_ros.lab.training.detector import train_gaze_yolo
+    from girsdf_ros.lab.training.fitting import Recipe, use_threads
+    from girsdf_ros.lab.training.recurrent import check_classes, train_recurrent
+    from girsdf_ros.lab.training.scoring import SCORED_FROM_S, ap50, detector_outputs, frames_right
 
     use_threads(threads)
     recipe = Recipe(epochs, seed, backbone, settings.gaze_yolo.device)

@@ -13,13 +13,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 from girsdf import msg
 
-from girsdf_ros import topics
+from girsdf_ros.common import topics
+from girsdf_ros.common.records import Gaze
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.eye_tracker.replay import Replay
 from girsdf_ros.eye_tracker.source import Frame, Source
 from girsdf_ros.eye_tracker.stage import Pairing
 from girsdf_ros.graph import NODE_INPUTS
-from girsdf_ros.records import Gaze
 from girsdf_ros.ros import messages
 from girsdf_ros.ros.base_node import GraphNode
 from girsdf_ros.ros.raw_outputs import RawOutputs

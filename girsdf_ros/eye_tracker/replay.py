@@ -4,9 +4,9 @@ import time
 from dataclasses import replace
 from threading import Event
 
+from girsdf_ros.common.records import Gaze
 from girsdf_ros.eye_tracker.recordings.recording import Recording
 from girsdf_ros.eye_tracker.source import Sink
-from girsdf_ros.records import Gaze
 
 LONGEST_CATCH_UP_S = 0.25
 """After a longer stall, playing resumes from where it was rather than racing to catch up."""

@@ -6,8 +6,8 @@ from typing import Protocol
 
 from av import VideoFrame
 
-from girsdf_ros.eye_tracker.camera import Camera
-from girsdf_ros.records import Gaze, SceneObject
+from girsdf_ros.common.camera import Camera
+from girsdf_ros.common.records import Gaze, SceneObject
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import numpy as np
 from av import VideoFrame
 from av.video.reformatter import VideoReformatter
 
+from girsdf_ros.common.geometry import fit_size
+from girsdf_ros.common.records import CLOSE_UP_PERIOD_S, CloseUp, FrameInfo, Gaze, Pixels, Scene
+from girsdf_ros.common.settings import GAZE_HISTORY_S, EyeTrackerSettings
 from girsdf_ros.eye_tracker.source import Frame
-from girsdf_ros.geometry import fit_size
-from girsdf_ros.records import CLOSE_UP_PERIOD_S, CloseUp, FrameInfo, Gaze, Pixels, Scene
-from girsdf_ros.settings import GAZE_HISTORY_S, EyeTrackerSettings
 
 KEPT_S = GAZE_HISTORY_S + 3.0
 """Video may be this much later than gaze, less the history that goes with each frame."""

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from girsdf_ros.records import Gaze
+from girsdf_ros.common.records import Gaze
 
 Message = TypeVar("Message")
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from girsdf_ros.geometry import iou
-from girsdf_ros.records import SceneObject, ScoredObjects
-from girsdf_ros.settings import FusionSettings
+from girsdf_ros.common.geometry import iou
+from girsdf_ros.common.records import SceneObject, ScoredObjects
+from girsdf_ros.common.settings import FusionSettings
 
 LONGEST_GLANCE_S = 0.1
 """Gaze on another object for longer than this is a choice being weighed, not noise."""

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from girsdf_ros.common.records import SceneObject
+from girsdf_ros.common.settings import FusionSettings
 from girsdf_ros.fusion.hmm import ACTION_TRANSITIONS, Hmm, Window, target_transitions, with_none
-from girsdf_ros.records import SceneObject
-from girsdf_ros.settings import FusionSettings
 
 
 @dataclass(frozen=True)

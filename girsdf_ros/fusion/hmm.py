@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from girsdf_ros.records import Floats
+from girsdf_ros.common.records import Floats
 
 SHARPNESS = 16.0
 """Eq. 8's plain softmax favours no state by more than e to 1, which a sticky matrix never yields

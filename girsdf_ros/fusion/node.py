@@ -9,9 +9,9 @@ import time
 
 from girsdf import msg
 
-from girsdf_ros import topics
+from girsdf_ros.common import topics
+from girsdf_ros.common.records import Intention
 from girsdf_ros.fusion.stage import Fusion
-from girsdf_ros.records import Intention
 from girsdf_ros.ros import messages
 from girsdf_ros.ros.base_node import GraphNode
 

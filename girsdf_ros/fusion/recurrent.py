@@ -9,10 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.records import SceneObject
 from girsdf_ros.fusion.fusers import Belief
 from girsdf_ros.model_card import open_recurrent
-from girsdf_ros.records import SceneObject
 
 STEPS, STEP_S = 5, 1 / 30
 """The paper's five frames, in seconds so that a skipped frame does not stretch the window."""

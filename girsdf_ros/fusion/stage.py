@@ -1,10 +1,10 @@
 """One intention for each frame's scores."""
 
+from girsdf_ros.common.records import Action, FrameInfo, Intention, SceneObject, ScoredObjects
+from girsdf_ros.common.settings import FusionSettings
 from girsdf_ros.fusion.commit import CommitRule
 from girsdf_ros.fusion.fusers import FUSERS
 from girsdf_ros.fusion.recurrent import RecurrentFuser
-from girsdf_ros.records import Action, FrameInfo, Intention, SceneObject, ScoredObjects
-from girsdf_ros.settings import FusionSettings
 
 
 class Fusion:

@@ -8,8 +8,8 @@ rigid motion, since a homography can shear to fit the hand and the table at once
 import cv2
 import numpy as np
 
-from girsdf_ros.optical_flow import follow_points
-from girsdf_ros.records import Floats, Pixels
+from girsdf_ros.common.optical_flow import follow_points
+from girsdf_ros.common.records import Floats, Pixels
 
 GRID = 10
 LEAST_CORNER = 2e-5

@@ -6,7 +6,7 @@ Publishes   aligned_gaze (AlignedGaze), one for each scene
 
 from girsdf import msg
 
-from girsdf_ros import topics
+from girsdf_ros.common import topics
 from girsdf_ros.gaze_alignment.stage import GazeAlignment
 from girsdf_ros.ros import messages
 from girsdf_ros.ros.base_node import GraphNode

@@ -2,11 +2,19 @@
 
 import numpy as np
 
+from girsdf_ros.common.geometry import warp_points
+from girsdf_ros.common.optical_flow import grey
+from girsdf_ros.common.records import (
+    AlignedGaze,
+    Floats,
+    FrameInfo,
+    Gaze,
+    HeadMotion,
+    Pixels,
+    Scene,
+)
+from girsdf_ros.common.settings import GazeAlignmentSettings
 from girsdf_ros.gaze_alignment.head_motion import HeadMotionEstimator
-from girsdf_ros.geometry import warp_points
-from girsdf_ros.optical_flow import grey
-from girsdf_ros.records import AlignedGaze, Floats, FrameInfo, Gaze, HeadMotion, Pixels, Scene
-from girsdf_ros.settings import GazeAlignmentSettings
 
 LONGEST_BRIDGE_S = 0.25
 """How long the last usable frame is kept, to measure motion across blurred or blank ones."""

@@ -6,7 +6,7 @@ Publishes   gaze_map (GazeMap), one for each input
 
 from girsdf import msg
 
-from girsdf_ros import topics
+from girsdf_ros.common import topics
 from girsdf_ros.gaze_map.stage import GazeMapper
 from girsdf_ros.ros import messages
 from girsdf_ros.ros.base_node import GraphNode

@@ -6,9 +6,9 @@ A Gaussian is the product of one along x and one along y, so the whole sum is on
 import numpy as np
 from numpy.typing import NDArray
 
-from girsdf_ros.geometry import fit_size
-from girsdf_ros.records import AlignedGaze, Floats, GazeMap
-from girsdf_ros.settings import GazeMapSettings
+from girsdf_ros.common.geometry import fit_size
+from girsdf_ros.common.records import AlignedGaze, Floats, GazeMap
+from girsdf_ros.common.settings import GazeMapSettings
 
 REACH = 4.5
 """In sigmas. Further out, a full peak adds a hundredth of a grey level."""

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from girsdf_ros.records import Floats, Pixels
+from girsdf_ros.common.records import Floats, Pixels
 
 GRID = np.stack(np.meshgrid(*[np.linspace(0.05, 0.95, 10)] * 2), axis=-1).reshape(-1, 2)
 NOISE = 3.0

@@ -8,15 +8,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from girsdf_ros.common.geometry import clip_boxes
+from girsdf_ros.common.optical_flow import grey
+from girsdf_ros.common.records import (
+    CLOSE_UP_PERIOD_S,
+    AlignedGaze,
+    CloseUp,
+    Floats,
+    FrameInfo,
+    Pixels,
+)
+from girsdf_ros.common.settings import GazeYoloSettings
 from girsdf_ros.gaze_yolo.detectors import open_detector
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
 from girsdf_ros.gaze_yolo.labels import check_targets, rival_filter
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
 from girsdf_ros.gaze_yolo.tracker import Tracker
-from girsdf_ros.geometry import clip_boxes
-from girsdf_ros.optical_flow import grey
-from girsdf_ros.records import CLOSE_UP_PERIOD_S, AlignedGaze, CloseUp, Floats, FrameInfo, Pixels
-from girsdf_ros.settings import GazeYoloSettings
 
 OFFLINE_DELAY_S = 0.3
 """Offline, a result is used this long after its frame, about as it would be live on a CPU."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
 
 
 def split_labels(text: str) -> tuple[str, ...]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from girsdf_ros.common.geometry import from_centres, iou
+from girsdf_ros.common.records import Floats, Pixels
 from girsdf_ros.gaze_yolo.detectors.detector import MOST_OBJECTS, Detections
-from girsdf_ros.geometry import from_centres, iou
 from girsdf_ros.model_card import open_gaze_yolo
-from girsdf_ros.records import Floats, Pixels
 
 # The columns of a prediction box (Fig. 3). The box is its centre and size, in input pixels.
 BOX, OBJECTNESS, VO, NV, GO, NG, CLASSES = slice(0, 4), 4, 5, 6, 7, 8, slice(9, None)

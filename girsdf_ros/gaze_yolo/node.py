@@ -8,7 +8,7 @@ from collections import deque
 
 from girsdf import msg
 
-from girsdf_ros import topics
+from girsdf_ros.common import topics
 from girsdf_ros.gaze_yolo.stage import GazeYolo, open_model
 from girsdf_ros.ros import messages
 from girsdf_ros.ros.base_node import GraphNode

@@ -3,10 +3,10 @@
 import pickle
 from pathlib import Path
 
+from girsdf_ros.common.records import AlignedGaze, CloseUp, FrameInfo, Pixels
+from girsdf_ros.common.settings import GazeYoloSettings
 from girsdf_ros.gaze_yolo.finder import ObjectFinder
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
-from girsdf_ros.records import AlignedGaze, CloseUp, FrameInfo, Pixels
-from girsdf_ros.settings import GazeYoloSettings
 
 
 class SharedFinder(ObjectFinder):

@@ -3,11 +3,11 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from girsdf_ros.common.records import FrameInfo, GazeMap, Scene, ScoredObjects
+from girsdf_ros.common.settings import GazeYoloSettings
 from girsdf_ros.gaze_yolo.labels import rival_filter, target_filter
 from girsdf_ros.gaze_yolo.scorers import SCORERS
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
-from girsdf_ros.records import FrameInfo, GazeMap, Scene, ScoredObjects
-from girsdf_ros.settings import GazeYoloSettings
 
 if TYPE_CHECKING:
     from girsdf_ros.gaze_yolo.finder import ObjectFinder

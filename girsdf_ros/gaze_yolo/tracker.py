@@ -15,11 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
+from girsdf_ros.common.geometry import areas, clip_boxes, iou, warp_boxes
+from girsdf_ros.common.optical_flow import follow_points
+from girsdf_ros.common.records import Floats, Pixels
 from girsdf_ros.gaze_yolo.appearance import looks_different
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
-from girsdf_ros.geometry import areas, clip_boxes, iou, warp_boxes
-from girsdf_ros.optical_flow import follow_points
-from girsdf_ros.records import Floats, Pixels
 
 SAME_LABEL_IOU, OTHER_LABEL_IOU = 0.2, 0.5
 DUPLICATE_IOU = 0.3

@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.geometry import clip_boxes, iou
+from girsdf_ros.common.optical_flow import grey
+from girsdf_ros.common.records import FrameInfo, GazeMap, Pixels, Scene, SceneObject, ScoredObjects
+from girsdf_ros.common.settings import GazeYoloSettings
 from girsdf_ros.gaze_yolo.labels import check_targets, rival_filter, target_filter
 from girsdf_ros.gaze_yolo.network import GazeYoloNetwork
 from girsdf_ros.gaze_yolo.scorers.dwell import held_objects
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
 from girsdf_ros.gaze_yolo.tracker import Tracker
-from girsdf_ros.geometry import clip_boxes, iou
-from girsdf_ros.optical_flow import grey
-from girsdf_ros.records import FrameInfo, GazeMap, Pixels, Scene, SceneObject, ScoredObjects
-from girsdf_ros.settings import GazeYoloSettings
 
 
 class TrainedModel:

@@ -6,7 +6,7 @@ Publishes   nothing, so nothing here can move an arm
 
 from girsdf import msg
 
-from girsdf_ros import topics
+from girsdf_ros.common import topics
 from girsdf_ros.manipulator.stage import Manipulator
 from girsdf_ros.ros import messages
 from girsdf_ros.ros.base_node import GraphNode

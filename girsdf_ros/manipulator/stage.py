@@ -1,6 +1,6 @@
 """Picks out the one message of each commit that calls for action."""
 
-from girsdf_ros.records import Intention
+from girsdf_ros.common.records import Intention
 
 
 class Manipulator:

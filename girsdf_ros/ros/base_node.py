@@ -12,7 +12,7 @@ from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_policy_name_from_kind
 
-from girsdf_ros.configuration import PARAMETERS, load_settings, owners, spec_of
+from girsdf_ros.common.configuration import PARAMETERS, load_settings, owners, spec_of
 
 PATIENCE_S = 5.0
 

@@ -10,8 +10,8 @@ from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from girsdf_ros import topics
 from girsdf_ros.bags import types
+from girsdf_ros.common import topics
 from girsdf_ros.ros.base_node import PATIENCE_S, BaseNode, qos_mismatch
 from girsdf_ros.ros.notices import Notices
 

@@ -8,10 +8,10 @@ from girsdf import msg
 from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
 from std_msgs.msg import Header
 
-from girsdf_ros import topics
 from girsdf_ros.bags.fields import camera_fields, object_fields, objects_from
-from girsdf_ros.eye_tracker.camera import Camera
-from girsdf_ros.records import (
+from girsdf_ros.common import topics
+from girsdf_ros.common.camera import Camera
+from girsdf_ros.common.records import (
     Action,
     AlignedGaze,
     CloseUp,

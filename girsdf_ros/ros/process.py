@@ -6,10 +6,10 @@ import sys
 from collections.abc import Sequence
 from itertools import takewhile
 
-from girsdf_ros.errors import UserError, one_line
-from girsdf_ros.interruption import END_WITH_PARENT, end_with_parent, interruptible
-from girsdf_ros.paths import share_folder
-from girsdf_ros.threads import use_single_threads
+from girsdf_ros.common.errors import UserError, one_line
+from girsdf_ros.common.interruption import END_WITH_PARENT, end_with_parent, interruptible
+from girsdf_ros.common.paths import share_folder
+from girsdf_ros.common.threads import use_single_threads
 
 
 def main(names: Sequence[str]) -> None:

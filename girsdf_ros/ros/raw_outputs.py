@@ -6,11 +6,11 @@ from girsdf import msg
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from girsdf_ros import topics
 from girsdf_ros.bags.images import JPEG_FORMAT, to_jpeg
+from girsdf_ros.common import topics
+from girsdf_ros.common.records import FrameInfo, Gaze, ScoredObjects
 from girsdf_ros.eye_tracker.source import Frame
 from girsdf_ros.eye_tracker.stage import Scaler
-from girsdf_ros.records import FrameInfo, Gaze, ScoredObjects
 from girsdf_ros.ros import messages
 
 

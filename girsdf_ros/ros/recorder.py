@@ -2,9 +2,9 @@
 
 import time
 
-from girsdf_ros import topics
 from girsdf_ros.bags import types
 from girsdf_ros.bags.writer import BagWriter
+from girsdf_ros.common import topics
 from girsdf_ros.ros.base_node import BaseNode
 from girsdf_ros.ros.inputs import Input, Inputs
 

@@ -9,7 +9,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import try_shutdown
 
-from girsdf_ros.errors import UserError, one_line
+from girsdf_ros.common.errors import UserError, one_line
 from girsdf_ros.ros.base_node import BaseNode
 
 AnyNode = TypeVar("AnyNode", bound=BaseNode)

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from girsdf import msg
 
-from girsdf_ros import topics
-from girsdf_ros.overlay import describe
-from girsdf_ros.records import Intention, Pixels, ScoredObjects
+from girsdf_ros.common import topics
+from girsdf_ros.common.records import Intention, Pixels, ScoredObjects
 from girsdf_ros.ros import messages
 from girsdf_ros.ros.base_node import BaseNode
+from girsdf_ros.viewer.overlay import describe
 
 DEPTH = 30
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from girsdf_ros.bags.fields import gaze_point, stamp_ns
 from girsdf_ros.bags.images import BadFrameError, frame_from
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.records import FRESH_GAZE_S
 from girsdf_ros.eye_tracker.recordings.gaze_series import FARTHEST_PX, LARGEST_FRACTION
 from girsdf_ros.eye_tracker.source import Sink
 from girsdf_ros.eye_tracker.synchroniser import LONGEST_LEAD_S, Due, Synchroniser
-from girsdf_ros.records import FRESH_GAZE_S
 from girsdf_ros.ros.base_node import PATIENCE_S, BaseNode
 from girsdf_ros.ros.inputs import Input, Inputs
 from girsdf_ros.ros.notices import Notices

@@ -8,14 +8,14 @@ from scipy import stats
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
-from girsdf_ros.evaluation import measures, roc
-from girsdf_ros.evaluation.detection import average_precision
-from girsdf_ros.evaluation.measures import MEASURES
-from girsdf_ros.evaluation.outcome import Rules
-from girsdf_ros.evaluation.significance import compare, spread
-from girsdf_ros.evaluation.trace import UNLABELLED, Trace
+from girsdf_ros.common.records import Action, Intention, SceneObject
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
-from girsdf_ros.records import Action, Intention, SceneObject
+from girsdf_ros.lab.evaluation import measures, roc
+from girsdf_ros.lab.evaluation.detection import average_precision
+from girsdf_ros.lab.evaluation.measures import MEASURES
+from girsdf_ros.lab.evaluation.outcome import Rules
+from girsdf_ros.lab.evaluation.significance import compare, spread
+from girsdf_ros.lab.evaluation.trace import UNLABELLED, Trace
 from test.evaluation.made_up import outcome
 
 LETTERS = "-abcABC"

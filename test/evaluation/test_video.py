@@ -4,14 +4,14 @@ import av
 import numpy as np
 import pytest
 
-from girsdf_ros import parallel
-from girsdf_ros.configuration import load_settings
-from girsdf_ros.evaluation.entries import BASELINES, make_entries
+from girsdf_ros.common import parallel
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.records import Action
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.gaze_yolo import detectors
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
+from girsdf_ros.lab.evaluation.entries import BASELINES, make_entries
 from girsdf_ros.pipeline import run_recording, run_side_by_side
-from girsdf_ros.records import Action
 from test.evaluation.made_up import SESSION, write_labelled
 from test.evaluation.test_command import evaluate, overall
 from test.graph import read_rows
@@ -88,7 +88,7 @@ def test_ids_are_matched_boxes_are_scored_and_more_models_cost_no_more_detection
 
 
 def test_networks_are_trained_without_the_subject_that_they_are_scored_on(tmp_path, monkeypatch):
-    from girsdf_ros.evaluation import fitting, scoring
+    from girsdf_ros.lab.evaluation import fitting, scoring
 
     learnt_from, scored_on = {}, {}
     fit, score = fitting.Fitting.fit, scoring.Scoring.__call__

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
 from test.glasses.rig import Listener, Phone
 
 

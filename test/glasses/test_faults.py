@@ -5,13 +5,13 @@ import threading
 
 import pytest
 
-from girsdf_ros.configuration import load_settings
-from girsdf_ros.emulator.faults import Faults
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.errors import UserError
 from girsdf_ros.eye_tracker.pupil import PupilSource
 from girsdf_ros.eye_tracker.pupil.address import parse_address
 from girsdf_ros.eye_tracker.pupil.health import Health
 from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.lab.emulator.faults import Faults
 from test.glasses.rig import HeadTurn, Listener, wait_for
 
 

@@ -7,10 +7,10 @@ from itertools import groupby
 import numpy as np
 from girsdf import msg
 
-from girsdf_ros import topics
-from girsdf_ros.emulator.faults import Faults
+from girsdf_ros.common import topics
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.graph import NODE_INPUTS
+from girsdf_ros.lab.emulator.faults import Faults
 from test.graph import GIRSDF, collect, girsdf, new_domain, read_rows, ros_node, running, wait_until
 
 

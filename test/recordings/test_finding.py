@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
 from girsdf_ros.eye_tracker.recordings import find_recordings, open_recording
 from test.recordings import layouts
 from test.recordings.reading import assert_holds, assert_refused

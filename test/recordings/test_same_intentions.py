@@ -2,7 +2,7 @@ from dataclasses import astuple
 
 import pytest
 
-from girsdf_ros.configuration import load_settings
+from girsdf_ros.common.configuration import load_settings
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.pipeline import run_recording
 from test.recordings import layouts

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from girsdf_ros.configuration import load_settings
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.geometry import warp_boxes
+from girsdf_ros.common.records import Action
 from girsdf_ros.eye_tracker.recordings import find_recordings
-from girsdf_ros.geometry import warp_boxes
-from girsdf_ros.labelling.labels import Labels
-from girsdf_ros.labelling.motion import aligned_frames
-from girsdf_ros.records import Action
-from girsdf_ros.simulation.trials import SimulatedTrial
+from girsdf_ros.lab.labelling.labels import Labels
+from girsdf_ros.lab.labelling.motion import aligned_frames
+from girsdf_ros.lab.simulation.trials import SimulatedTrial
 from test.graph import girsdf
 
 

@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from girsdf_ros.calibration.profile import read_profile
-from girsdf_ros.configuration import load_settings
-from girsdf_ros.errors import UserError
-from girsdf_ros.labelling.protocol import read_protocol
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.profile import read_profile
+from girsdf_ros.lab.labelling.protocol import read_protocol
 
 
 def load(tmp_path, text, overrides=None):

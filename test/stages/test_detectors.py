@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.geometry import fit_size, from_centres, iou
 from girsdf_ros.gaze_yolo.detectors import open_detector
 from girsdf_ros.gaze_yolo.labels import COCO, COCO_IDS, GRASPABLE
-from girsdf_ros.geometry import fit_size, from_centres, iou
 from test.scenes import intentions_of
 
 CELLS = 8 * 8 + 4 * 4 + 2 * 2

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from girsdf_ros.configuration import load_settings
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.records import Action, Intention, SceneObject, ScoredObjects
 from girsdf_ros.fusion import hmm
 from girsdf_ros.fusion.stage import Fusion
 from girsdf_ros.manipulator.stage import Manipulator
-from girsdf_ros.records import Action, Intention, SceneObject, ScoredObjects
 from test.scenes import commits, info
 
 

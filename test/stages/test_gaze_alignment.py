@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from girsdf_ros.configuration import load_settings
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.geometry import warp_points
+from girsdf_ros.common.records import Gaze, Scene
 from girsdf_ros.eye_tracker.stage import Scaler
 from girsdf_ros.gaze_alignment.stage import GazeAlignment
-from girsdf_ros.geometry import warp_points
-from girsdf_ros.records import Gaze, Scene
 from test.scenes import info, texture
 
 SIZE, STEP_PX, FRAMES = 416, 5, 30

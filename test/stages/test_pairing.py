@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from girsdf_ros.configuration import load_settings
-from girsdf_ros.eye_tracker.camera import guessed_camera
+from girsdf_ros.common.camera import guessed_camera
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.records import Gaze
 from girsdf_ros.eye_tracker.source import Frame
 from girsdf_ros.eye_tracker.stage import Pairing
-from girsdf_ros.records import Gaze
 
 
 def gaze_at(times):

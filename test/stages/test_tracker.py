@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
+from girsdf_ros.common.optical_flow import grey
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
 from girsdf_ros.gaze_yolo.tracker import Tracker
-from girsdf_ros.optical_flow import grey
 from test.scenes import texture
 
 TABLE, THING, HAND = (grey(texture(416, 416, seed)) for seed in range(3))

@@ -12,8 +12,8 @@ from girsdf import msg
 from rcl_interfaces.srv import DescribeParameters
 from sensor_msgs.msg import CameraInfo
 
+from girsdf_ros.common.records import Intention, ScoredObjects
 from girsdf_ros.graph import NODE_INPUTS
-from girsdf_ros.records import Intention, ScoredObjects
 from girsdf_ros.ros import messages
 from test.graph import (
     GIRSDF,

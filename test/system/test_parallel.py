@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from girsdf_ros.parallel import map_in_processes
+from girsdf_ros.common.parallel import map_in_processes
 
 
 def disguise_the_signal_or_write(path):

@@ -3,7 +3,7 @@
 import shutil
 from itertools import takewhile
 
-from girsdf_ros.records import Action
+from girsdf_ros.common.records import Action
 from test.graph import girsdf, read_rows
 from test.scenes import steps_of, write_gaze
 

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from girsdf_ros.gaze_yolo.network import GO, NG, NV, OBJECTNESS, STRIDES, VO
-from girsdf_ros.training.loss import GAINS, loss_terms
+from girsdf_ros.lab.training.loss import GAINS, loss_terms
 
 LN2 = math.log(2)
 BOXES = 3 * (8 * 8 + 4 * 4 + 2 * 2)

@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 import torch
 
-from girsdf_ros.configuration import load_settings
-from girsdf_ros.errors import UserError
-from girsdf_ros.evaluation.dataset import read_cases
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.errors import UserError
 from girsdf_ros.eye_tracker.recordings import find_recordings
-from girsdf_ros.training.detector import train_gaze_yolo
-from girsdf_ros.training.fitting import Recipe
+from girsdf_ros.lab.evaluation.dataset import read_cases
+from girsdf_ros.lab.training.detector import train_gaze_yolo
+from girsdf_ros.lab.training.fitting import Recipe
 from test.graph import girsdf, read_rows
 
 SMALL = {"eye_tracker.image_size": 128, "gaze_alignment.window_s": 0.8, "gaze_map.sigma_deg": 3}

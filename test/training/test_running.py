@@ -11,10 +11,10 @@ import pytest
 import torch
 from girsdf import msg
 
-from girsdf_ros.configuration import load_settings
-from girsdf_ros.errors import UserError
-from girsdf_ros.evaluation.dataset import read_cases
-from girsdf_ros.evaluation.trace import Trace
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.paths import share_folder
+from girsdf_ros.common.records import Action, SceneObject, ScoredObjects
 from girsdf_ros.eye_tracker.recordings import find_recordings, open_recording
 from girsdf_ros.eye_tracker.stage import Pairing
 from girsdf_ros.fusion.recurrent import ScoreWindow
@@ -23,14 +23,14 @@ from girsdf_ros.gaze_alignment.stage import GazeAlignment
 from girsdf_ros.gaze_map.stage import GazeMapper
 from girsdf_ros.gaze_yolo.trained import TrainedModel
 from girsdf_ros.graph import node_parameters
-from girsdf_ros.labelling.labels import Labels
+from girsdf_ros.lab.evaluation.dataset import read_cases
+from girsdf_ros.lab.evaluation.trace import Trace
+from girsdf_ros.lab.labelling.labels import Labels
+from girsdf_ros.lab.training.export import export
+from girsdf_ros.lab.training.fitting import Recipe
+from girsdf_ros.lab.training.recurrent import Recurrent, train_recurrent
+from girsdf_ros.lab.training.scoring import ap50, detector_outputs, frames_right
 from girsdf_ros.model_card import BUNDLED, fit_to_models, open_gaze_yolo
-from girsdf_ros.paths import share_folder
-from girsdf_ros.records import Action, SceneObject, ScoredObjects
-from girsdf_ros.training.export import export
-from girsdf_ros.training.fitting import Recipe
-from girsdf_ros.training.recurrent import Recurrent, train_recurrent
-from girsdf_ros.training.scoring import ap50, detector_outputs, frames_right
 from test.graph import GIRSDF, collect, new_domain, ros_node, running, wait_until
 from test.scenes import CUP, info, intentions_of, write_table_recording
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from girsdf_ros.labelling.writing import write_subject, write_trials
-from girsdf_ros.simulation.camera import STILL_CAMERA
-from girsdf_ros.simulation.tables import write_boxes, write_gaze
-from girsdf_ros.simulation.video import FRAME_RATE_HZ, write_video
+from girsdf_ros.lab.labelling.writing import write_subject, write_trials
+from girsdf_ros.lab.simulation.camera import STILL_CAMERA
+from girsdf_ros.lab.simulation.demo_table import lay_table
+from girsdf_ros.lab.simulation.tables import write_boxes, write_gaze
+from girsdf_ros.lab.simulation.video import FRAME_RATE_HZ, write_video
 
-from .objects import lay_table
 from .scene import render
 from .video import view
 from .wearer import DURATION_S, GAZE_TIMES, Wearer

@@ -8,10 +8,10 @@ import mitsuba as mi
 import numpy as np
 from numpy.typing import NDArray
 
-from girsdf_ros.records import Floats
-from girsdf_ros.simulation.camera import EYE, REST, Pinhole
-from girsdf_ros.simulation.objects import Part, TableObject
-from girsdf_ros.simulation.shapes import triangles
+from girsdf_ros.common.records import Floats
+from girsdf_ros.lab.simulation.camera import EYE, REST, Pinhole
+from girsdf_ros.lab.simulation.objects import Part, TableObject
+from girsdf_ros.lab.simulation.shapes import triangles
 
 from . import textures
 

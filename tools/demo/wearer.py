@@ -7,10 +7,10 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
+from girsdf_ros.common.records import Action, Floats
 from girsdf_ros.eye_tracker.recordings.labels import Trial
-from girsdf_ros.records import Action, Floats
-from girsdf_ros.simulation.camera import REST_PITCH_DEG, bearing_deg
-from girsdf_ros.simulation.eyes import (
+from girsdf_ros.lab.simulation.camera import REST_PITCH_DEG, bearing_deg
+from girsdf_ros.lab.simulation.eyes import (
     GAZE_RATE_HZ,
     head_at,
     reported_px,
@@ -18,7 +18,7 @@ from girsdf_ros.simulation.eyes import (
     scan_path,
     wander,
 )
-from girsdf_ros.simulation.objects import TableObject
+from girsdf_ros.lab.simulation.objects import TableObject
 
 DURATION_S = 11.5
 GAZE_TIMES = np.arange(round(DURATION_S * GAZE_RATE_HZ)) / GAZE_RATE_HZ

@@ -7,7 +7,7 @@ import threading
 from concurrent.futures import Future
 from typing import NamedTuple
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
 
 DEFAULT_PORT = 8080
 LABEL = r"[a-z0-9_-]{1,63}"

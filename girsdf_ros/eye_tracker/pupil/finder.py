@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pupil_labs.realtime_api import Network
 from pupil_labs.realtime_api.models import DiscoveredDeviceInfo
 
-from girsdf_ros.errors import UserError, one_line
+from girsdf_ros.common.errors import UserError, one_line
 from girsdf_ros.eye_tracker.pupil.address import DEFAULT_PORT, Address
 from girsdf_ros.eye_tracker.pupil.phone import Phone, UnreachableError, ask
 

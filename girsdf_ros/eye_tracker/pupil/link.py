@@ -4,11 +4,11 @@ import asyncio
 import threading
 import time
 
+from girsdf_ros.common.tasks import first_to_end
 from girsdf_ros.eye_tracker.pupil.clock import PhoneClock
 from girsdf_ros.eye_tracker.pupil.phone import Phone, UnreachableError
 from girsdf_ros.eye_tracker.pupil.quiet import run_quietly
 from girsdf_ros.eye_tracker.pupil.stream import SILENT, Session, Stream
-from girsdf_ros.tasks import first_to_end
 
 SCHEMES = {"udp": "rtsp", "tcp": "rtspt"}
 FLOWING_S = 1.0

@@ -10,9 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from girsdf_ros.common.records import Gaze
+from girsdf_ros.common.tasks import first_to_end
 from girsdf_ros.eye_tracker.source import Frame, Sink
-from girsdf_ros.records import Gaze
-from girsdf_ros.tasks import first_to_end
 
 LARGEST_SLIP_S = 0.1
 """A stamp that goes back further starts afresh; one that goes back less is only held back."""

@@ -8,8 +8,8 @@ from pupil_labs.realtime_api import Device, DeviceError
 from pupil_labs.realtime_api.base import DeviceBase
 from pupil_labs.realtime_api.models import Status
 
-from girsdf_ros.emulator import ID_PREFIX
 from girsdf_ros.eye_tracker.pupil.address import Address
+from girsdf_ros.lab.emulator import ID_PREFIX
 
 ANSWER_TIMEOUT_S = 1.5
 NOT_A_PHONES_ANSWER = (aiohttp.ClientError, DeviceError, ValueError, LookupError, TypeError)

@@ -7,13 +7,15 @@ from collections.abc import Callable
 from pathlib import Path
 from threading import Event
 
-from girsdf_ros.errors import UserError
-from girsdf_ros.eye_tracker.camera import (
+from girsdf_ros.common.camera import (
     Camera,
     default_camera,
     read_neon_calibration,
     read_scene_camera,
 )
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.settings import EyeTrackerSettings
+from girsdf_ros.common.tasks import first_to_end
 from girsdf_ros.eye_tracker.pupil.address import parse_address
 from girsdf_ros.eye_tracker.pupil.clock import PhoneClock
 from girsdf_ros.eye_tracker.pupil.finder import Finder
@@ -25,8 +27,6 @@ from girsdf_ros.eye_tracker.pupil.phone import Phone, UnreachableError
 from girsdf_ros.eye_tracker.pupil.quiet import run_quietly, silence_client
 from girsdf_ros.eye_tracker.pupil.video import VideoStream
 from girsdf_ros.eye_tracker.source import Sink
-from girsdf_ros.settings import EyeTrackerSettings
-from girsdf_ros.tasks import first_to_end
 
 
 class PupilSource:

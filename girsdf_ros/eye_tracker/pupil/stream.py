@@ -14,9 +14,9 @@ from aiortsp.rtsp.errors import RTSPResponseError
 from pupil_labs.realtime_api import RTSPRawStreamer
 from pupil_labs.realtime_api.models import Sensor, Status
 
+from girsdf_ros.common.tasks import first_to_end
 from girsdf_ros.eye_tracker.pupil.clock import PhoneClock, StreamClock
 from girsdf_ros.eye_tracker.pupil.health import Health
-from girsdf_ros.tasks import first_to_end
 
 TICK_S = 0.05
 """Waits are counted in these, so that a computer too busy to listen does not blame the phone."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pupil_labs.realtime_api import RTSPVideoFrameStreamer, VideoFrame
 from pupil_labs.realtime_api.models import Sensor, Status
 
-from girsdf_ros.eye_tracker.camera import Camera
+from girsdf_ros.common.camera import Camera
 from girsdf_ros.eye_tracker.pupil.clock import PhoneClock
 from girsdf_ros.eye_tracker.pupil.health import Health
 from girsdf_ros.eye_tracker.pupil.outlet import Outlet

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.paths import share_folder
 from girsdf_ros.eye_tracker.recordings.recording import Recording
-from girsdf_ros.paths import share_folder
 
 __all__ = ["Recording", "find_recordings", "open_recording"]
 

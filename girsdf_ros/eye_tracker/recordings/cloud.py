@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.tables import Kind, Rows, has_column, read_chunks
 from girsdf_ros.eye_tracker.recordings.pupil import PupilRecording, exported_part
 from girsdf_ros.eye_tracker.recordings.series import Series, timed_points
-from girsdf_ros.tables import Kind, Rows, has_column, read_chunks
 
 STAMP, X, Y = "timestamp [ns]", "gaze x [px]", "gaze y [px]"
 DOWNLOAD = (

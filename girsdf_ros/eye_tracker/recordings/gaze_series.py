@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from girsdf_ros.errors import UserError
-from girsdf_ros.eye_tracker.camera import Camera
+from girsdf_ros.common.camera import Camera
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.records import Gaze
+from girsdf_ros.common.tables import CHUNK_ROWS, Rows
 from girsdf_ros.eye_tracker.recordings.series import Series, refuse_rounded
-from girsdf_ros.records import Gaze
-from girsdf_ros.tables import CHUNK_ROWS, Rows
 
 LONGEST_RECORDING_S = 12 * 3600
 SLOWEST_GAZE_HZ = 2.0

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from girsdf_ros.common.records import Action, Floats, SceneObject
+from girsdf_ros.common.tables import Kind, Rows, read_chunks, refuse_rows
 from girsdf_ros.eye_tracker.recordings.gaze_series import LARGEST_FRACTION
 from girsdf_ros.eye_tracker.recordings.series import Series
-from girsdf_ros.records import Action, Floats, SceneObject
-from girsdf_ros.tables import Kind, Rows, read_chunks, refuse_rows
 
 CORNERS = ("x0", "y0", "x1", "y1")
 TimedObjects = tuple[float, tuple[SceneObject, ...]]

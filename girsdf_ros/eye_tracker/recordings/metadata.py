@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from girsdf_ros.errors import UserError, one_line
-from girsdf_ros.eye_tracker.camera import Camera, read_neon_calibration, read_scene_camera
+from girsdf_ros.common.camera import Camera, read_neon_calibration, read_scene_camera
+from girsdf_ros.common.errors import UserError, one_line
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.tables import CHUNK_ROWS, Rows
 from girsdf_ros.eye_tracker.recordings.pupil import PupilRecording
 from girsdf_ros.eye_tracker.recordings.series import Series, timed_points
-from girsdf_ros.tables import CHUNK_ROWS, Rows
 
 SCENE = "(?:PI world|Neon Scene Camera) v1"
 STAMP = np.dtype("<i8")

@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from girsdf_ros.errors import UserError
-from girsdf_ros.eye_tracker.camera import guessed_camera
+from girsdf_ros.common.camera import guessed_camera
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.records import Gaze, SceneObject
+from girsdf_ros.common.tables import Kind, Rows, has_column, read_chunks, refuse_rows
 from girsdf_ros.eye_tracker.recordings import labels
 from girsdf_ros.eye_tracker.recordings.cloud import STAMP
 from girsdf_ros.eye_tracker.recordings.gaze_series import GazeSeries
@@ -18,8 +20,6 @@ from girsdf_ros.eye_tracker.recordings.recording import Recording
 from girsdf_ros.eye_tracker.recordings.series import Series, timed_points
 from girsdf_ros.eye_tracker.recordings.video import Video
 from girsdf_ros.eye_tracker.source import Frame
-from girsdf_ros.records import Gaze, SceneObject
-from girsdf_ros.tables import Kind, Rows, has_column, read_chunks, refuse_rows
 
 STEP_HZ = 30
 SAME_TIME_S = 1e-6

@@ -8,13 +8,13 @@ from tokenize import TokenError
 
 import numpy as np
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.records import Floats
+from girsdf_ros.common.tables import Kind, Rows, read_chunks
 from girsdf_ros.eye_tracker.recordings.metadata import read_json
 from girsdf_ros.eye_tracker.recordings.native import native_gaze
 from girsdf_ros.eye_tracker.recordings.pupil import PupilRecording, exported_part, matched_part
 from girsdf_ros.eye_tracker.recordings.series import Series, timed_points
-from girsdf_ros.records import Floats
-from girsdf_ros.tables import Kind, Rows, read_chunks
 
 LEAST_CONFIDENCE = 0.6
 """Player's own default."""

@@ -9,16 +9,16 @@ from typing import cast
 import numpy as np
 from av import VideoFrame
 
-from girsdf_ros.errors import UserError
-from girsdf_ros.eye_tracker.camera import default_camera
+from girsdf_ros.common.camera import default_camera
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.records import Gaze
+from girsdf_ros.common.tables import Kind, read_chunks
 from girsdf_ros.eye_tracker.recordings.gaze_series import LONGEST_RECORDING_S, GazeSeries
 from girsdf_ros.eye_tracker.recordings.metadata import calibration_in
 from girsdf_ros.eye_tracker.recordings.recording import Recording
 from girsdf_ros.eye_tracker.recordings.series import Series, refuse_rounded, times_of
 from girsdf_ros.eye_tracker.recordings.video import Video
 from girsdf_ros.eye_tracker.source import Frame
-from girsdf_ros.records import Gaze
-from girsdf_ros.tables import Kind, read_chunks
 
 SPARE_STAMPS = 3
 """By how many an export's stamps and frames may differ in number and still belong together."""

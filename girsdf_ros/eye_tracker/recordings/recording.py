@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
 
+from girsdf_ros.common.records import Gaze
 from girsdf_ros.eye_tracker.source import Frame
-from girsdf_ros.records import Gaze
 
 
 class Recording(ABC):

@@ -7,8 +7,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from girsdf_ros.errors import UserError
-from girsdf_ros.tables import Rows
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.tables import Rows
 
 Result = TypeVar("Result")
 

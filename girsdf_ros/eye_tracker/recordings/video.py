@@ -10,7 +10,7 @@ import av
 import av.logging
 from av.container import InputContainer
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
 
 
 class Video:

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
 from girsdf_ros.gaze_yolo.detectors.detector import Detector
 from girsdf_ros.gaze_yolo.detectors.detr import Detr
 from girsdf_ros.gaze_yolo.detectors.yolo import Yolo

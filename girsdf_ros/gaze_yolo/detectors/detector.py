@@ -7,7 +7,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from girsdf_ros.records import Floats, Pixels
+from girsdf_ros.common.records import Floats, Pixels
 
 SAME_OBJECT_IOU = 0.6
 MOST_OBJECTS = 100

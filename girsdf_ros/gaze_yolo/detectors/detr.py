@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from girsdf_ros.errors import UserError, one_line
+from girsdf_ros.common.errors import UserError, one_line
+from girsdf_ros.common.geometry import from_centres
+from girsdf_ros.common.inference import open_session
+from girsdf_ros.common.output import whole_or_nothing
+from girsdf_ros.common.paths import cache_folder
+from girsdf_ros.common.records import Floats, Pixels
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
 from girsdf_ros.gaze_yolo.labels import COCO, COCO_IDS
-from girsdf_ros.geometry import from_centres
-from girsdf_ros.inference import open_session
-from girsdf_ros.output import whole_or_nothing
-from girsdf_ros.paths import cache_folder
-from girsdf_ros.records import Floats, Pixels
 
 REPOSITORY = "facebook/detr-resnet-50"
 REVISION = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"

@@ -8,12 +8,12 @@ import cv2
 import numpy as np
 import yaml
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.geometry import from_centres
+from girsdf_ros.common.inference import open_session
+from girsdf_ros.common.records import Floats, Pixels
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
 from girsdf_ros.gaze_yolo.labels import COCO
-from girsdf_ros.geometry import from_centres
-from girsdf_ros.inference import open_session
-from girsdf_ros.records import Floats, Pixels
 
 STRIDES = (8, 16, 32)
 DYNAMIC_SIZE = 416

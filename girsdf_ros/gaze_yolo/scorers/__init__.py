@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
+from girsdf_ros.common.settings import GazeYoloSettings
 from girsdf_ros.gaze_yolo.scorers.fixation import Fixation
 from girsdf_ros.gaze_yolo.scorers.gaze_head import GazeHead
 from girsdf_ros.gaze_yolo.scorers.gazeemd import GazeEmd
 from girsdf_ros.gaze_yolo.scorers.hitscan import HitScan
 from girsdf_ros.gaze_yolo.scorers.scorer import Scorer
-from girsdf_ros.settings import GazeYoloSettings
 
 SCORERS: dict[str, Callable[[GazeYoloSettings], Scorer]] = {
     "pretrained": GazeHead,

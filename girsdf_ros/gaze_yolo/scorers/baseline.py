@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.geometry import areas
+from girsdf_ros.common.records import AlignedGaze, Floats, Gaze, GazeMap, SceneObject
+from girsdf_ros.common.settings import GazeYoloSettings
 from girsdf_ros.gaze_yolo.scorers.dwell import Dwell
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
-from girsdf_ros.geometry import areas
-from girsdf_ros.records import AlignedGaze, Floats, Gaze, GazeMap, SceneObject
-from girsdf_ros.settings import GazeYoloSettings
 
 
 class Baseline(ABC):

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from girsdf_ros.common.records import AlignedGaze, Floats, SceneObject
+from girsdf_ros.common.settings import GazeYoloSettings
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
 from girsdf_ros.gaze_yolo.scorers.shares import distances_outside, sample_shares
-from girsdf_ros.records import AlignedGaze, Floats, SceneObject
-from girsdf_ros.settings import GazeYoloSettings
 
 HELD_SHARE = 0.7
 """Of the newest gaze. Well over half, so that gaze between two objects holds neither."""

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from girsdf_ros.common.records import AlignedGaze, Floats, Gaze
 from girsdf_ros.gaze_yolo.scorers.baseline import Baseline, contain, frontmost, last_look
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
-from girsdf_ros.records import AlignedGaze, Floats, Gaze
 
 
 class Fixation(Baseline):

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from girsdf_ros.common.records import AlignedGaze, Floats, Gaze, GazeMap, SceneObject
+from girsdf_ros.common.settings import GazeYoloSettings
 from girsdf_ros.gaze_yolo.scorers.dwell import Dwell
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
 from girsdf_ros.gaze_yolo.scorers.shares import sample_shares
-from girsdf_ros.records import AlignedGaze, Floats, Gaze, GazeMap, SceneObject
-from girsdf_ros.settings import GazeYoloSettings
 
 SPACING_S = 0.02
 """One sample in this time is read, so a fast tracker costs no more than a slow one."""

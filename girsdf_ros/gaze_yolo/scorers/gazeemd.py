@@ -9,12 +9,12 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from girsdf_ros.errors import UserError
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.records import AlignedGaze, Floats
+from girsdf_ros.common.settings import GazeYoloSettings
 from girsdf_ros.gaze_yolo.labels import plain, split_labels
 from girsdf_ros.gaze_yolo.scorers.baseline import Baseline, contain, frontmost, last_look
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
-from girsdf_ros.records import AlignedGaze, Floats
-from girsdf_ros.settings import GazeYoloSettings
 
 _SPREAD = NormalDist(sigma=0.25)
 _QUANTILES = [_SPREAD.inv_cdf(0.5 + (_SPREAD.cdf(0.5) - 0.5) * (i + 0.5) / 8) for i in range(8)]

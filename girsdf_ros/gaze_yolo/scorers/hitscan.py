@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from girsdf_ros.common.records import AlignedGaze, Floats
+from girsdf_ros.common.settings import GazeYoloSettings
 from girsdf_ros.gaze_yolo.scorers.baseline import Baseline, contain, frontmost
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
-from girsdf_ros.records import AlignedGaze, Floats
-from girsdf_ros.settings import GazeYoloSettings
 
 LONGEST_STEP = 3
 """In sample periods. Samples further apart are not consecutive: some between them were lost."""

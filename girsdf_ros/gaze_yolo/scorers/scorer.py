@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from girsdf_ros.records import Box, GazeMap, SceneObject
+from girsdf_ros.common.records import Box, GazeMap, SceneObject
 
 
 @dataclass(frozen=True)

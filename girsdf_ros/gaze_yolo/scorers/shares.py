@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from girsdf_ros.records import Floats
+from girsdf_ros.common.records import Floats
 
 LOOK_SPREAD = 0.2
 """Of a box's half size: looks at an object gather near its middle."""

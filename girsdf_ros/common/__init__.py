@@ -1,0 +1,1 @@
+"""What every part may use. Nothing here knows of a node, or imports ROS."""

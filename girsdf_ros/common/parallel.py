@@ -1,0 +1,66 @@
+"""Spreads independent jobs, such as recordings, over the cores."""
+
+import multiprocessing
+import os
+import signal
+import sys
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import TypeVar
+
+from girsdf_ros.common.interruption import end_with_parent, signalled
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+MOST_WORKERS = 16
+"""Each may load a detector of its own, at about half a gigabyte."""
+
+
+def map_in_processes(
+    work: Callable[[Job], Result], jobs: Sequence[Job]
+) -> Generator[Result, None, None]:
+    """Results in the jobs' order. `work`, jobs and results must pickle. The first error is raised
+    here, and ends the jobs that are still running."""
+    workers = min(len(jobs), len(os.sched_getaffinity(0)), MOST_WORKERS)
+    if workers < 2:
+        yield from map(work, jobs)
+        return
+    # Forking would copy a process whose decoder and inference threads are already running.
+    context = multiprocessing.get_context("spawn")
+    others = set(multiprocessing.active_children())
+    with ProcessPoolExecutor(workers, context, _prepare_worker) as pool:
+        try:
+            # pool.map would cancel jobs, and Python 3.11 then prints a traceback as workers end.
+            futures = deque(pool.submit(_unwinding, work, job) for job in jobs)
+            while futures:
+                yield futures.popleft().result()
+        except BaseException:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.terminate()
+            raise
+
+
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    end_with_parent()
+
+
+def _unwinding(work: Callable[[Job], Result], job: Job) -> Result:
+    """Told to end, a job unwinds first, which removes its unfinished output."""
+
+    def unwind(*_: object) -> None:
+        # The pool repeats the signal, which must not cut the clean-up short.
+        if not signalled.is_set():
+            signalled.set()
+            sys.exit()
+
+    signal.signal(signal.SIGTERM, unwind)
+    try:
+        return work(job)
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        # By the flag, since a library may turn the exit into another error, or swallow it.
+        if signalled.is_set():
+            os._exit(1)

@@ -1,0 +1,19 @@
+"""Where the package's own files are."""
+
+import os
+from pathlib import Path
+
+from girsdf_ros.common.errors import UserError
+
+
+def share_folder() -> Path:
+    """The folder that holds config/ and resource/: the checkout, or the prefix's share/girsdf."""
+    for parent in Path(__file__).resolve().parents:
+        for folder in (parent, parent / "share" / "girsdf"):
+            if (folder / "config" / "girsdf.yaml").is_file():
+                return folder
+    raise UserError("The install lacks share/girsdf/config/girsdf.yaml; install girsdf again.")
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "girsdf"

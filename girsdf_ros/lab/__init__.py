@@ -1,0 +1,1 @@
+"""Work beside the running graph: making data, fitting models and measuring."""

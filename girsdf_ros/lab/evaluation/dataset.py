@@ -1,0 +1,127 @@
+"""The labelled trials of some recordings, and the ways to split them into folds."""
+
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from unicodedata import normalize
+
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.records import Action
+from girsdf_ros.common.tables import Kind, has_column, read_chunks
+from girsdf_ros.eye_tracker.recordings import Recording
+from girsdf_ros.eye_tracker.recordings.labels import Trial
+from girsdf_ros.eye_tracker.recordings.metadata import read_json
+from girsdf_ros.gaze_yolo.labels import plain
+from girsdf_ros.lab.labelling.labels import Labels, fingerprint
+
+TRIAL_FOLDS = 5
+UNNAMED_SUBJECT = "unnamed"
+"""Recordings that name nobody may all be of one person."""
+
+
+@dataclass(frozen=True)
+class Case:
+    """A trial, with where it comes from and the label of its object."""
+
+    path: Path
+    recording: str
+    subject: str
+    trial: Trial
+    label: str
+    simulated: bool = False
+    model_labelled: bool = False
+    """Whether a detector drew the boxes."""
+
+
+Folds = dict[str, list[Case]]
+"""The cases that each fold holds out, by its name."""
+
+
+def read_cases(recordings: Iterable[Recording]) -> list[Case]:
+    # Named twice, a recording would count twice, and be on both sides of a split.
+    distinct = {recording.path.resolve(): recording for recording in recordings}
+    names = Counter(recording.name for recording in distinct.values())
+    cases = []
+    spellings: dict[str, str] = {}
+    for path, recording in distinct.items():
+        labels = Labels(recording)
+        if not (labels.folder / "trials.csv").exists():
+            raise UserError(
+                f"{labels.folder} has no trials.csv to score against. Add one with the columns "
+                "start, end, object_id and action, or leave the recording out."
+            )
+        known = {item.id: item.label for _, objects in labels.objects() for item in objects}
+        name = recording.name if names[recording.name] == 1 else str(recording.path)
+        subject = labels.subject() or UNNAMED_SUBJECT
+        # Typed as p1 and as P1, one person would be on both sides of a split.
+        subject = spellings.setdefault(plain(normalize("NFKC", subject)), subject)
+        about = labels.folder / "recording.json"
+        simulated = subject == "simulated" or (
+            about.exists() and read_json(about).get("simulated") is True
+        )
+        by_model = bool(known) and _model_labelled(labels.folder / "objects.csv")
+        for trial in dict.fromkeys(labels.trials()):
+            if trial.action is not Action.NONE and trial.object_id not in known:
+                raise UserError(
+                    f"The trial at {trial.start:g} s of {labels.folder} names object "
+                    f"{trial.object_id}, which objects.csv lacks. Correct the id, or add its boxes."
+                )
+            label = known.get(trial.object_id, "")
+            cases.append(Case(path, name, subject, trial, label, simulated, by_model))
+    if not cases:
+        raise UserError("There is no trial to score. Add rows to trials.csv.")
+    return cases
+
+
+def refuse_copies(recordings: Iterable[Recording]) -> None:
+    """A backup, or a bag made from a recording, would count twice and leak between folds."""
+    first: dict[object, Path] = {}
+    for recording in recordings:
+        labels, path = Labels(recording), recording.path.resolve()
+        key = labels.subject(), tuple(labels.trials()), fingerprint(recording)
+        if (original := first.setdefault(key, path)) != path:
+            raise UserError(f"{original} and {path} hold the same gaze and trials. Leave one out.")
+
+
+def _model_labelled(objects: Path) -> bool:
+    chunks = read_chunks(objects, {"origin": Kind.TEXT}) if has_column(objects, "origin") else ()
+    return any("model-labelled" in rows["origin"] for rows in chunks)
+
+
+def tell_actions_apart(cases: Iterable[Case]) -> bool:
+    """Without both kinds of trial, always answering the one kind would score perfectly."""
+    return {Action.GRASP, Action.VIEW} <= {case.trial.action for case in cases}
+
+
+def by_subject(cases: Iterable[Case]) -> Folds:
+    folds = defaultdict(list)
+    for case in cases:
+        folds[case.subject].append(case)
+    return dict(sorted(folds.items()))
+
+
+def refuse_unnamed(subjects: Folds) -> None:
+    """Before anything is fitted without one subject."""
+    if UNNAMED_SUBJECT in subjects:
+        raise UserError(
+            f"{subjects[UNNAMED_SUBJECT][0].path} names no subject, so one person could be on "
+            "both sides of the split; add the subject to its recording.json, or use --split trial."
+        )
+
+
+def by_trial(cases: Sequence[Case]) -> Folds:
+    """Deals each subject's repetitions of each task over the folds, as the paper does."""
+    dealt = sorted(shuffled(cases), key=lambda case: (case.subject, case.trial.action, case.label))
+    return {f"fold {n + 1}": dealt[n::TRIAL_FOLDS] for n in range(min(TRIAL_FOLDS, len(cases)))}
+
+
+def shuffled(cases: Iterable[Case]) -> list[Case]:
+    """The same way each time, in whatever order the recordings were named."""
+    order = sorted(cases, key=lambda case: (case.recording, case.trial.start))
+    random.Random(0).shuffle(order)
+    return order
+
+
+SPLITS = {"subject": by_subject, "trial": by_trial}

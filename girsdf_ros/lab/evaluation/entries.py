@@ -1,0 +1,79 @@
+"""The rows of an evaluation: each a model with a fusion."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.settings import Settings
+from girsdf_ros.fusion.fusers import FUSERS
+from girsdf_ros.gaze_yolo.scorers import SCORERS
+from girsdf_ros.model_card import GAZE_YOLO, RECURRENT, fit_to_models
+
+FITTED_EMD = "gazeemd-roc"
+BASELINES = ("gazeemd", "fixation", "hitscan")
+Loader = Callable[[Mapping[str, object]], Settings]
+"""The user's settings, with some more changes."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    model: str
+    fusion: str
+    look_s: float | None = None
+
+    @property
+    def name(self) -> str:
+        look = "" if self.look_s is None else f" {1000 * self.look_s:g} ms"
+        return self.model + look + ("" if self.fusion == "none" else f" + {self.fusion}")
+
+    @property
+    def is_fitted(self) -> bool:
+        """Whether some of it is fitted anew for each fold."""
+        return self.model in (FITTED_EMD, GAZE_YOLO) or self.fusion in RECURRENT
+
+    def settings(self, load: Loader) -> Settings:
+        """Those of `girsdf run`, with an untrained stand-in for what is still to be fitted."""
+        stand_ins = {FITTED_EMD: "gazeemd", GAZE_YOLO: "pretrained"}
+        changes: dict[str, object] = {
+            "gaze_yolo.model": stand_ins.get(self.model, self.model),
+            "fusion.fusion": "none"
+            if self.is_fitted and self.fusion not in FUSERS
+            else self.fusion,
+        }
+        if self.look_s is not None:
+            window_s = max(self.look_s, load(changes).gaze_alignment.window_s)
+            changes |= {"gaze_yolo.look_s": self.look_s, "gaze_alignment.window_s": window_s}
+        return fit_to_models(load(changes))
+
+
+@dataclass(frozen=True)
+class Plan:
+    entries: Sequence[Entry]
+    load: Loader
+    splits: Sequence[str]
+    from_s: float = 0.0
+    curves: bool = False
+    epochs: int | None = None
+
+
+def make_entries(
+    models: Sequence[str], fusions: Sequence[str], looks_s: Sequence[float]
+) -> list[Entry]:
+    """Every pair that fits. A fusion network reads only a Gaze-YOLO."""
+    entries = [
+        Entry(model, fusion, look_s)
+        for model in models
+        for look_s in (looks_s if model in (*BASELINES, FITTED_EMD) else [None])
+        for fusion in fusions
+        if fusion in FUSERS or model not in (*SCORERS, FITTED_EMD)
+    ]
+    for fusion in fusions:
+        if fusion not in {entry.fusion for entry in entries}:
+            raise UserError(
+                f"--fusion {fusion} fits none of the models; give {' or '.join(FUSERS)}, "
+                "or add a Gaze-YOLO as --model, which a fusion network reads."
+            )
+    for model in models:
+        if model not in {entry.model for entry in entries}:
+            raise UserError(f"--model {model} fits no fusion network; add --fusion hmm or none.")
+    return list(dict.fromkeys(entries))

@@ -1,0 +1,58 @@
+"""Fits to a fold's training trials whatever an entry leaves open."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.settings import Settings
+from girsdf_ros.gaze_yolo.scorers.gazeemd import write_thresholds
+from girsdf_ros.lab.evaluation import roc
+from girsdf_ros.lab.evaluation.dataset import Case, tell_actions_apart
+from girsdf_ros.lab.evaluation.entries import FITTED_EMD, Entry, Plan
+from girsdf_ros.lab.evaluation.outcome import Outcome
+from girsdf_ros.lab.evaluation.scoring import Scored
+from girsdf_ros.model_card import GAZE_YOLO, RECURRENT
+
+
+class Fitting:
+    def __init__(
+        self, cases: Sequence[Case], plan: Plan, scratch: Path, tell: Callable[[str], None]
+    ) -> None:
+        self._load = plan.load
+        if any(entry.is_fitted and entry.model != FITTED_EMD for entry in plan.entries):
+            if not tell_actions_apart(cases):
+                raise UserError(
+                    "A network learns from both grasp and view trials, and these recordings lack "
+                    "one kind. Add such trials, or compare untrained models."
+                )
+            try:
+                from girsdf_ros.lab.evaluation.retraining import Retraining
+
+                self._train = Retraining(cases, plan, scratch, tell)
+            except ModuleNotFoundError as error:
+                raise UserError(
+                    f"Training needs {error.name}; in the checkout, pip install '.[train]'."
+                ) from error
+
+    def fit(
+        self, entry: Entry, training: Sequence[Case], part: Sequence[Case], scored: Scored
+    ) -> Settings:
+        """A fusion network learns from only `part` of the `training` trials."""
+        if entry.model == FITTED_EMD:
+            settings = entry.settings(self._load)
+            return with_thresholds(settings, (scored[settings][case] for case in training))
+        if entry.model == GAZE_YOLO:
+            entry = replace(entry, model=self._train.gaze_yolo(entry, training))
+        if entry.fusion in RECURRENT:
+            entry = replace(entry, fusion=self._train.recurrent(entry, part))
+        return entry.settings(self._load)
+
+
+def with_thresholds(settings: Settings, outcomes: Iterable[Outcome]) -> Settings:
+    """Eq. 5 for each label. Ids and positions play no part, so it carries over to other tables."""
+    evidence = roc.pool(outcome.evidence for outcome in outcomes)
+    degrees = {label: -roc.best_threshold(part) for label, part in evidence.items()}
+    text = write_thresholds({k: value for k, value in degrees.items() if not math.isnan(value)})
+    return replace(settings, gaze_yolo=replace(settings.gaze_yolo, emd_thresholds=text))

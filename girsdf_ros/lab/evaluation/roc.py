@@ -1,0 +1,46 @@
+"""ROC curves: their area, and GazeEMD's threshold (Eq. 5)."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from girsdf_ros.common.records import Floats
+from girsdf_ros.lab.evaluation.outcome import Evidence
+
+
+def pool(parts: Iterable[Mapping[str, Evidence]]) -> dict[str, Evidence]:
+    """Joins each label's evidence. Labels that lack either targets or others have no curve."""
+    lists = defaultdict(list)
+    for part in parts:
+        for label, evidence in part.items():
+            lists[label].append(evidence)
+    joined = {
+        label: (np.concatenate([e[0] for e in found]), np.concatenate([e[1] for e in found]))
+        for label, found in lists.items()
+    }
+    return {label: e for label, e in joined.items() if e[1].any() and not e[1].all()}
+
+
+def area_under_curve(evidence: Evidence) -> float:
+    """How often a target outscores another object; a tie counts half."""
+    scores, is_target = evidence
+    targets, others = np.sort(scores[is_target]), np.sort(scores[~is_target])
+    beaten = others.searchsorted(targets, "left") + others.searchsorted(targets, "right")
+    return float(beaten.mean() / 2 / len(others))
+
+
+def best_threshold(evidence: Evidence) -> float:
+    """The score to exceed for the most TPR - FPR; NaN where none beats chance."""
+    scores, is_target = evidence
+    targets, others = np.sort(scores[is_target]), np.sort(scores[~is_target])
+    cuts = targets[np.isfinite(targets)]
+    passed_by: Floats = others.searchsorted(cuts) / len(others)
+    gain = passed_by - targets.searchsorted(cuts) / len(targets)
+    if gain.max(initial=0) <= 0:
+        return math.nan
+    # Any cut down to the next lower score does as well, and half way leaves room on both sides.
+    cut = float(cuts[gain.argmax()])
+    lower = scores[np.isfinite(scores) & (scores < cut)]
+    return (cut + float(lower.max())) / 2 if len(lower) else float(np.nextafter(cut, -math.inf))

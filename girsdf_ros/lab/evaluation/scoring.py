@@ -1,0 +1,177 @@
+"""Runs recordings through the pipeline, and keeps what happened in their trials."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.parallel import map_in_processes
+from girsdf_ros.common.records import Intention, SceneObject
+from girsdf_ros.common.settings import Settings
+from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.gaze_yolo.labels import plain
+from girsdf_ros.gaze_yolo.scorers.gazeemd import threshold_key
+from girsdf_ros.lab.evaluation import observation
+from girsdf_ros.lab.evaluation.dataset import Case
+from girsdf_ros.lab.evaluation.detection import Picture
+from girsdf_ros.lab.evaluation.outcome import Outcome, Rules
+from girsdf_ros.lab.evaluation.trace import NO_TARGET, LabelledScene, Trace
+from girsdf_ros.lab.labelling.labels import Labels
+from girsdf_ros.pipeline import Step, run_side_by_side
+
+Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
+Scored = dict[Settings, dict[Case, Outcome]]
+
+
+class Scoring:
+    def __init__(
+        self, cases: Iterable[Case], rules: Rules, scratch: Path, progress: Progress
+    ) -> None:
+        self._rules, self._scratch, self._progress = rules, scratch, progress
+        self._cases: defaultdict[Path, list[Case]] = defaultdict(list)
+        for case in cases:
+            self._cases[case.path].append(case)
+
+    def __call__(self, wanted: Mapping[Settings, Iterable[Case]]) -> Scored:
+        """One pass over the recordings, for every settings' cases."""
+        by_path: defaultdict[Path, dict[Settings, set[Case]]] = defaultdict(dict)
+        for settings, cases in wanted.items():
+            for case in cases:
+                by_path[case.path].setdefault(settings, set()).add(case)
+        jobs = [
+            _Job(path, cases, by_path[path], self._rules, self._scratch / f"sightings-{number}")
+            for number, (path, cases) in enumerate(self._cases.items())
+            if path in by_path
+        ]
+        scored: Scored = {settings: {} for settings in wanted}
+        for part in self._progress(map_in_processes(_score, jobs), "Scoring", len(jobs)):
+            for settings, outcomes in part.items():
+                scored[settings] |= outcomes
+        return scored
+
+
+@dataclass(frozen=True)
+class _Job:
+    path: Path
+    cases: list[Case]
+    wanted: dict[Settings, set[Case]]
+    rules: Rules
+    sightings: Path
+
+
+@dataclass
+class _Notes:
+    """Of one settings in one trial, while it lasts."""
+
+    intentions: list[Intention] = field(default_factory=list)
+    commits: list[tuple[float, int]] = field(default_factory=list)
+    evidence: defaultdict[str, list[tuple[float, bool]]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
+    picture: Picture | None = None
+
+
+class _Frame:
+    """Works out each observation once, for all the settings that share it."""
+
+    def __init__(self, labelled: tuple[SceneObject, ...]) -> None:
+        self._labelled = labelled
+        self._objects: dict[int, tuple[dict[int, int], list[float]]] = {}
+        self._pictures: dict[str, Picture | None] = {}
+
+    def note(self, notes: _Notes, case: Case, from_s: float, seen: Step, settings: Settings) -> int:
+        """Returns the labels' id of the target."""
+        scorer, trial, intention = settings.gaze_yolo, case.trial, seen.intention
+        if id(seen.scored) not in self._objects:
+            ids = observation.labelled_ids(seen, self._labelled)
+            self._objects[id(seen.scored)] = ids, observation.roc_scores(seen, scorer)
+        ids, scores = self._objects[id(seen.scored)]
+        target = ids.get(intention.object_id, NO_TARGET)
+        notes.intentions.append(replace(intention, object_id=target))
+        if intention.time >= trial.start + from_s:
+            for item, score in zip(seen.scored.objects, scores, strict=True):
+                is_target = ids[item.id] == trial.object_id
+                notes.evidence[threshold_key(item.label)].append((score, is_target))
+        if notes.picture is None and intention.time >= (trial.start + trial.end) / 2:
+            if (network := observation.network_of(scorer)) not in self._pictures:
+                self._pictures[network] = observation.picture(seen, scorer, self._labelled)
+            notes.picture = self._pictures[network]
+        return target
+
+
+def _score(job: _Job) -> Scored:
+    recording, variants = open_recording(job.path), list(job.wanted)
+    scene = LabelledScene(Labels(recording).objects())
+    labels = {case.trial.object_id: plain(case.label) for case in job.cases}
+    labels.pop(NO_TARGET, None)
+    coming = deque(job.cases)
+    running: dict[Case, dict[int, _Notes]] = {}
+    scored: Scored = {settings: {} for settings in variants}
+    last_commits = [0] * len(variants)
+    stray_commits: list[list[float]] = [[] for _ in variants]
+
+    def finish(case: Case) -> None:
+        for n, notes in running.pop(case).items():
+            scored[variants[n]][case] = _outcome(case, job.rules, notes, labels)
+
+    for results in run_side_by_side(recording, variants, job.sightings):
+        time = results[0].intention.time
+        while coming and coming[0].trial.start <= time:
+            case = coming.popleft()
+            running[case] = {n: _Notes() for n, s in enumerate(variants) if case in job.wanted[s]}
+        for case in [case for case in running if case.trial.end <= time]:
+            finish(case)
+        # Commit ids only grow, and one that comes back after a lapse is not acted on again.
+        committing = {n for n, s in enumerate(results) if s.intention.commit_id > last_commits[n]}
+        for n in committing:
+            last_commits[n] = results[n].intention.commit_id
+            if not running:
+                stray_commits[n].append(time)
+        if running:
+            labelled = scene.at(time)
+            labels |= {item.id: plain(item.label) for item in labelled if item.id not in labels}
+            frame = _Frame(labelled)
+        for case, all_notes in running.items():
+            for n, notes in all_notes.items():
+                target = frame.note(notes, case, job.rules.from_s, results[n], variants[n])
+                if n in committing:
+                    notes.commits.append((time, target))
+    if coming:
+        raise _no_frames(coming[0])
+    for case in list(running):
+        finish(case)
+
+    starts = np.array([case.trial.start for case in job.cases])
+    for outcomes, times in zip(scored.values(), stray_commits, strict=True):
+        for row in (starts.searchsorted(times) - 1).clip(0):
+            if before := outcomes.get(job.cases[row]):
+                outcomes[before.case] = replace(
+                    before, unlabelled_commits=before.unlabelled_commits + 1
+                )
+    return scored
+
+
+def _outcome(case: Case, rules: Rules, notes: _Notes, labels: dict[int, str]) -> Outcome:
+    if not notes.intentions:
+        raise _no_frames(case)
+    columns = {label: np.array(rows).T for label, rows in notes.evidence.items()}
+    return Outcome(
+        case,
+        rules,
+        Trace.of(notes.intentions),
+        labels,
+        tuple(notes.commits),
+        evidence={k: (c[0].astype(np.float32), c[1].astype(bool)) for k, c in columns.items()},
+        picture=notes.picture,
+    )
+
+
+def _no_frames(case: Case) -> UserError:
+    return UserError(
+        f"{case.path} has no frame in its trial from {case.trial.start:g} to {case.trial.end:g} s. "
+        "Give trials.csv in seconds, on the clock of `girsdf run`."
+    )

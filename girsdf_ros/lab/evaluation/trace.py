@@ -1,0 +1,85 @@
+"""A recording's intentions as arrays, naming objects by the ids of its labels."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from girsdf_ros.common.geometry import iou
+from girsdf_ros.common.records import Box, Floats, Intention, SceneObject
+from girsdf_ros.eye_tracker.recordings.labels import TimedObjects, Trial
+
+Ints = NDArray[np.int64]
+NO_TARGET, UNLABELLED = -1, -2
+SAME_OBJECT_IOU = 0.3
+"""Low, since the question is which object is meant and not how well its box fits."""
+ROUNDING_S = 1e-3
+"""A label's time may have been rounded up from its frame's."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A row for each frame."""
+
+    time: Floats
+    object_id: Ints
+    action: Ints
+    p_target: Floats
+    commit_id: Ints
+
+    @classmethod
+    def of(
+        cls, intentions: Sequence[Intention], scenes: Iterable[TimedObjects] | None = None
+    ) -> Self:
+        """With video, ids are the tracker's: give `Labels.objects()` to match them by overlap."""
+        ids = [item.object_id for item in intentions]
+        if scenes is not None:
+            labelled = LabelledScene(scenes)
+            ids = [
+                NO_TARGET if item.object_id < 0 else labelled_id(item.box, labelled.at(item.time))
+                for item in intentions
+            ]
+        return cls(
+            np.array([item.time for item in intentions], dtype=float),
+            np.array(ids, dtype=np.int64),
+            np.array([item.action for item in intentions], dtype=np.int64),
+            np.array([item.p_target for item in intentions], dtype=float),
+            np.array([item.commit_id for item in intentions], dtype=np.int64),
+        )
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __getitem__(self, rows: slice) -> Self:
+        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    def during(self, trial: Trial, from_s: float = 0.0) -> Self:
+        """The frames from `from_s` into the trial, and before its end."""
+        return self[slice(*self.time.searchsorted((trial.start + from_s, trial.end)))]
+
+    def right(self, trial: Trial) -> NDArray[np.bool_]:
+        """Which frames have the trial's object and action."""
+        return np.logical_and(self.object_id == trial.object_id, self.action == trial.action)
+
+
+class LabelledScene:
+    """Looks up the labelled objects at times that never go back."""
+
+    def __init__(self, scenes: Iterable[TimedObjects]) -> None:
+        self._scenes: Iterator[TimedObjects] = iter(scenes)
+        self._present: tuple[SceneObject, ...] = ()
+        self._coming = next(self._scenes, None)
+
+    def at(self, time: float) -> tuple[SceneObject, ...]:
+        while self._coming and self._coming[0] <= time + ROUNDING_S:
+            self._present, self._coming = self._coming[1], next(self._scenes, None)
+        return self._present
+
+
+def labelled_id(box: Box, labelled: Sequence[SceneObject]) -> int:
+    if not labelled:
+        return UNLABELLED
+    overlaps = iou(np.array([box]), np.array([item.box for item in labelled]))[0]
+    return labelled[overlaps.argmax()].id if overlaps.max() >= SAME_OBJECT_IOU else UNLABELLED

@@ -1,0 +1,195 @@
+"""COCO, the format that both CVAT and Label Studio read and write."""
+
+import json
+import math
+import re
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+
+from girsdf_ros.common.errors import UserError, one_line
+from girsdf_ros.common.geometry import areas, clip_boxes
+from girsdf_ros.common.records import Box, Pixels, SceneObject
+from girsdf_ros.eye_tracker.recordings import Recording
+from girsdf_ros.lab.labelling.keyframes import Keyframes
+from girsdf_ros.lab.labelling.labels import fingerprint
+from girsdf_ros.lab.labelling.pictures import write_picture
+
+# The tools put folders and hashes before a picture's name, so only its end identifies it.
+NAME_END = re.compile(r"-([0-9a-f]{8})-(\d{6,})\.\w+$")
+LARGEST_JSON_BYTES = 500_000_000
+MALFORMED = (ValueError, TypeError, KeyError, AttributeError, ArithmeticError, zipfile.BadZipFile)
+
+
+def picture_prefix(recording: Recording) -> str:
+    return f"{re.sub(r'[^A-Za-z0-9-]+', '_', recording.name)[:80]}-{fingerprint(recording)}"
+
+
+class CocoExport:
+    """A data set in the layout of CVAT's "COCO 1.0"."""
+
+    def __init__(self, folder: Path) -> None:
+        self._pictures = folder / "images" / "default"
+        self._file = folder / "annotations" / "instances_default.json"
+        self._pictures.mkdir(parents=True)
+        self._file.parent.mkdir()
+        self._images: list[dict[str, object]] = []
+        self._annotations: list[dict[str, object]] = []
+        self._categories: dict[str, int] = {}
+        self.origins: set[str] = set()
+
+    def __len__(self) -> int:
+        return len(self._images)
+
+    def category(self, label: str) -> int:
+        return self._categories.setdefault(label, len(self._categories) + 1)
+
+    def add(self, prefix: str, frame: int, picture: Pixels, objects: Sequence[SceneObject]) -> None:
+        name, (height, width) = f"{prefix}-{frame:06}.jpg", picture.shape[:2]
+        write_picture(self._pictures / name, picture)
+        image_id = len(self._images) + 1
+        self._images.append({"id": image_id, "file_name": name, "width": width, "height": height})
+        for item in objects:
+            x0, y0, x1, y1 = clip_boxes(np.array(item.box), width, height).tolist()
+            self._annotations.append(
+                {
+                    "id": len(self._annotations) + 1,
+                    "image_id": image_id,
+                    "category_id": self.category(item.label),
+                    "bbox": [x0, y0, x1 - x0, y1 - y0],
+                    "area": (x1 - x0) * (y1 - y0),
+                    "iscrowd": 0,
+                    "segmentation": [],  # CVAT's reader refuses a box without it.
+                }
+            )
+
+    def finish(self) -> None:
+        fields = {
+            "info": {"description": f"Boxes: {', '.join(sorted(self.origins))}"},
+            "licenses": [],
+            "categories": [{"id": n, "name": name} for name, n in self._categories.items()],
+            "images": self._images,
+            "annotations": self._annotations,
+        }
+        self._file.write_text(json.dumps(fields))
+
+
+class CocoImport:
+    """A .json, or the .zip that either tool downloads."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._boxes: dict[str, dict[int, list[tuple[str, Box]]]] = defaultdict(dict)
+        """By fingerprint and frame, in fractions of the picture, which a tool may have scaled."""
+        try:
+            for document in _documents(path):
+                self._add(json.loads(document))
+        except OSError as error:
+            raise UserError(
+                f"Cannot read {path}: {error.strerror}. Give a .json or .zip."
+            ) from error
+        except MALFORMED as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else one_line(error)
+            raise UserError(f"{path} is not COCO: {cause}. Export it again, as COCO.") from error
+
+    def check(self, recording: Recording) -> None:
+        frames = self._boxes.get(fingerprint(recording))
+        if not frames:
+            raise UserError(
+                f"{self.path} has no picture of {recording.name}. Leave that recording out, or "
+                "keep the file names that --export gave."
+            )
+        if not any(frames.values()):
+            raise UserError(f"{self.path} has no box for {recording.name}. Save, and export again.")
+
+    def keyframes(self, recording: Recording, size: tuple[int, int], count: int) -> Keyframes:
+        frames = self._boxes[fingerprint(recording)]
+        if max(frames) >= count:
+            raise UserError(
+                f"{self.path} has frame {max(frames)}, past the end of {recording.name}. "
+                "Keep the file names that --export gave."
+            )
+        scale = np.tile(size, 2)
+        return {
+            frame: [(label, tuple((scale * box).tolist())) for label, box in boxes]
+            for frame, boxes in frames.items()
+        }
+
+    def _add(self, fields: Any) -> None:
+        if not isinstance(fields, dict):
+            raise TypeError("it is a list, like Label Studio's own JSON")
+        labels = {int(each["id"]): _label(each["name"]) for each in _unique(fields, "categories")}
+        images = {int(image["id"]): image for image in _unique(fields, "images")}
+        boxes: dict[int, list[tuple[str, Box]]] = {image_id: [] for image_id in images}
+        for mark in fields["annotations"]:
+            image_id, category = int(mark["image_id"]), int(mark["category_id"])
+            if image_id not in images or category not in labels:
+                raise ValueError(f"a box has the unlisted image {image_id} or category {category}")
+            boxes[image_id].append((labels[category], _fractions(mark, images[image_id])))
+        for image_id, image in images.items():
+            if named := NAME_END.search(image["file_name"].strip()):
+                frames, frame = self._boxes[named[1]], int(named[2])
+                if frame in frames:
+                    raise UserError(f"{self.path} has {image['file_name']} twice. Keep one.")
+                frames[frame] = boxes[image_id]
+            elif boxes[image_id]:
+                raise UserError(
+                    f"{self.path} has boxes on {image['file_name']}, which names no frame. "
+                    "Keep the file names that --export gave."
+                )
+
+
+def _documents(path: Path) -> Iterator[bytes]:
+    if not zipfile.is_zipfile(path):
+        _refuse_huge(path, path.stat().st_size)
+        yield path.read_bytes()
+        return
+    with zipfile.ZipFile(path) as archive:
+        members = [
+            member
+            for member in archive.infolist()
+            if member.filename.endswith(".json") and "__MACOSX" not in member.filename
+        ]
+        if not members:
+            raise ValueError("it holds no .json")
+        _refuse_huge(path, sum(member.file_size for member in members))
+        yield from map(archive.read, members)
+
+
+def _refuse_huge(path: Path, size: int) -> None:
+    if size > LARGEST_JSON_BYTES:
+        raise UserError(f"{path} has over {LARGEST_JSON_BYTES / 1e6:g} MB of JSON. Split the task.")
+
+
+def _unique(fields: Any, section: str) -> list[Any]:
+    entries = list(fields[section])
+    if len({int(entry["id"]) for entry in entries}) < len(entries):
+        raise ValueError(f"two {section} have one id")
+    return entries
+
+
+def _label(name: object) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise ValueError("a category has no name")
+    return normalize("NFC", " ".join(name.split()))
+
+
+def _fractions(mark: Any, image: Any) -> Box:
+    x, y, width, height = map(float, mark["bbox"])
+    centre, half = np.array([x + width / 2, y + height / 2]), np.array([width, height]) / 2
+    # CVAT gives a turned rectangle as it was before turning.
+    turn = math.radians(float(dict(mark.get("attributes") or {}).get("rotation", 0)))
+    half = abs(math.cos(turn)) * half + abs(math.sin(turn)) * half[::-1]
+    size = np.array([1 / float(image["width"]), 1 / float(image["height"])])
+    box = clip_boxes(np.r_[(centre - half) * size, (centre + half) * size], 1, 1)
+    if not areas(box) > 0 or max(x + width, y + height) <= 1:
+        raise UserError(
+            f"The box {mark['bbox']} on {image['file_name']} covers no pixel of it. Delete it, or "
+            "give x, y, width and height in pixels."
+        )
+    return tuple(box.tolist())

@@ -1,0 +1,109 @@
+"""Gives each object one id for a whole recording.
+
+The tracker forgets an object that is out of sight for seconds, and Label Studio keeps no ids.
+"""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from girsdf_ros.common.geometry import iou
+from girsdf_ros.common.records import Box, SceneObject
+from girsdf_ros.eye_tracker.recordings.labels import TimedObjects
+from girsdf_ros.lab.evaluation.trace import LabelledScene
+from girsdf_ros.lab.labelling.motion import Motion
+
+DRIFT_PX_PER_S = 10.0
+"""What a second between two sightings counts for, against a pixel between their places."""
+LATER_SIGHTINGS = 30
+SAME_OBJECT_IOU = 0.5
+COMPARED_EVERY = 10
+
+
+@dataclass(eq=False)
+class Track:
+    label: str
+    boxes: dict[int, Box]
+    """By the frame's number."""
+
+
+def merge_sightings(sightings: Iterable[Track], motion: Motion) -> list[Track]:
+    """Joins those of one label that are never seen together, the nearest first."""
+    ordered = sorted(sightings, key=lambda track: min(track.boxes))
+    owner = list(range(len(ordered)))
+    for _, first, second in sorted(_candidates(ordered, motion)):
+        kept, joined = sorted((_root(owner, first), _root(owner, second)))
+        if kept != joined and ordered[kept].boxes.keys().isdisjoint(ordered[joined].boxes.keys()):
+            ordered[kept].boxes |= ordered[joined].boxes
+            owner[joined] = kept
+    return [track for number, track in enumerate(ordered) if owner[number] == number]
+
+
+def numbered_scenes(
+    tracks: Sequence[Track],
+    times: Sequence[float],
+    earlier: Sequence[TimedObjects],
+    reserved: Collection[int],
+) -> list[TimedObjects]:
+    """An object keeps the id that it has in `earlier`, since trials refer to it. A new one gets
+    none of those ids or the `reserved` ones, so that no trial comes to mean another object."""
+    ids: dict[Track, int] = {}
+    for (track, earlier_id), _ in _agreement(tracks, times, earlier).most_common():
+        if track not in ids and earlier_id not in ids.values():
+            ids[track] = earlier_id
+    taken = {*reserved, *(item.id for _, objects in earlier for item in objects)}
+    free = (number for number in count() if number not in taken)
+    ids |= {track: next(free) for track in tracks if track not in ids}
+
+    scenes: list[list[SceneObject]] = [[] for _ in times]
+    for track in sorted(tracks, key=ids.__getitem__):
+        for frame, box in track.boxes.items():
+            scenes[frame].append(SceneObject(ids[track], track.label, box))
+    return [(time, tuple(objects)) for time, objects in zip(times, scenes, strict=True)]
+
+
+def _candidates(ordered: Sequence[Track], motion: Motion) -> Iterator[tuple[float, int, int]]:
+    by_label = defaultdict(list)
+    for number, track in enumerate(ordered):
+        by_label[track.label].append(number)
+    for numbers in by_label.values():
+        starts = [min(ordered[number].boxes) for number in numbers]
+        places = np.array(
+            [motion.place(ordered[n].boxes[f], f) for n, f in zip(numbers, starts, strict=True)]
+        )
+        for number in numbers:
+            end = max(ordered[number].boxes)
+            later = slice(after := bisect_right(starts, end), after + LATER_SIGHTINGS)
+            apart = places[later] - motion.place(ordered[number].boxes[end], end)
+            for other, start, (x, y) in zip(numbers[later], starts[later], apart, strict=True):
+                waited = motion.times[start] - motion.times[end]
+                yield np.hypot(x, y) + DRIFT_PX_PER_S * waited, number, other
+
+
+def _root(owner: list[int], number: int) -> int:
+    while owner[number] != number:
+        owner[number] = owner[owner[number]]
+        number = owner[number]
+    return number
+
+
+def _agreement(
+    tracks: Sequence[Track], times: Sequence[float], earlier: Sequence[TimedObjects]
+) -> Counter[tuple[Track, int]]:
+    """In how many frames each track covers each earlier object."""
+    agreement: Counter[tuple[Track, int]] = Counter()
+    scene = LabelledScene(iter(earlier))
+    for frame in range(0, len(times), COMPARED_EVERY):
+        objects = scene.at(times[frame])
+        present = [track for track in tracks if frame in track.boxes]
+        if objects and present:
+            boxes = np.array([track.boxes[frame] for track in present])
+            same = iou(boxes, np.array([item.box for item in objects])) >= SAME_OBJECT_IOU
+            agreement.update(
+                (present[row], objects[column].id) for row, column in np.argwhere(same)
+            )
+    return agreement

@@ -1,0 +1,122 @@
+"""Which trials to learn from: checking their labels, and holding some of them out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.records import Action
+from girsdf_ros.eye_tracker.recordings import Recording, open_recording
+from girsdf_ros.eye_tracker.recordings.labels import TimedObjects, Trial
+from girsdf_ros.gaze_yolo.labels import plain
+from girsdf_ros.lab.evaluation.dataset import (
+    Case,
+    by_subject,
+    by_trial,
+    refuse_unnamed,
+    shuffled,
+    tell_actions_apart,
+)
+from girsdf_ros.lab.evaluation.trace import ROUNDING_S, LabelledScene
+from girsdf_ros.lab.labelling.labels import Labels
+
+SETTLED_S = 0.6
+"""Before this, the eyes are still on their way to a trial's object, so its label says nothing."""
+FAULTS_NAMED = 8
+
+
+def check_labels(recordings: Iterable[Recording]) -> None:
+    """Names every recording's faults at once, so that they can be mended in one go."""
+    faults = [f"{item.path}: {fault}" for item in recordings for fault in _faults(item)]
+    if faults:
+        more = f" There are {len(faults) - FAULTS_NAMED} more." * (len(faults) > FAULTS_NAMED)
+        raise UserError(
+            f"The labels are not fit to train on. {' '.join(faults[:FAULTS_NAMED])}{more}"
+        )
+
+
+def _faults(recording: Recording) -> Iterator[str]:
+    labels = Labels(recording)
+    frame = next(recording.frames(), None)
+    if frame is None or frame.picture is None:
+        yield "it has no video; leave it out."
+        return
+    trials, scenes = list(dict.fromkeys(labels.trials())), list(labels.objects())
+    if not trials:
+        yield "it has no trials; add trials.csv."
+    if not any(objects for _, objects in scenes):
+        yield "it has no boxes; make objects.csv with `girsdf label`."
+        return
+
+    for first, second in pairwise(trials):
+        if second.start < first.end - ROUNDING_S:
+            yield f"the trials at {first.start:g} s and {second.start:g} s overlap; correct one."
+    for trial in trials:
+        if trial.action is not Action.NONE and not _shows(scenes, trial):
+            yield (
+                f"object {trial.object_id} has no box during its trial at {trial.start:g} s; "
+                "correct the id, or add its boxes."
+            )
+    names, outside = defaultdict(set), set()
+    for item in (item for _, objects in scenes for item in objects):
+        names[item.id].add(plain(item.label))
+        if item.box[0] >= frame.camera.width or item.box[1] >= frame.camera.height:
+            outside.add(item.id)
+    for object_id, given in names.items():
+        if "" in given:
+            yield f"object {object_id} has no label; name it."
+        elif len(given) > 1:
+            yield f"object {object_id} is both {' and '.join(sorted(given))}; give it one label."
+    if outside:
+        yield f"object {min(outside)} lies outside the picture; give boxes in the video's pixels."
+
+
+def _shows(scenes: list[TimedObjects], trial: Trial) -> bool:
+    during = [objects for time, objects in scenes if trial.start < time < trial.end]
+    during.append(LabelledScene(scenes).at(trial.start))
+    return any(item.id == trial.object_id for objects in during for item in objects)
+
+
+def hold_out(cases: Sequence[Case], split: str) -> tuple[list[Case], list[Case]]:
+    """The trials to learn from, and a fifth to score on. `split` is subject, trial or auto."""
+    subjects = by_subject(cases)
+    if split == "auto":
+        split = "subject" if len(subjects) > 1 else "trial"
+    if split == "trial":
+        held_out = next(iter(by_trial(cases).values()))
+    elif len(subjects) < 2:
+        raise UserError("One subject cannot be split by subject; add another, or --split trial.")
+    else:
+        refuse_unnamed(subjects)
+        order = list(dict.fromkeys(case.subject for case in shuffled(cases)))
+        chosen = order[: max(1, round(len(order) / 5))]
+        held_out = [case for case in cases if case.subject in chosen]
+    apart = set(held_out)
+    training = [case for case in cases if case not in apart]
+    if not tell_actions_apart(training):
+        raise UserError(
+            f"With {len(held_out)} of {len(cases)} trials held out, those left to learn from do "
+            "not include both a grasp and a view; record more trials of each."
+        )
+    return training, held_out
+
+
+def by_recording(cases: Iterable[Case]) -> dict[Path, list[Trial]]:
+    """In an order that does not depend on how the recordings were named on the command line."""
+    trials = defaultdict(list)
+    for case in sorted(cases, key=lambda case: (case.path, case.trial.start)):
+        trials[case.path].append(case.trial)
+    return dict(trials)
+
+
+def class_names(cases: Iterable[Case]) -> tuple[str, ...]:
+    """`Cup` and `cup` are one class, under the spelling that most objects have."""
+    spellings: Counter[str] = Counter()
+    for path in by_recording(cases):
+        scenes = Labels(open_recording(path)).objects()
+        spellings.update(
+            label for _, label in sorted({(o.id, o.label) for _, s in scenes for o in s})
+        )
+    names = {plain(label): label for label, _ in reversed(spellings.most_common())}
+    return tuple(names[key] for key in sorted(names))

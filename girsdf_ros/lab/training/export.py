@@ -1,0 +1,30 @@
+"""A trained network as one ONNX file."""
+
+import warnings
+from pathlib import Path
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from girsdf_ros.common.output import whole_or_nothing
+from girsdf_ros.model_card import Card
+
+
+def export(network: nn.Module, example: Tensor, card: Card, out: Path) -> None:
+    with whole_or_nothing(out) as draft:
+        # The tracing exporter takes a second, and the newer one writes the trainer's own file
+        # paths into the model.
+        with warnings.catch_warnings(action="ignore"):
+            torch.onnx.export(
+                network.eval(),
+                (example,),
+                str(draft),
+                input_names=["input"],
+                output_names=["output"],
+                opset_version=17,
+                dynamo=False,
+            )
+        model = onnx.load(draft, format="protobuf")
+        onnx.helper.set_model_props(model, card.metadata())
+        onnx.save(model, draft, format="protobuf")

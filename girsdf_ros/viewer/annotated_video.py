@@ -1,0 +1,68 @@
+"""Writes the overlay as an H.264 video."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.output import whole_or_nothing
+from girsdf_ros.common.records import Intention, Pixels, ScoredObjects
+from girsdf_ros.eye_tracker.source import Frame
+from girsdf_ros.eye_tracker.stage import Scaler
+from girsdf_ros.viewer import overlay
+
+SUFFIXES = (".mp4", ".mkv", ".mov")
+MARK = "Annotated by girsdf"
+TICK = Fraction(1, 1000)
+BACKDROP = 60
+
+AddFrame = Callable[[Frame, Pixels, ScoredObjects, Intention], None]
+
+
+@contextmanager
+def annotated_video(path: Path) -> Iterator[AddFrame]:
+    """Yields a function that takes a frame, its gaze map, its objects and its intention."""
+    if path.suffix.lower() not in SUFFIXES:
+        raise UserError(f"Cannot write a video as {path.name}; end its name in .mp4.")
+    if path.is_file() and not _is_annotated(path):
+        raise UserError(f"{path} exists and is not a video that girsdf drew; choose another name.")
+    with whole_or_nothing(path) as draft, av.open(str(draft), "w") as container:
+        container.metadata["comment"] = MARK
+        stream = container.add_stream("libx264", 30, {"preset": "superfast", "crf": "25"})
+        assert isinstance(stream, av.VideoStream)
+        stream.codec_context.time_base = TICK
+        to_bgr, to_yuv = Scaler(), VideoReformatter()
+        start, ticks = 0.0, -1
+
+        def add(frame: Frame, gaze_map: Pixels, scored: ScoredObjects, meant: Intention) -> None:
+            nonlocal start, ticks
+            width, height = frame.camera.width, frame.camera.height
+            if ticks < 0:
+                # H.264 takes even sizes only.
+                start, stream.width, stream.height = frame.time, width // 2 * 2, height // 2 * 2
+            if frame.picture is None:
+                image = np.full((height, width, 3), BACKDROP, np.uint8)
+            else:
+                image = to_bgr(frame.picture)
+            overlay.draw(image, gaze_map, scored, meant)
+            picture = av.VideoFrame.from_ndarray(image, "bgr24")
+            picture = to_yuv.reformat(picture, stream.width, stream.height, "yuv420p")
+            ticks = max(ticks + 1, round((frame.time - start) / TICK))
+            picture.pts, picture.time_base = ticks, TICK
+            container.mux(stream.encode(picture))
+
+        yield add
+        container.mux(stream.encode())
+
+
+def _is_annotated(path: Path) -> bool:
+    try:
+        with av.open(str(path)) as container:
+            return MARK in container.metadata.values()
+    except av.FFmpegError:
+        return not path.stat().st_size
