@@ -4,14 +4,16 @@ project(girsdf)
 option(GIRSDF_INSTALL_PYTHON "Install girsdf_ros and its command; pip does that itself" ON)
 
 find_package(ament_cmake REQUIRED)
+find_package(action_msgs REQUIRED)
 find_package(ament_cmake_python REQUIRED)
+find_package(geometry_msgs REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(sensor_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 include(cmake/drop_missing_includes.cmake)
 
-file(GLOB messages RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg)
-rosidl_generate_interfaces(girsdf ${messages} DEPENDENCIES sensor_msgs std_msgs)
+file(GLOB messages RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg action/*.action)
+rosidl_generate_interfaces(girsdf ${messages} DEPENDENCIES geometry_msgs sensor_msgs std_msgs)
 
 # `ros2 run girsdf NAME` exists for each girsdf_ros/NAME/node.py.
 file(GLOB nodes RELATIVE "${PROJECT_SOURCE_DIR}/girsdf_ros" CONFIGURE_DEPENDS girsdf_ros/*/node.py)

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # The install is editable; only these need it to be done again.
 BUILD_INPUTS := CMakeLists.txt package.xml pyproject.toml requirements.txt setup.cfg setup.py \
-	$(wildcard cmake/* launch/*.py msg/* resource/bin/*)
+	$(wildcard action/* cmake/* launch/*.py msg/* resource/bin/*)
 
 .PHONY: demo test lint
 

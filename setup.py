@@ -16,10 +16,15 @@ from setuptools import Command, Distribution, setup
 ROOT = Path(__file__).resolve().parent
 # A third party builds the ROS wheels, so their versions are exact.
 ROS_WHEELS = [
+    "ros-jazzy-action-msgs==2.0.3",
+    "ros-jazzy-diagnostic-msgs==5.3.6",
     "ros-jazzy-geometry-msgs==5.3.6",
     "ros-jazzy-rclpy==7.1.6",
     "ros-jazzy-rmw-fastrtps-cpp==8.4.3",
     "ros-jazzy-sensor-msgs==5.3.6",
+    "ros-jazzy-std-srvs==5.3.6",
+    "ros-jazzy-trajectory-msgs==5.3.6",
+    "ros-jazzy-visualization-msgs==5.3.6",
 ]
 
 

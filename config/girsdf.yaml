@@ -13,6 +13,9 @@
     image_size: 416
     zoom: 2.0
     wait_for_graph: false
+    awaited: gaze_alignment gaze_map gaze_yolo fusion manipulator
+    compress: false
+    graph_id: ""
 
 /**/gaze_alignment:
   ros__parameters:
@@ -51,6 +54,38 @@
     stale_s: 0.3
     max_delay_s: 1.0
 
+/**/locator:
+  ros__parameters:
+    layout: ""
+
 /**/manipulator:
   ros__parameters:
     arm: none
+    graph_id: ""
+    graspable: apple, banana, bottle, box, can, cup, orange, sports ball
+    confirm: auto
+    confirm_within_s: 4.0
+    confirm_look_s: 0.5
+    stop_look_s: 0.15
+    allow_replay: false
+    max_uncertainty_m: 0.02
+    stale_s: 0.3
+    gaze_lost_s: 0.6  # longer than a blink
+    grasp_timeout_s: 60.0
+
+/**/arm_server:
+  ros__parameters:
+    description: sim
+    graph_id: ""
+    heartbeat_s: 0.3
+    joint_states_s: 0.25
+
+/**/sim_arm:
+  ros__parameters:
+    poses: ""
+
+/**/viewer:
+  ros__parameters:
+    view: false
+    address: 127.0.0.1
+    port: 8765

@@ -1,5 +1,6 @@
 """The one description of the graph, which the launch file and `girsdf bringup` both read."""
 
+import secrets
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from girsdf_ros.common import topics
 from girsdf_ros.common.configuration import load_settings, owners
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.profile import read_profile
+from girsdf_ros.common.settings import Settings
 
 NODE_INPUTS: dict[str, tuple[str, ...]] = {
     "eye_tracker": (),
@@ -15,7 +17,11 @@ NODE_INPUTS: dict[str, tuple[str, ...]] = {
     "gaze_map": (topics.ALIGNED_GAZE,),
     "gaze_yolo": (topics.SCENE, topics.GAZE_MAP),
     "fusion": (topics.OBJECTS,),
+    "locator": (topics.TAG_VIEW, topics.ALIGNED_GAZE, topics.OBJECTS),
     "manipulator": (topics.INTENTION,),
+    "arm_server": (topics.HEARTBEAT,),
+    "sim_arm": ("sim/joint_trajectory_controller/joint_trajectory",),
+    "viewer": (),
 }
 """Each node is the class `NODE` of girsdf_ros/<name>/node.py."""
 
@@ -33,6 +39,7 @@ OPTIONS = {
         "targets",
         "fusion",
         "arm",
+        "view",
     )
 }
 """The parameters that have a command-line option and a launch argument of their own."""
@@ -66,6 +73,25 @@ def node_parameters(
     ):
         # A plain recording without video needs no detector, and so no download.
         settings = replace(settings, gaze_yolo=replace(settings.gaze_yolo, preload=False))
-    return {
-        node: {**values, "use_sim_time": use_sim_time} for node, values in asdict(settings).items()
+    nodes = _nodes(settings)
+    parameters = {node: asdict(getattr(settings, node)) for node in nodes}
+    graph_id = settings.eye_tracker.graph_id or secrets.token_hex(8)
+    derived = dict.fromkeys(owners("graph_id"), graph_id) | {
+        "eye_tracker.awaited": " ".join(nodes),
+        "arm_server.description": settings.manipulator.arm,
     }
+    for name, value in derived.items():
+        node, _, parameter = name.partition(".")
+        parameters.get(node, {})[parameter] = value
+    return {node: {**values, "use_sim_time": use_sim_time} for node, values in parameters.items()}
+
+
+def _nodes(settings: Settings) -> list[str]:
+    arm = settings.manipulator.arm
+    needed = {
+        "locator": arm != "none",
+        "arm_server": arm not in ("none", "external"),
+        "sim_arm": arm == "sim",
+        "viewer": settings.viewer.view,
+    }
+    return [node for node in NODE_INPUTS if needed.get(node, True)]

@@ -20,6 +20,7 @@ def bringup(
     targets: options.Targets = None,
     fusion: options.Fusion = None,
     arm: options.Arm = None,
+    view: options.View = None,
     config: options.Config = None,
     profile: options.Profile = None,
     assignments: options.Set = None,

@@ -4,10 +4,13 @@ import sys
 
 import typer
 
+from girsdf_ros.cli.arm import arm
+from girsdf_ros.cli.bench import bench
 from girsdf_ros.cli.bringup import bringup
 from girsdf_ros.cli.calibrate import calibrate
 from girsdf_ros.cli.convert import convert
 from girsdf_ros.cli.demo import demo
+from girsdf_ros.cli.doctor import doctor
 from girsdf_ros.cli.emulate import emulate
 from girsdf_ros.cli.evaluate import evaluate
 from girsdf_ros.cli.label import label
@@ -15,6 +18,7 @@ from girsdf_ros.cli.parameters import parameters
 from girsdf_ros.cli.record import record
 from girsdf_ros.cli.run import run
 from girsdf_ros.cli.simulate import simulate
+from girsdf_ros.cli.tags import tags
 from girsdf_ros.cli.train import train
 from girsdf_ros.common.errors import UserError, one_line
 from girsdf_ros.common.interruption import interruptible
@@ -23,6 +27,7 @@ from girsdf_ros.common.threads import use_single_threads
 COMMANDS = (
     demo,
     bringup,
+    arm,
     run,
     convert,
     record,
@@ -32,6 +37,9 @@ COMMANDS = (
     calibrate,
     evaluate,
     emulate,
+    tags,
+    doctor,
+    bench,
     parameters,
 )
 

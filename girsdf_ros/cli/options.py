@@ -25,6 +25,7 @@ Device = Annotated[str | None, _option("device")]
 Targets = Annotated[str | None, _option("targets")]
 Fusion = Annotated[str | None, _option("fusion")]
 Arm = Annotated[str | None, _option("arm")]
+View = Annotated[bool | None, _option("view")]
 Config = Annotated[
     Path | None, typer.Option(help="A YAML file of parameters that differ from the defaults")
 ]

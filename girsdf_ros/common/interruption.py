@@ -8,6 +8,8 @@ from contextlib import contextmanager
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 PR_SET_PDEATHSIG = 1
+RESTARTED = "GIRSDF_RESTARTED"
+"""Set in the environment of a node that takes the place of one that died."""
 END_WITH_PARENT = "GIRSDF_END_WITH_PARENT"
 """Set in a node's environment by a launcher that cannot call `end_with_parent` for it."""
 

@@ -1,7 +1,7 @@
 """What the stages hand to each other. Times are seconds; coordinates are full-size scene pixels."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Self
@@ -146,13 +146,18 @@ class ScoredObjects:
     gaze_fresh: bool
     gaze: tuple[float, float] = (math.nan, math.nan)
     """The newest sample, if it is fresh."""
+    others: tuple[SceneObject, ...] = ()
+    """What was found and cannot be a target. An arm must still keep clear of it."""
 
     @classmethod
-    def of(cls, objects: Iterable[SceneObject], aligned: AlignedGaze) -> Self:
+    def of(
+        cls, found: Sequence[SceneObject], is_target: Callable[[str], bool], aligned: AlignedGaze
+    ) -> Self:
+        targets = tuple(item for item in found if is_target(item.label))
+        others = tuple(item for item in found if not is_target(item.label))
         fresh = aligned.fresh()
-        if not len(fresh):
-            return cls(aligned.info, tuple(objects), gaze_fresh=False)
-        return cls(aligned.info, tuple(objects), True, tuple(fresh.xy[-1].tolist()))
+        gaze = tuple(fresh.xy[-1].tolist()) if len(fresh) else (math.nan, math.nan)
+        return cls(aligned.info, targets, bool(len(fresh)), gaze, others)
 
 
 class Action(IntEnum):

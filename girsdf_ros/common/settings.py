@@ -8,6 +8,7 @@ from typing import Any
 
 GAZE_HISTORY_S = 2.0
 """How much gaze comes with each scene."""
+GRAPH_ID = "Tells this graph from others; the same on each machine, or empty for a random one"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,9 @@ class EyeTrackerSettings:
     image_size: int = parameter("Long side of the image that the graph works on", "px", (128, 1600))
     zoom: float = parameter("Of the close-up that finds small objects; 1 for none", "", (1.0, 4.0))
     wait_for_graph: bool = parameter("Hold the source until the other nodes are listening")
+    awaited: str = parameter("Those nodes, with spaces; the launchers fill this in")
+    compress: bool = parameter("Send images as JPEG, for nodes on other machines")
+    graph_id: str = parameter(GRAPH_ID)
 
 
 @dataclass(frozen=True)
@@ -85,8 +89,47 @@ class FusionSettings:
 
 
 @dataclass(frozen=True)
+class LocatorSettings:
+    layout: str = parameter("A YAML file of where the tags lie and objects' sizes, or empty")
+
+
+@dataclass(frozen=True)
 class ManipulatorSettings:
-    arm: str = parameter("The arm to command; none only reports", choices=("none",))
+    arm: str = parameter("none, sim, external (you serve the Grasp action), or an arm's YAML")
+    graph_id: str = parameter(GRAPH_ID)
+    graspable: str = parameter("Labels that the arm may pick up, with commas")
+    confirm: str = parameter(
+        "Wait for a look at the confirm marker; auto: unless the arm is sim",
+        choices=("auto", "always", "never"),
+    )
+    confirm_within_s: float = parameter("Time after a commit to confirm it in", "s", (1.0, 15.0))
+    confirm_look_s: float = parameter("Look at the confirm marker that confirms", "s", (0.2, 3.0))
+    stop_look_s: float = parameter("Look at the stop marker that stops", "s", (0.03, 1.0))
+    allow_replay: bool = parameter("Let intentions that are not live move a real or external arm")
+    max_uncertainty_m: float = parameter("Least sure position to reach for", "m", (0.001, 0.1))
+    stale_s: float = parameter("Silence of intentions that stops the arm", "s", (0.1, 2.0))
+    gaze_lost_s: float = parameter("Loss of gaze that stops the arm", "s", (0.1, 2.0))
+    grasp_timeout_s: float = parameter("Longest wait for a grasp's result", "s", (1.0, 300.0))
+
+
+@dataclass(frozen=True)
+class ArmServerSettings:
+    description: str = parameter("sim, or the path of an arm's YAML; follows manipulator.arm")
+    graph_id: str = parameter(GRAPH_ID)
+    heartbeat_s: float = parameter("Silence of the manipulator that stops the arm", "s", (0.1, 1.0))
+    joint_states_s: float = parameter("Silence of the joints that stops the arm", "s", (0.05, 1.0))
+
+
+@dataclass(frozen=True)
+class SimArmSettings:
+    poses: str = parameter("A file to keep the simulation's poses in, for a video; or empty")
+
+
+@dataclass(frozen=True)
+class ViewerSettings:
+    view: bool = parameter("Serve the live view")
+    address: str = parameter("Where the live view listens; any but loopback needs the token")
+    port: int = parameter("Of the live view; 0 for any free one", "", (0, 65535))
 
 
 @dataclass(frozen=True)
@@ -98,4 +141,8 @@ class Settings:
     gaze_map: GazeMapSettings
     gaze_yolo: GazeYoloSettings
     fusion: FusionSettings
+    locator: LocatorSettings
     manipulator: ManipulatorSettings
+    arm_server: ArmServerSettings
+    sim_arm: SimArmSettings
+    viewer: ViewerSettings

@@ -1,4 +1,4 @@
-"""Topic names. All are relative, so that namespaces and remapping work."""
+"""Topic names. They are relative, so that namespaces and remapping work."""
 
 # What the glasses give. eye_tracker publishes these, or with source `topics` subscribes to them.
 IMAGE = "scene/image_raw"
@@ -14,6 +14,25 @@ ALIGNED_GAZE = "aligned_gaze"
 GAZE_MAP = "gaze_map"
 OBJECTS = "objects"
 INTENTION = "intention"
+
+# Towards the arm.
+TAG_VIEW = "tag_view"
+OTHER_OBJECTS = "other_objects"
+"""What was found and cannot be a target. Sent just before the same frame's `objects`."""
+TABLE = "table"
+TARGET_POSE = "target_pose"
+MARKERS = "markers"
+GRASP = "grasp"
+HEARTBEAT = "grasp/heartbeat"
+ARM_STATE = "arm/state"
+STOP = "arm/stop"
+"""Both a topic (std_msgs/Empty) and a service (std_srvs/Trigger)."""
+ENABLE = "arm/enable"
+RESET = "arm/reset"
+
+OVERLAY = "overlay"
+DIAGNOSTICS = "/diagnostics"
+"""The one absolute name: ROS's tools look for it there."""
 
 # In bags only.
 RECORDED_INTENTION = "recorded/intention"

@@ -4,6 +4,7 @@ Publishes  paired_scene (Scene): each frame at the working size, with the gaze u
            gaze (Gaze), scene/camera_info, scene/image_raw and scene/image_raw/compressed, at
            full size, each only while it has a subscriber, and none with source `topics`.
            scene/objects stands in for the images of a recording without video.
+           tag_view (TagView), likewise only while it has a subscriber, with any source.
 Subscribes to those same topics with source `topics`.
 Ends       when a recording does, unless `loop` is set.
 """
@@ -23,6 +24,7 @@ from girsdf_ros.graph import NODE_INPUTS
 from girsdf_ros.ros import messages
 from girsdf_ros.ros.base_node import GraphNode
 from girsdf_ros.ros.raw_outputs import RawOutputs
+from girsdf_ros.ros.tag_views import TagViews
 
 DISCOVERY_S = 3.7
 """A new process often misses those already running until they announce themselves again, which
@@ -39,6 +41,7 @@ class EyeTrackerNode(GraphNode):
         source = self._open_source()
         self._pairing, self._lock = Pairing(self.settings.eye_tracker), threading.Lock()
         self._scenes = self.create_publisher(msg.Scene, topics.SCENE, 1)
+        self._tag_views = TagViews(self, self.settings.eye_tracker)
         self._raw = None if self.settings.eye_tracker.source == "topics" else RawOutputs(self)
         self._stop, self._worker = threading.Event(), ThreadPoolExecutor(1, "source")
         self._running = self._worker.submit(self._run, source)
@@ -71,8 +74,8 @@ class EyeTrackerNode(GraphNode):
     def _graph_is_listening(self) -> bool:
         return all(
             any(s.node_name == node for s in self.get_subscriptions_info_by_topic(topic))
-            for node, inputs in NODE_INPUTS.items()
-            for topic in map(self.resolve_topic_name, inputs)
+            for node in self.settings.eye_tracker.awaited.split()
+            for topic in map(self.resolve_topic_name, NODE_INPUTS[node])
         )
 
     def _end_with_the_source(self) -> None:
@@ -94,7 +97,8 @@ class EyeTrackerNode(GraphNode):
     def frame(self, frame: Frame, source_time: float, live: bool) -> None:
         with self._lock:
             scene = self._pairing.pair(frame, source_time, live)
-        self._scenes.publish(messages.scene_message(scene))
+        self._scenes.publish(messages.scene_message(scene, self.settings.eye_tracker.compress))
+        self._tag_views.publish(frame, scene.info)
         if self._raw:
             self._raw.frame(frame)
 

@@ -37,6 +37,9 @@ class Sink(Protocol):
     def status(self, message: str, ok: bool) -> None:
         """Tells the user that something went wrong, or came right."""
 
+    def measure(self, name: str, value: object) -> None:
+        """Keeps a value, such as the battery's level, for the diagnostics."""
+
 
 class Source(Protocol):
     def run(self, sink: Sink, stop: Event) -> None:

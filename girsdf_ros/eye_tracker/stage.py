@@ -1,5 +1,7 @@
 """Pairs frames with gaze by capture time, whichever of them arrives first."""
 
+import secrets
+
 import numpy as np
 from av import VideoFrame
 from av.video.reformatter import VideoReformatter
@@ -39,7 +41,8 @@ class Pairing:
         self._zoom = Scaler(round(settings.zoom * self._size)) if settings.zoom > 1 else None
         self._close_up_slot: int | None = None
         self._gaze = Gaze()
-        self._epoch = 0
+        # Another graph, or this node once restarted, must not seem to continue these frames.
+        self._epoch = secrets.randbits(31)
 
     def restart(self) -> None:
         self._gaze = Gaze()

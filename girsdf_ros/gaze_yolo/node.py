@@ -2,9 +2,11 @@
 
 Subscribes  paired_scene (Scene) and gaze_map (GazeMap), matched by stamp, once the model is loaded
 Publishes   objects (ScoredObjects), one for each pair, even when there are no objects
+            other_objects (ScoredObjects), what cannot be a target, while it has a subscriber
 """
 
 from collections import deque
+from dataclasses import replace
 
 from girsdf import msg
 
@@ -21,18 +23,22 @@ class GazeYoloNode(GraphNode):
     def __init__(self) -> None:
         super().__init__("gaze_yolo")
         self._output = self.create_publisher(msg.ScoredObjects, topics.OBJECTS, 5)
+        self._others = self.create_publisher(msg.ScoredObjects, topics.OTHER_OBJECTS, 5)
         settings = self.settings.gaze_yolo
         self._stage = open_model(settings, realtime=True)
         if not isinstance(self._stage, GazeYolo):
-            self.get_logger().info(f"{settings.model} runs on {self._stage.network.provider}.")
+            self._announce(settings.model, self._stage.network.provider)
         elif settings.preload:
-            provider = self._stage.finder.detector.provider
-            self.get_logger().info(f"{settings.detector} runs on {provider}.")
+            self._announce(settings.detector, self._stage.finder.detector.provider)
         self._scenes: deque[msg.Scene] = deque(maxlen=SCENES_KEPT)
         self._map: msg.GazeMap | None = None
         self._unmatched = 0
         self.listen(msg.Scene, topics.SCENE, self._take_scene, depth=SCENES_KEPT)
         self.listen(msg.GazeMap, topics.GAZE_MAP, self._take_map)
+
+    def _announce(self, network: str, provider: str) -> None:
+        self.measure("provider", provider)
+        self.get_logger().info(f"{network} runs on {provider}.")
 
     def _take_scene(self, scene: msg.Scene) -> None:
         self._scenes.append(scene)
@@ -57,6 +63,9 @@ class GazeYoloNode(GraphNode):
         if scene is not None:
             scored = self._stage.step(messages.scene_from(scene), messages.gaze_map_from(self._map))
             self._map, self._unmatched = None, 0
+            if self._others.get_subscription_count():
+                others = replace(scored, objects=scored.others)
+                self._others.publish(messages.scored_objects_message(others))
             self._output.publish(messages.scored_objects_message(scored))
 
 

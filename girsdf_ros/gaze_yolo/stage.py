@@ -42,7 +42,7 @@ class GazeYolo:
         else:
             objects = self.finder.step(scene.image, gaze_map.aligned, scene.close_up)
         scored = self._scorer(objects, gaze_map)
-        return ScoredObjects.of((o for o in scored if self._is_target(o.label)), gaze_map.aligned)
+        return ScoredObjects.of(scored, self._is_target, gaze_map.aligned)
 
 
 def open_model(settings: GazeYoloSettings, realtime: bool) -> "GazeYolo | TrainedModel":

@@ -60,7 +60,7 @@ class TrainedModel:
             SceneObject(item.id, item.label, item.box, *scores[item.id], on and not item.remembered)
             for item, on in zip(sightings, held, strict=True)
         )
-        return ScoredObjects.of((o for o in objects if self._is_target(o.label)), gaze_map.aligned)
+        return ScoredObjects.of(objects, self._is_target, gaze_map.aligned)
 
     def _checked_image(self, scene: Scene, gaze_map: GazeMap) -> Pixels:
         """Nodes that were started one by one may not have the model's settings."""

@@ -27,11 +27,16 @@ class BaseNode(Node):
         super().__init__(name, **options)
         self.done = False
         """Set in a callback to end the process."""
+        self._measured: dict[str, object] = {}
         self._heard_at: dict[str, float] = {}
         self.every(1.0, self._report_missing_inputs)
 
     def now(self) -> float:
         return float(self.get_clock().now().nanoseconds * 1e-9)
+
+    def measure(self, name: str, value: object) -> None:
+        """Keeps a value for this node's diagnostics. Safe to call from any thread."""
+        self._measured[name] = value
 
     def every(self, period_s: float, callback: Callable[[], None]) -> Any:
         """A timer that runs on even when simulated time is paused."""

@@ -1,7 +1,9 @@
 """Records to messages and back."""
 
 from array import array
+from typing import Any
 
+import cv2
 import numpy as np
 from builtin_interfaces.msg import Time
 from girsdf import msg
@@ -9,6 +11,7 @@ from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
 from std_msgs.msg import Header
 
 from girsdf_ros.bags.fields import camera_fields, object_fields, objects_from
+from girsdf_ros.bags.images import to_jpeg
 from girsdf_ros.common import topics
 from girsdf_ros.common.camera import Camera
 from girsdf_ros.common.records import (
@@ -37,19 +40,23 @@ def time_of(header: Header) -> float:
     return float(header.stamp.sec + header.stamp.nanosec * 1e-9)
 
 
-def image_message(time: float, image: Pixels) -> Image:
+def image_message(time: float, image: Pixels, compress: bool = False) -> Image:
+    """Only our own nodes read a compressed one."""
     return Image(
         header=header(time),
         height=image.shape[0],
         width=image.shape[1],
-        encoding="bgr8" if image.ndim == 3 else "mono8",
+        encoding="jpeg" if compress else "bgr8" if image.ndim == 3 else "mono8",
         step=image[0].size,
         # rclpy checks any other sequence element by element.
-        data=array("B", image.tobytes()),
+        data=array("B", (to_jpeg(image) if compress else image).tobytes()),
     )
 
 
-def _image(message: Image) -> Pixels:
+def image_from(message: Image) -> Pixels:
+    if message.encoding == "jpeg":
+        data = np.frombuffer(message.data, np.uint8)
+        return np.asarray(cv2.imdecode(data, cv2.IMREAD_UNCHANGED), np.uint8)
     channels = (3,) if message.encoding == "bgr8" else ()
     return np.frombuffer(message.data, np.uint8).reshape(message.height, message.width, *channels)
 
@@ -63,12 +70,12 @@ def _doubles(values: Floats) -> "array[float]":
     return array("d", np.asarray(values, dtype=float).tobytes())
 
 
-def _about(info: FrameInfo) -> dict[str, object]:
+def about(info: FrameInfo) -> dict[str, object]:
     fields = {name: value for name, value in vars(info).items() if name != "time"}
     return {"header": header(info.time), "info": msg.FrameInfo(**fields)}
 
 
-def _info(message: msg.Scene | msg.AlignedGaze | msg.ScoredObjects) -> FrameInfo:
+def info_from(message: Any) -> FrameInfo:
     fields = {
         name: getattr(message.info, name) for name in message.info.get_fields_and_field_types()
     }
@@ -87,34 +94,34 @@ def _object_messages(objects: tuple[SceneObject, ...]) -> list[msg.SceneObject]:
     return [msg.SceneObject(**object_fields(o)) for o in objects]
 
 
-def scene_message(scene: Scene) -> msg.Scene:
+def scene_message(scene: Scene, compress: bool = False) -> msg.Scene:
     time = scene.info.time
     message = msg.Scene(
-        **_about(scene.info),
-        image=Image() if scene.image is None else image_message(time, scene.image),
+        **about(scene.info),
+        image=Image() if scene.image is None else image_message(time, scene.image, compress),
         gaze=_window_message(scene.gaze, scene.gaze_rate_hz, time),
         objects=_object_messages(scene.objects),
     )
     if scene.close_up:
-        message.close_up = image_message(time, scene.close_up.image)
+        message.close_up = image_message(time, scene.close_up.image, compress)
         message.close_up_box = np.array(scene.close_up.box)
     return message
 
 
 def scene_from(message: msg.Scene) -> Scene:
-    info = _info(message)
-    image = _image(message.image) if message.image.width else None
+    info = info_from(message)
+    image = image_from(message.image) if message.image.width else None
     gaze = _window(message.gaze, info.time)
     close_up = None
     if message.close_up.width:
-        close_up = CloseUp(_image(message.close_up), tuple(message.close_up_box.tolist()))
+        close_up = CloseUp(image_from(message.close_up), tuple(message.close_up_box.tolist()))
     return Scene(info, image, gaze, message.gaze.rate_hz, objects_from(message.objects), close_up)
 
 
 def aligned_gaze_message(aligned: AlignedGaze) -> msg.AlignedGaze:
     time = aligned.info.time
     return msg.AlignedGaze(
-        **_about(aligned.info),
+        **about(aligned.info),
         gaze=_window_message(aligned.gaze, aligned.gaze_rate_hz, time),
         window_s=aligned.window_s,
         frame_age=_doubles(time - aligned.motion.time),
@@ -123,7 +130,7 @@ def aligned_gaze_message(aligned: AlignedGaze) -> msg.AlignedGaze:
 
 
 def aligned_gaze_from(message: msg.AlignedGaze) -> AlignedGaze:
-    info = _info(message)
+    info = info_from(message)
     motion = HeadMotion(
         info.time - np.asarray(message.frame_age), np.asarray(message.to_present).reshape(-1, 3, 3)
     )
@@ -132,13 +139,13 @@ def aligned_gaze_from(message: msg.AlignedGaze) -> AlignedGaze:
 
 
 def gaze_map_from(message: msg.GazeMap) -> GazeMap:
-    return GazeMap(aligned_gaze_from(message.aligned), _image(message.image), message.sigma_deg)
+    return GazeMap(aligned_gaze_from(message.aligned), image_from(message.image), message.sigma_deg)
 
 
 def scored_objects_message(scored: ScoredObjects) -> msg.ScoredObjects:
     objects = _object_messages(scored.objects)
     return msg.ScoredObjects(
-        **_about(scored.info),
+        **about(scored.info),
         gaze_fresh=scored.gaze_fresh,
         gaze=np.array(scored.gaze),
         objects=objects,
@@ -147,7 +154,7 @@ def scored_objects_message(scored: ScoredObjects) -> msg.ScoredObjects:
 
 def scored_objects_from(message: msg.ScoredObjects) -> ScoredObjects:
     return ScoredObjects(
-        _info(message),
+        info_from(message),
         objects_from(message.objects),
         message.gaze_fresh,
         tuple(message.gaze.tolist()),

@@ -1,0 +1,2 @@
+def arm() -> None:
+    raise NotImplementedError

@@ -1,0 +1,2 @@
+def tags() -> None:
+    raise NotImplementedError

@@ -1,0 +1,58 @@
+"""What the arm's nodes hand to each other. Lengths are metres, in the arm's base frame, z up."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+Point = tuple[float, float, float]
+
+HEARTBEAT_PERIOD_S = 0.05
+
+
+@dataclass(frozen=True)
+class LocatedObject:
+    """See msg/LocatedObject.msg. `yaw` turns the base's x onto the object's, in radians."""
+
+    id: int
+    label: str
+    centre: Point
+    size: Point
+    yaw: float = 0.0
+    uncertainty: float = 0.0
+
+
+class Marker(IntEnum):
+    NONE = 0
+    CONFIRM = 1
+    STOP = 2
+
+
+@dataclass(frozen=True)
+class TableView:
+    """See msg/TableView.msg."""
+
+    time: float
+    problem: str = ""
+    head: Point = (0.0, 0.0, 0.0)
+    objects: tuple[LocatedObject, ...] = ()
+    gaze_fresh: bool = False
+    marker: Marker = Marker.NONE
+
+
+@dataclass(frozen=True)
+class GraspGoal:
+    """See action/Grasp.action."""
+
+    target: LocatedObject
+    obstacles: tuple[LocatedObject, ...]
+    head: Point
+
+
+class Outcome(IntEnum):
+    """See action/Grasp.action."""
+
+    ABORTED = 0
+    SUCCEEDED = 1
+    MISSED = 2
+    REJECTED = 3
+    CANCELLED = 4
+    TIMED_OUT = 5
