@@ -1,9 +1,10 @@
 """Writes the overlay as an H.264 video."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
+from typing import Protocol
 
 import av
 import numpy as np
@@ -19,9 +20,18 @@ from girsdf_ros.viewer import overlay
 SUFFIXES = (".mp4", ".mkv", ".mov")
 MARK = "Annotated by girsdf"
 TICK = Fraction(1, 1000)
-BACKDROP = 60
 
-AddFrame = Callable[[Frame, Pixels, ScoredObjects, Intention], None]
+
+class AddFrame(Protocol):
+    def __call__(
+        self,
+        frame: Frame,
+        gaze_map: Pixels,
+        scored: ScoredObjects,
+        meant: Intention,
+        beside: Pixels | None = None,
+    ) -> None:
+        """`beside` is a BGR picture of the frame's height, to put to the right of it."""
 
 
 @contextmanager
@@ -39,17 +49,25 @@ def annotated_video(path: Path) -> Iterator[AddFrame]:
         to_bgr, to_yuv = Scaler(), VideoReformatter()
         start, ticks = 0.0, -1
 
-        def add(frame: Frame, gaze_map: Pixels, scored: ScoredObjects, meant: Intention) -> None:
+        def add(
+            frame: Frame,
+            gaze_map: Pixels,
+            scored: ScoredObjects,
+            meant: Intention,
+            beside: Pixels | None = None,
+        ) -> None:
             nonlocal start, ticks
-            width, height = frame.camera.width, frame.camera.height
-            if ticks < 0:
-                # H.264 takes even sizes only.
-                start, stream.width, stream.height = frame.time, width // 2 * 2, height // 2 * 2
             if frame.picture is None:
-                image = np.full((height, width, 3), BACKDROP, np.uint8)
+                image = overlay.backdrop(frame.camera.width, frame.camera.height)
             else:
                 image = to_bgr(frame.picture)
             overlay.draw(image, gaze_map, scored, meant)
+            if beside is not None:
+                image = np.hstack([image, beside])
+            if ticks < 0:
+                # H.264 takes even sizes only.
+                start = frame.time
+                stream.height, stream.width = (side // 2 * 2 for side in image.shape[:2])
             picture = av.VideoFrame.from_ndarray(image, "bgr24")
             picture = to_yuv.reformat(picture, stream.width, stream.height, "yuv420p")
             ticks = max(ticks + 1, round((frame.time - start) / TICK))

@@ -12,6 +12,7 @@ ACTION_COLOURS = {
     Action.GRASP: (0, 170, 255),
 }
 COMMITTED_COLOUR = (90, 220, 60)
+BACKDROP = 60
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -20,6 +21,11 @@ def describe(intention: Intention) -> str:
         return "no target"
     verb = "commit" if intention.committed else intention.action.name.lower()
     return f"{verb}: {intention.label} #{intention.object_id}"
+
+
+def backdrop(width: int, height: int) -> Pixels:
+    """Stands in for the image of a recording without video."""
+    return np.full((height, width, 3), BACKDROP, np.uint8)
 
 
 def draw(image: Pixels, gaze_map: Pixels, scored: ScoredObjects, intention: Intention) -> None:
