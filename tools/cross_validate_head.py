@@ -17,8 +17,8 @@ from girsdf_ros.common.parallel import map_in_processes
 from girsdf_ros.eye_tracker.recordings import find_recordings
 from girsdf_ros.eye_tracker.recordings.plain import PlainRecording
 from girsdf_ros.eye_tracker.source import Frame
-from girsdf_ros.lab.evaluation.trace import Trace
-from girsdf_ros.lab.labelling.labels import Labels
+from girsdf_ros.lab.dataset.labels import Labels
+from girsdf_ros.lab.dataset.trace import Trace
 from girsdf_ros.pipeline import run_recording
 
 GRID = [

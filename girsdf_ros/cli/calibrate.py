@@ -23,7 +23,7 @@ def calibrate(
     from girsdf_ros.eye_tracker.recordings import find_recordings
     from girsdf_ros.lab.calibration.fit import fit_profile
     from girsdf_ros.lab.calibration.looks import read_looks
-    from girsdf_ros.lab.evaluation.dataset import read_cases
+    from girsdf_ros.lab.dataset.cases import read_cases
     from girsdf_ros.lab.labelling.prompts import PROMPTS
 
     if out.exists():

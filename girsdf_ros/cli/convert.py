@@ -11,10 +11,10 @@ def convert(
     out: Annotated[Path, typer.Option(help="The bag's folder, which must not exist")],
 ) -> None:
     """Write a recording as a rosbag2."""
-    from girsdf_ros.bags.convert import write_bag
     from girsdf_ros.bags.writer import describe, refuse_existing
     from girsdf_ros.eye_tracker.recordings import open_recording
-    from girsdf_ros.lab.labelling.labels import Labels
+    from girsdf_ros.lab.conversion import write_bag
+    from girsdf_ros.lab.dataset.labels import Labels
     from girsdf_ros.lab.labelling.prompts import PROMPTS
 
     refuse_existing(out)

@@ -60,7 +60,8 @@ def evaluate(
 ) -> None:
     """Score models and fusions on labelled recordings, side by side."""
     from girsdf_ros.eye_tracker.recordings import find_recordings
-    from girsdf_ros.lab.evaluation import dataset, files, tables
+    from girsdf_ros.lab.dataset.cases import SPLITS, read_cases, refuse_copies
+    from girsdf_ros.lab.evaluation import files, tables
     from girsdf_ros.lab.evaluation.entries import BASELINES, Plan, make_entries
     from girsdf_ros.lab.evaluation.experiment import run_experiment
     from girsdf_ros.lab.evaluation.summary import Summary
@@ -70,7 +71,7 @@ def evaluate(
         return load_settings(options.overrides(context) | dict(changes), config)
 
     settings = load({})
-    if split not in (None, *dataset.SPLITS):
+    if split not in (None, *SPLITS):
         raise UserError(f"--split cannot be {split!r}; give subject or trial.")
     if not 0 <= from_s < math.inf:
         raise UserError(f"--from-s cannot be {from_s:g}; give seconds from 0.")
@@ -87,9 +88,9 @@ def evaluate(
     )
     files.check_folder(out, entries)
     recordings = [found for source in sources for found in find_recordings(source)]
-    cases = dataset.read_cases(recordings)
-    dataset.refuse_copies(recordings)
-    plan = Plan(entries, load, [split] if split else list(dataset.SPLITS), from_s, curves, epochs)
+    cases = read_cases(recordings)
+    refuse_copies(recordings)
+    plan = Plan(entries, load, [split] if split else list(SPLITS), from_s, curves, epochs)
 
     summary = Summary(run_experiment(cases, plan, with_progress, partial(typer.echo, err=True)))
     written = files.write_files(out, summary)

@@ -40,9 +40,9 @@ def train(
 ) -> None:
     """Train Gaze-YOLO, or a fusion network for it. Run it again to resume."""
     from girsdf_ros.eye_tracker.recordings import find_recordings
-    from girsdf_ros.lab.evaluation.dataset import read_cases, refuse_copies
-    from girsdf_ros.lab.training.cases import check_labels, hold_out
+    from girsdf_ros.lab.dataset.cases import read_cases, refuse_copies
     from girsdf_ros.lab.training.curves import curve_files, write_curves
+    from girsdf_ros.lab.training.selection import check_labels, hold_out
 
     if not all(find_spec(package) for package in ("torch", "torchvision", "timm")):
         raise UserError("Training needs PyTorch and timm; in the checkout, pip install '.[train]'.")

@@ -19,11 +19,11 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage
 
 from girsdf_ros.bags import types
-from girsdf_ros.bags.convert import write_bag
 from girsdf_ros.bags.images import to_jpeg
 from girsdf_ros.common.camera import Camera
 from girsdf_ros.common.records import Gaze, SceneObject
 from girsdf_ros.eye_tracker.source import Frame
+from girsdf_ros.lab.conversion import write_bag
 from girsdf_ros.ros.inputs import CLASSES
 from girsdf_ros.ros.messages import header, image_message
 from test.graph import collect, new_domain, ros_node, running, wait_until

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from girsdf_ros.common.records import Action
 from girsdf_ros.eye_tracker.recordings.labels import Trial
-from girsdf_ros.lab.evaluation.dataset import SPLITS, Case, by_trial
+from girsdf_ros.lab.dataset.cases import SPLITS, Case, by_trial
 from girsdf_ros.lab.evaluation.entries import Entry, Plan
 from girsdf_ros.lab.evaluation.experiment import PERCENTS, fits
 

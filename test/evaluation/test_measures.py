@@ -10,12 +10,13 @@ from sklearn.calibration import calibration_curve
 
 from girsdf_ros.common.records import Action, Intention, SceneObject
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
-from girsdf_ros.lab.evaluation import measures, roc
-from girsdf_ros.lab.evaluation.detection import average_precision
+from girsdf_ros.lab.dataset import roc
+from girsdf_ros.lab.dataset.detection import average_precision
+from girsdf_ros.lab.dataset.trace import UNLABELLED, Trace, intention_accuracy
+from girsdf_ros.lab.evaluation import measures
 from girsdf_ros.lab.evaluation.measures import MEASURES
 from girsdf_ros.lab.evaluation.outcome import Rules
 from girsdf_ros.lab.evaluation.significance import compare, spread
-from girsdf_ros.lab.evaluation.trace import UNLABELLED, Trace
 from test.evaluation.made_up import outcome
 
 LETTERS = "-abcABC"
@@ -35,7 +36,7 @@ def test_frame_measures_agree_with_scikit_learn(trials):
     pairs = [(o.trace, [o.case.trial]) for o in outcomes]
 
     assert measures.accuracy(outcomes) == pytest.approx(metrics.accuracy_score(true, named))
-    assert measures.intention_accuracy(pairs) == measures.accuracy(outcomes)
+    assert intention_accuracy(pairs) == measures.accuracy(outcomes)
     assert measures.f1(outcomes) == pytest.approx(f1)
     assert measures.target_kappa(outcomes) == pytest.approx(kappa)
     assert sorted(measures.confusion(outcomes).values()) == sorted(matrix[matrix > 0])

@@ -11,7 +11,7 @@ from girsdf_ros.cli.main import app
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.geometry import iou
 from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.lab.labelling.labels import Labels
+from girsdf_ros.lab.dataset.labels import Labels
 from girsdf_ros.lab.simulation.trials import SimulatedTrial
 from test.graph import read_rows
 

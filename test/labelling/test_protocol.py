@@ -16,8 +16,8 @@ from girsdf_ros.bags import types
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.records import Action
 from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.lab.dataset.labels import Labels
 from girsdf_ros.lab.labelling.conductor import Conductor
-from girsdf_ros.lab.labelling.labels import Labels
 from girsdf_ros.lab.labelling.prompts import read_prompts
 from girsdf_ros.lab.labelling.protocol import read_protocol
 from girsdf_ros.ros.messages import header

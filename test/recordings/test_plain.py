@@ -7,7 +7,7 @@ from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.records import Action, SceneObject
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.eye_tracker.recordings.labels import Trial
-from girsdf_ros.lab.labelling.labels import Labels
+from girsdf_ros.lab.dataset.labels import Labels
 from test.recordings import layouts
 from test.recordings.reading import all_gaze, assert_holds, assert_refused, checksums, frame_times
 

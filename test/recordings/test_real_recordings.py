@@ -5,7 +5,7 @@ from pupil_labs import neon_recording
 
 from girsdf_ros.common.camera import read_scene_camera
 from girsdf_ros.eye_tracker.recordings import find_recordings, open_recording
-from girsdf_ros.lab.labelling.labels import Labels
+from girsdf_ros.lab.dataset.labels import Labels
 from test.recordings import layouts
 from test.recordings.reading import all_gaze, assert_holds, assert_refused, checksums
 

@@ -18,11 +18,11 @@ from girsdf_ros.eye_tracker.recordings import find_recordings, open_recording
 from girsdf_ros.eye_tracker.recordings.labels import Trial
 from girsdf_ros.eye_tracker.stage import Scaler
 from girsdf_ros.gaze_yolo.network import network_input
-from girsdf_ros.lab.evaluation.dataset import Case, read_cases
+from girsdf_ros.lab.dataset.cases import Case, read_cases
 from girsdf_ros.lab.training.augmentation import Augmenter
 from girsdf_ros.lab.training.batches import as_they_are
-from girsdf_ros.lab.training.cases import check_labels, class_names, hold_out
 from girsdf_ros.lab.training.examples import Example, prepare
+from girsdf_ros.lab.training.selection import check_labels, class_names, hold_out
 from girsdf_ros.model_card import BUNDLED, fit_to_models, open_gaze_yolo
 from girsdf_ros.pipeline import run_recording
 

@@ -12,7 +12,7 @@ import torch
 from girsdf_ros.common.configuration import load_settings
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.eye_tracker.recordings import find_recordings
-from girsdf_ros.lab.evaluation.dataset import read_cases
+from girsdf_ros.lab.dataset.cases import read_cases
 from girsdf_ros.lab.training.detector import train_gaze_yolo
 from girsdf_ros.lab.training.fitting import Recipe
 from test.graph import girsdf, read_rows

@@ -23,9 +23,9 @@ from girsdf_ros.gaze_alignment.stage import GazeAlignment
 from girsdf_ros.gaze_map.stage import GazeMapper
 from girsdf_ros.gaze_yolo.trained import TrainedModel
 from girsdf_ros.graph import node_parameters
-from girsdf_ros.lab.evaluation.dataset import read_cases
-from girsdf_ros.lab.evaluation.trace import Trace
-from girsdf_ros.lab.labelling.labels import Labels
+from girsdf_ros.lab.dataset.cases import read_cases
+from girsdf_ros.lab.dataset.labels import Labels
+from girsdf_ros.lab.dataset.trace import Trace
 from girsdf_ros.lab.training.export import export
 from girsdf_ros.lab.training.fitting import Recipe
 from girsdf_ros.lab.training.recurrent import Recurrent, train_recurrent

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from girsdf_ros.lab.labelling.writing import write_subject, write_trials
+from girsdf_ros.lab.dataset.writing import write_subject, write_trials
 from girsdf_ros.lab.simulation.camera import STILL_CAMERA
 from girsdf_ros.lab.simulation.demo_table import lay_table
 from girsdf_ros.lab.simulation.tables import write_boxes, write_gaze

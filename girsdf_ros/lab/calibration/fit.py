@@ -14,7 +14,7 @@ from girsdf_ros.gaze_yolo.scorers.baseline import last_look
 from girsdf_ros.gaze_yolo.scorers.dwell import STEADY_WINDOW_S, Dwell, spread_of
 from girsdf_ros.gaze_yolo.scorers.gazeemd import distances, threshold_key, write_thresholds
 from girsdf_ros.lab.calibration.looks import Look
-from girsdf_ros.lab.evaluation.roc import best_threshold
+from girsdf_ros.lab.dataset.roc import best_threshold
 
 LEAST_LOOKS = 6
 LARGEST_ERROR_DEG = 10.0

@@ -8,12 +8,11 @@ import numpy as np
 from girsdf_ros.common.records import Action, AlignedGaze, Floats, Gaze
 from girsdf_ros.common.settings import Settings
 from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.eye_tracker.stage import Pairing
-from girsdf_ros.gaze_alignment.stage import GazeAlignment
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
-from girsdf_ros.lab.evaluation.dataset import Case
-from girsdf_ros.lab.evaluation.trace import LabelledScene
-from girsdf_ros.lab.labelling.labels import Labels
+from girsdf_ros.lab.dataset.cases import Case
+from girsdf_ros.lab.dataset.frames import aligned_scenes
+from girsdf_ros.lab.dataset.labels import Labels
+from girsdf_ros.lab.dataset.trace import LabelledScene
 
 REACTION_S = 0.7
 """After a prompt, gaze takes about this long to arrive; at most a third of a trial is left out."""
@@ -63,14 +62,12 @@ def read_looks(settings: Settings, cases: Sequence[Case]) -> list[Look]:
     """`cases` are one recording's. Those with no target, or next to no gaze, are left out."""
     recording = open_recording(cases[0].path)
     looks = [Look(case) for case in cases if case.trial.action is not Action.NONE]
-    uncorrected = replace(settings.eye_tracker, offset_x_deg=0.0, offset_y_deg=0.0, zoom=1.0)
-    pairing, alignment = Pairing(uncorrected), GazeAlignment(settings.gaze_alignment)
-    scene = LabelledScene(Labels(recording).objects())
-    for gaze, frame in recording.steps():
-        pairing.add_gaze(gaze)
-        aligned = alignment.step(pairing.pair(frame, frame.time, live=False))
-        objects = [Sighting(item.id, item.label, item.box) for item in scene.at(frame.time)]
+    uncorrected = replace(settings.eye_tracker, offset_x_deg=0.0, offset_y_deg=0.0)
+    labelled = LabelledScene(Labels(recording).objects())
+    for scene, aligned in aligned_scenes(recording, replace(settings, eye_tracker=uncorrected)):
+        time = scene.info.time
+        objects = [Sighting(item.id, item.label, item.box) for item in labelled.at(time)]
         for look in looks:
-            if look.case.trial.start <= frame.time < look.case.trial.end:
+            if look.case.trial.start <= time < look.case.trial.end:
                 look.frames.append((aligned, objects))
     return [look for look in looks if len(look.settled()) >= LEAST_FRAMES]

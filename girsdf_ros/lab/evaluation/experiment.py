@@ -9,8 +9,14 @@ from pathlib import Path
 
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.settings import Settings
-from girsdf_ros.lab.evaluation import dataset
-from girsdf_ros.lab.evaluation.dataset import Case, Folds
+from girsdf_ros.lab.dataset.cases import (
+    SPLITS,
+    Case,
+    Folds,
+    refuse_unnamed,
+    shuffled,
+    tell_actions_apart,
+)
 from girsdf_ros.lab.evaluation.entries import FITTED_EMD, Entry, Plan
 from girsdf_ros.lab.evaluation.fitting import Fitting
 from girsdf_ros.lab.evaluation.outcome import Outcome, Rules
@@ -46,9 +52,9 @@ class Results:
 def run_experiment(
     cases: Sequence[Case], plan: Plan, progress: Progress, tell: Callable[[str], None]
 ) -> Results:
-    rules = Rules(plan.from_s, dataset.tell_actions_apart(cases))
+    rules = Rules(plan.from_s, tell_actions_apart(cases))
     unfitted = {entry: entry.settings(plan.load) for entry in plan.entries}
-    folds = {split: dataset.SPLITS[split](cases) for split in plan.splits}
+    folds = {split: SPLITS[split](cases) for split in plan.splits}
     if any(entry.is_fitted for entry in plan.entries):
         folds = {split: held_out for split, held_out in folds.items() if len(held_out) > 1}
         if not folds:
@@ -56,7 +62,7 @@ def run_experiment(
                 f"There is only one {plan.splits[-1]}, so nothing is left to fit on when it is "
                 "held out. Add recordings, each with its subject in recording.json."
             )
-        dataset.refuse_unnamed(folds.get("subject", {}))
+        refuse_unnamed(folds.get("subject", {}))
 
     with tempfile.TemporaryDirectory(prefix="girsdf-evaluate-") as scratch:
         score = Scoring(cases, rules, Path(scratch), progress)
@@ -104,7 +110,7 @@ def _amounts(
     yield None, training
     if not curve:
         return
-    order = dataset.shuffled(training)
+    order = shuffled(training)
     if split == "trial":
         for percent in PERCENTS:
             yield percent, order[: math.ceil(len(order) * percent / 100)]

@@ -8,8 +8,8 @@ from pathlib import Path
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.settings import Settings
 from girsdf_ros.gaze_yolo.scorers.gazeemd import write_thresholds
-from girsdf_ros.lab.evaluation import roc
-from girsdf_ros.lab.evaluation.dataset import Case, tell_actions_apart
+from girsdf_ros.lab.dataset import roc
+from girsdf_ros.lab.dataset.cases import Case, tell_actions_apart
 from girsdf_ros.lab.evaluation.entries import FITTED_EMD, Entry, Plan
 from girsdf_ros.lab.evaluation.outcome import Outcome
 from girsdf_ros.lab.evaluation.scoring import Scored

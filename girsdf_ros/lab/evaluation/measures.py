@@ -10,27 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from girsdf_ros.common.records import Action, Floats
-from girsdf_ros.eye_tracker.recordings.labels import Trial
-from girsdf_ros.lab.evaluation import roc
-from girsdf_ros.lab.evaluation.detection import average_precision
+from girsdf_ros.lab.dataset import roc
+from girsdf_ros.lab.dataset.detection import average_precision
+from girsdf_ros.lab.dataset.trace import NO_TARGET, Trace
 from girsdf_ros.lab.evaluation.outcome import Outcome
-from girsdf_ros.lab.evaluation.trace import NO_TARGET, Trace
 
 Outcomes = Sequence[Outcome]
 RELIABILITY_BINS = 10
-
-
-def right_frames(trace: Trace, trials: Iterable[Trial], from_s: float = 0.0) -> NDArray[np.bool_]:
-    """For each frame from `from_s` into a trial, whether it is right in object and action."""
-    parts = [trace.during(trial, from_s).right(trial) for trial in trials]
-    return np.concatenate([np.zeros(0, dtype=bool), *parts])
-
-
-def intention_accuracy(
-    recordings: Iterable[tuple[Trace, Iterable[Trial]]], from_s: float = 0.0
-) -> float:
-    """The share of `right_frames` over all the recordings."""
-    return share(right_frames(trace, trials, from_s) for trace, trials in recordings)
 
 
 def accuracy(outcomes: Outcomes) -> float:

@@ -7,8 +7,8 @@ from girsdf_ros.common.settings import GazeYoloSettings
 from girsdf_ros.gaze_yolo.scorers import SCORERS
 from girsdf_ros.gaze_yolo.scorers.baseline import last_look
 from girsdf_ros.gaze_yolo.scorers.gazeemd import distances
-from girsdf_ros.lab.evaluation.detection import Picture
-from girsdf_ros.lab.evaluation.trace import labelled_id
+from girsdf_ros.lab.dataset.detection import Picture
+from girsdf_ros.lab.dataset.trace import labelled_id
 from girsdf_ros.pipeline import Step
 
 LOWEST_SCORE = 0.05

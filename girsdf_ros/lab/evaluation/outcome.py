@@ -10,12 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from girsdf_ros.common.records import Action
-from girsdf_ros.lab.evaluation.dataset import Case
-from girsdf_ros.lab.evaluation.detection import Picture
-from girsdf_ros.lab.evaluation.trace import NO_TARGET, Trace
-
-Evidence = tuple[NDArray[np.float32], NDArray[np.bool_]]
-"""For each object in each frame, its score and whether it is the trial's target."""
+from girsdf_ros.lab.dataset.cases import Case
+from girsdf_ros.lab.dataset.detection import Picture
+from girsdf_ros.lab.dataset.roc import Evidence
+from girsdf_ros.lab.dataset.trace import NO_TARGET, Trace
 
 
 @dataclass(frozen=True)

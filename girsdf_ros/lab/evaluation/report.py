@@ -8,13 +8,13 @@ import jinja2
 import numpy as np
 
 from girsdf_ros.common.paths import share_folder
+from girsdf_ros.lab.dataset.cases import Case
+from girsdf_ros.lab.dataset.trace import NO_TARGET
 from girsdf_ros.lab.evaluation import tables
-from girsdf_ros.lab.evaluation.dataset import Case
 from girsdf_ros.lab.evaluation.measures import confusion
 from girsdf_ros.lab.evaluation.outcome import Outcome
 from girsdf_ros.lab.evaluation.plots import plots
 from girsdf_ros.lab.evaluation.summary import Summary
-from girsdf_ros.lab.evaluation.trace import NO_TARGET
 
 STATES = ("right", "action", "wrong", "missing")
 """Of a frame, as the template's colours name them."""

@@ -15,12 +15,12 @@ from girsdf_ros.common.settings import Settings
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.gaze_yolo.labels import plain
 from girsdf_ros.gaze_yolo.scorers.gazeemd import threshold_key
+from girsdf_ros.lab.dataset.cases import Case
+from girsdf_ros.lab.dataset.detection import Picture
+from girsdf_ros.lab.dataset.labels import Labels
+from girsdf_ros.lab.dataset.trace import NO_TARGET, LabelledScene, Trace
 from girsdf_ros.lab.evaluation import observation
-from girsdf_ros.lab.evaluation.dataset import Case
-from girsdf_ros.lab.evaluation.detection import Picture
 from girsdf_ros.lab.evaluation.outcome import Outcome, Rules
-from girsdf_ros.lab.evaluation.trace import NO_TARGET, LabelledScene, Trace
-from girsdf_ros.lab.labelling.labels import Labels
 from girsdf_ros.pipeline import Step, run_side_by_side
 
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]

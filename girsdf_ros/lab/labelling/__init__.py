@@ -1,1 +1,1 @@
-"""Labels for training and scoring: reading them, prompting for them and proposing them."""
+"""Labels for training and scoring: prompting for them, proposing them and correcting them."""

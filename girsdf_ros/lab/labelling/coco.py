@@ -16,8 +16,8 @@ from girsdf_ros.common.errors import UserError, one_line
 from girsdf_ros.common.geometry import areas, clip_boxes
 from girsdf_ros.common.records import Box, Pixels, SceneObject
 from girsdf_ros.eye_tracker.recordings import Recording
+from girsdf_ros.lab.dataset.labels import fingerprint
 from girsdf_ros.lab.labelling.keyframes import Keyframes
-from girsdf_ros.lab.labelling.labels import fingerprint
 from girsdf_ros.lab.labelling.pictures import write_picture
 
 # The tools put folders and hashes before a picture's name, so only its end identifies it.

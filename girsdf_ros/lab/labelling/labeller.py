@@ -15,16 +15,16 @@ from girsdf_ros.common.settings import Settings
 from girsdf_ros.common.tables import Kind, has_column, read_chunks
 from girsdf_ros.eye_tracker.recordings import Recording
 from girsdf_ros.eye_tracker.stage import Scaler
-from girsdf_ros.lab.evaluation.trace import LabelledScene
+from girsdf_ros.lab.dataset.labels import Labels
+from girsdf_ros.lab.dataset.trace import LabelledScene
+from girsdf_ros.lab.dataset.writing import write_objects, write_trials
 from girsdf_ros.lab.labelling.coco import CocoExport, CocoImport, picture_prefix
 from girsdf_ros.lab.labelling.identity import Track, numbered_scenes
 from girsdf_ros.lab.labelling.keyframes import spread
-from girsdf_ros.lab.labelling.labels import Labels
 from girsdf_ros.lab.labelling.motion import Motion, aligned_frames
 from girsdf_ros.lab.labelling.pictures import ContactSheet
 from girsdf_ros.lab.labelling.prompts import join, read_prompts
 from girsdf_ros.lab.labelling.proposals import propose
-from girsdf_ros.lab.labelling.writing import write_objects, write_trials
 from girsdf_ros.pipeline import run_recording
 
 SHEET = "contact-sheet.png"

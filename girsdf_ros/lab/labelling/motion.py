@@ -9,8 +9,7 @@ from girsdf_ros.common.geometry import areas, clip_boxes, warp_boxes, warp_point
 from girsdf_ros.common.records import AlignedGaze, Box, Floats
 from girsdf_ros.common.settings import Settings
 from girsdf_ros.eye_tracker.recordings import Recording
-from girsdf_ros.eye_tracker.stage import Pairing
-from girsdf_ros.gaze_alignment.stage import GazeAlignment
+from girsdf_ros.lab.dataset.frames import aligned_scenes
 
 LEAST_IN_VIEW = 0.25
 
@@ -61,7 +60,4 @@ class Motion:
 
 
 def aligned_frames(recording: Recording, settings: Settings) -> Iterable[AlignedGaze]:
-    """The pipeline's first two stages, which need no detector."""
-    pairing, alignment = Pairing(settings.eye_tracker), GazeAlignment(settings.gaze_alignment)
-    for frame in recording.frames():
-        yield alignment.step(pairing.pair(frame, frame.time, live=False))
+    return (aligned for _, aligned in aligned_scenes(recording, settings))

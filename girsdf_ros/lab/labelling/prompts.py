@@ -15,7 +15,7 @@ from girsdf_ros.common.records import Action
 from girsdf_ros.common.tables import Kind, read_chunks, refuse_rows
 from girsdf_ros.eye_tracker.recordings.labels import TimedObjects, Trial
 from girsdf_ros.gaze_yolo.labels import plain
-from girsdf_ros.lab.labelling.writing import write_table
+from girsdf_ros.lab.dataset.writing import write_table
 
 PROMPTS = "prompts.csv"
 COLUMNS = {"start": Kind.NUMBER, "end": Kind.NUMBER, "label": Kind.TEXT, "action": Kind.TEXT}

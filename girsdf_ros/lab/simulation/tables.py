@@ -8,7 +8,7 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from girsdf_ros.common.records import Floats, SceneObject
-from girsdf_ros.lab.labelling.writing import write_objects
+from girsdf_ros.lab.dataset.writing import write_objects
 from girsdf_ros.lab.simulation.camera import EYE, REST, SCENE_CAMERA
 from girsdf_ros.lab.simulation.objects import TableObject
 

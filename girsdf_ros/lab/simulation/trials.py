@@ -8,7 +8,7 @@ import numpy as np
 from girsdf_ros.common.output import whole_or_nothing
 from girsdf_ros.common.records import Action, Floats
 from girsdf_ros.eye_tracker.recordings.labels import Trial
-from girsdf_ros.lab.labelling.writing import write_subject, write_trials
+from girsdf_ros.lab.dataset.writing import write_subject, write_trials
 from girsdf_ros.lab.simulation.eyes import head_at
 from girsdf_ros.lab.simulation.layout import Placed, lay_table
 from girsdf_ros.lab.simulation.painter import paint

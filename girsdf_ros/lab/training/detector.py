@@ -11,14 +11,14 @@ from torch.utils.data import DataLoader
 
 from girsdf_ros.common.settings import Settings
 from girsdf_ros.gaze_yolo.network import input_side
-from girsdf_ros.lab.evaluation.dataset import Case
+from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.training.batches import Batches, as_they_are
-from girsdf_ros.lab.training.cases import by_recording, class_names
 from girsdf_ros.lab.training.examples import Example, input_key, prepare
 from girsdf_ros.lab.training.export import export
 from girsdf_ros.lab.training.fitting import Batch, Curves, Recipe, fit
 from girsdf_ros.lab.training.gaze_yolo import Decoded, GazeYolo
 from girsdf_ros.lab.training.loss import loss_terms
+from girsdf_ros.lab.training.selection import by_recording, class_names
 from girsdf_ros.lab.training.workspace import workspace
 from girsdf_ros.model_card import GAZE_YOLO, Card
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,13 +20,12 @@ from girsdf_ros.common.records import Action, Floats, Pixels, SceneObject
 from girsdf_ros.common.settings import Settings
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.eye_tracker.recordings.labels import Trial
-from girsdf_ros.eye_tracker.stage import Pairing
-from girsdf_ros.gaze_alignment.stage import GazeAlignment
 from girsdf_ros.gaze_yolo.labels import plain
-from girsdf_ros.lab.evaluation.dataset import Case
-from girsdf_ros.lab.evaluation.trace import LabelledScene
-from girsdf_ros.lab.labelling.labels import Labels
-from girsdf_ros.lab.training.cases import SETTLED_S, by_recording
+from girsdf_ros.lab.dataset.cases import Case
+from girsdf_ros.lab.dataset.frames import aligned_scenes
+from girsdf_ros.lab.dataset.labels import Labels
+from girsdf_ros.lab.dataset.trace import LabelledScene
+from girsdf_ros.lab.training.selection import SETTLED_S, by_recording
 
 PERIOD_S = 0.1
 """Frames closer together than this teach the same thing."""
@@ -77,31 +76,26 @@ def input_key(path: Path, trials: Sequence[Trial], settings: Settings) -> str:
 
 def examples_of(path: Path, trials: Sequence[Trial], settings: Settings) -> Iterator[Example]:
     recording = open_recording(path)
-    pairing = Pairing(replace(settings.eye_tracker, zoom=1.0))
-    alignment = GazeAlignment(settings.gaze_alignment)
     labelled = LabelledScene(Labels(recording).objects())
     objects: tuple[SceneObject, ...] = ()
     boxes, previous, due, unseen = np.empty((0, 4)), 0.0, -np.inf, set(trials)
-    for gaze, frame in recording.steps():
-        if frame.time >= trials[-1].end:
+    for scene, aligned in aligned_scenes(recording, settings):
+        if (time := scene.info.time) >= trials[-1].end:
             break
-        pairing.add_gaze(gaze)
-        scene = pairing.pair(frame, frame.time, live=False)
-        aligned = alignment.step(scene)
-        if (present := labelled.at(frame.time)) is objects:
+        if (present := labelled.at(time)) is objects:
             # Labels may be sparser than frames, and the head moves meanwhile.
             boxes = warp_boxes(boxes, aligned.motion.since(previous))
         else:
             objects, boxes = present, np.array([item.box for item in present]).reshape(-1, 4)
-        previous = frame.time
+        previous = time
 
-        trial = next((t for t in trials if t.start <= frame.time < t.end), None)
-        if trial is None or scene.image is None or (frame.time < due and trial not in unseen):
+        trial = next((t for t in trials if t.start <= time < t.end), None)
+        if trial is None or scene.image is None or (time < due and trial not in unseen):
             continue
-        due = frame.time + 0.95 * PERIOD_S
+        due = time + 0.95 * PERIOD_S
         unseen.discard(trial)
         target = next((row for row, item in enumerate(objects) if item.id == trial.object_id), -1)
-        settled = frame.time - trial.start >= min(SETTLED_S, (trial.end - trial.start) / 2)
+        settled = time - trial.start >= min(SETTLED_S, (trial.end - trial.start) / 2)
         known = settled and (target >= 0 or trial.action is Action.NONE)
         scale = scene.image.shape[1] / scene.info.width
         yield Example(

@@ -14,11 +14,11 @@ from girsdf_ros.common.records import Action, SceneObject
 from girsdf_ros.common.settings import Settings
 from girsdf_ros.fusion.recurrent import STEPS, ScoreWindow
 from girsdf_ros.gaze_yolo.labels import plain
-from girsdf_ros.lab.evaluation.dataset import Case
-from girsdf_ros.lab.training.cases import SETTLED_S
+from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.training.export import export
 from girsdf_ros.lab.training.fitting import Batch, Curves, Recipe, fit
 from girsdf_ros.lab.training.scoring import Outputs
+from girsdf_ros.lab.training.selection import SETTLED_S
 from girsdf_ros.lab.training.workspace import workspace
 from girsdf_ros.model_card import open_gaze_yolo
 

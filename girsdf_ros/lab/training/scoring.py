@@ -14,12 +14,11 @@ from girsdf_ros.eye_tracker.recordings.labels import TimedObjects, Trial
 from girsdf_ros.eye_tracker.stage import Scaler
 from girsdf_ros.fusion.stage import Fusion
 from girsdf_ros.gaze_yolo.network import GazeYoloNetwork
-from girsdf_ros.lab.evaluation.dataset import Case
-from girsdf_ros.lab.evaluation.detection import Picture, average_precision
-from girsdf_ros.lab.evaluation.measures import intention_accuracy
-from girsdf_ros.lab.evaluation.trace import LabelledScene, Trace
-from girsdf_ros.lab.labelling.labels import Labels
-from girsdf_ros.lab.training.cases import by_recording
+from girsdf_ros.lab.dataset.cases import Case
+from girsdf_ros.lab.dataset.detection import Picture, average_precision
+from girsdf_ros.lab.dataset.labels import Labels
+from girsdf_ros.lab.dataset.trace import LabelledScene, Trace, intention_accuracy
+from girsdf_ros.lab.training.selection import by_recording
 from girsdf_ros.pipeline import run_recording
 
 SCORED_FROM_S = 0.8

@@ -14,7 +14,7 @@ from girsdf_ros.eye_tracker.recordings import Recording
 from girsdf_ros.eye_tracker.recordings.labels import Trial
 from girsdf_ros.eye_tracker.recordings.metadata import read_json
 from girsdf_ros.gaze_yolo.labels import plain
-from girsdf_ros.lab.labelling.labels import Labels, fingerprint
+from girsdf_ros.lab.dataset.labels import Labels, fingerprint
 
 TRIAL_FOLDS = 5
 UNNAMED_SUBJECT = "unnamed"

@@ -10,7 +10,7 @@ from girsdf_ros.common.records import Action
 from girsdf_ros.eye_tracker.recordings import Recording, open_recording
 from girsdf_ros.eye_tracker.recordings.labels import TimedObjects, Trial
 from girsdf_ros.gaze_yolo.labels import plain
-from girsdf_ros.lab.evaluation.dataset import (
+from girsdf_ros.lab.dataset.cases import (
     Case,
     by_subject,
     by_trial,
@@ -18,8 +18,8 @@ from girsdf_ros.lab.evaluation.dataset import (
     shuffled,
     tell_actions_apart,
 )
-from girsdf_ros.lab.evaluation.trace import ROUNDING_S, LabelledScene
-from girsdf_ros.lab.labelling.labels import Labels
+from girsdf_ros.lab.dataset.labels import Labels
+from girsdf_ros.lab.dataset.trace import ROUNDING_S, LabelledScene
 
 SETTLED_S = 0.6
 """Before this, the eyes are still on their way to a trial's object, so its label says nothing."""

@@ -5,9 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from girsdf_ros.common.records import Floats
-from girsdf_ros.lab.evaluation.outcome import Evidence
+
+Evidence = tuple[NDArray[np.float32], NDArray[np.bool_]]
+"""For each object in each frame, its score and whether it is the trial's target."""
 
 
 def pool(parts: Iterable[Mapping[str, Evidence]]) -> dict[str, Evidence]:

@@ -1,5 +1,6 @@
 """A recording's intentions as arrays, naming objects by the ids of its labels."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from typing import Self
@@ -62,6 +63,15 @@ class Trace:
     def right(self, trial: Trial) -> NDArray[np.bool_]:
         """Which frames have the trial's object and action."""
         return np.logical_and(self.object_id == trial.object_id, self.action == trial.action)
+
+
+def intention_accuracy(
+    recordings: Iterable[tuple[Trace, Iterable[Trial]]], from_s: float = 0.0
+) -> float:
+    """The share of frames, from `from_s` into each trial, that are right in object and action."""
+    parts = [trace.during(t, from_s).right(t) for trace, trials in recordings for t in trials]
+    frames = sum(map(len, parts))
+    return sum(int(part.sum()) for part in parts) / frames if frames else math.nan
 
 
 class LabelledScene:
