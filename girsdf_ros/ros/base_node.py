@@ -1,6 +1,6 @@
-"""What every node has: checked parameters, and inputs that say when they are missing."""
+"""What every node has: checked parameters, and diagnostics that cost the node no code."""
 
-import time
+import functools
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
@@ -10,64 +10,100 @@ from rclpy.clock import Clock
 from rclpy.clock_type import ClockType
 from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy, qos_policy_name_from_kind
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from girsdf_ros.common.configuration import PARAMETERS, load_settings, owners, spec_of
+from girsdf_ros.common.notices import Notices
+from girsdf_ros.ros.diagnostics import PERIOD_S, Diagnostics, Flow
 
 PATIENCE_S = 5.0
+"""For other nodes to start and be discovered, before the log says that one is missing."""
 
 
-def qos_mismatch(topic: str, event: Any) -> str:
-    policy = qos_policy_name_from_kind(event.last_policy_kind)
-    return f"A publisher of {topic} has incompatible QoS: {policy}."
+def with_info(callback: Callable[[Any, dict[str, Any]], None]) -> Any:
+    """A subscription's callback that also gets the message's info, from either executor.
+
+    rclpy asks the signature whether to pass it, and its EventsExecutor passes both as one tuple.
+    """
+    return functools.wraps(callback)(lambda *taken: callback(*(taken if taken[1:] else taken[0])))
 
 
 class BaseNode(Node):
+    diagnostics: Diagnostics
+
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, **options)
         self.done = False
         """Set in a callback to end the process."""
-        self._measured: dict[str, object] = {}
-        self._heard_at: dict[str, float] = {}
-        self.every(1.0, self._report_missing_inputs)
+        self.notices = Notices(self.say)
+        """Its problems are logged once, and stand in the diagnostics until they are over."""
+        self._flows: dict[object, Flow] = {}
+        self.diagnostics = Diagnostics(self, self.notices, PATIENCE_S)
+        self.every(PERIOD_S, self.diagnostics.report)
 
     def now(self) -> float:
         return float(self.get_clock().now().nanoseconds * 1e-9)
 
+    def say(self, message: str, ok: bool) -> None:
+        # Two lines, because rclpy ties each logging call to one severity.
+        if ok:
+            self.get_logger().info(message)
+        else:
+            self.get_logger().warning(message)
+
     def measure(self, name: str, value: object) -> None:
         """Keeps a value for this node's diagnostics. Safe to call from any thread."""
-        self._measured[name] = value
+        self.diagnostics.measured[name] = value
 
     def every(self, period_s: float, callback: Callable[[], None]) -> Any:
         """A timer that runs on even when simulated time is paused."""
         return self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def listen(
-        self, kind: type, topic: str, callback: Callable[[Any], None], depth: int = 1
+        self,
+        kind: type,
+        topic: str,
+        callback: Callable[[Any], None],
+        depth: int = 1,
+        steady: bool = True,
     ) -> Any:
-        """Best effort, which suits a publisher of either reliability. At depth 1, newest wins."""
-        resolved = self.resolve_topic_name(topic)
-        self._heard_at[resolved] = time.monotonic()
+        """Best effort, which suits a publisher of either reliability. At depth 1, newest wins.
+        Silence on a `steady` topic is a fault."""
+        flow = Flow(self.resolve_topic_name(topic), self.now)
 
-        def receive(message: Any) -> None:
-            self._heard_at[resolved] = time.monotonic()
+        def receive(message: Any, about: dict[str, Any]) -> None:
+            flow.note(message, about["publication_sequence_number"])
             callback(message)
 
-        def mismatch(event: Any) -> None:
-            self.get_logger().warning(qos_mismatch(resolved, event))
-
         qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
-        events = SubscriptionEventCallbacks(incompatible_qos=mismatch)
-        return self.create_subscription(kind, topic, receive, qos, event_callbacks=events)
+        # The diagnostics look for a mismatch, so the executor need not wait for events too.
+        events = SubscriptionEventCallbacks(use_default_callbacks=False)
+        subscription = self.create_subscription(
+            kind, topic, with_info(receive), qos, event_callbacks=events
+        )
+        self._flows[subscription] = flow
+        self.diagnostics.inputs[flow] = steady
+        return subscription
 
-    def _report_missing_inputs(self) -> None:
-        # Where there is a publisher, that node says what it lacks, and five echoes would bury it.
-        for topic, heard_at in list(self._heard_at.items()):
-            if time.monotonic() - heard_at > PATIENCE_S and not self.count_publishers(topic):
-                self.get_logger().warning(
-                    f"No input: nothing publishes {topic}. Start its node, or remap the topic."
-                )
-                del self._heard_at[topic]
+    def destroy_subscription(self, subscription: Any) -> bool:
+        if flow := self._flows.pop(subscription, None):
+            del self.diagnostics.inputs[flow]
+            self.notices.well(flow.topic)
+        return bool(super().destroy_subscription(subscription))
+
+    def create_publisher(self, *arguments: Any, **options: Any) -> Any:
+        """One whose messages are counted, unless it is rclpy's own or the diagnostics'."""
+        publisher: Any = super().create_publisher(*arguments, **options)
+        if hasattr(self, "diagnostics"):
+            flow, publish = Flow(publisher.topic_name, self.now), publisher.publish
+
+            def counted(message: Any) -> None:
+                publish(message)
+                flow.note(message)
+
+            publisher.publish = counted
+            self.diagnostics.outputs.append(flow)
+        return publisher
 
 
 class GraphNode(BaseNode):

@@ -7,13 +7,13 @@ from typing import Any
 from geometry_msgs.msg import PointStamped
 from girsdf import msg
 from rclpy.event_handler import SubscriptionEventCallbacks
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_policy_name_from_kind
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from girsdf_ros.bags import types
 from girsdf_ros.common import topics
-from girsdf_ros.ros.base_node import PATIENCE_S, BaseNode, qos_mismatch
-from girsdf_ros.ros.notices import Notices
+from girsdf_ros.ros.base_node import PATIENCE_S, BaseNode, with_info
+from girsdf_ros.ros.diagnostics import Flow, qos_mismatch
 
 CLASSES = {
     types.COMPRESSED_IMAGE: CompressedImage,
@@ -33,7 +33,7 @@ Take = Callable[[Any, str], None]
 """Is given a message, or with `raw` its bytes, and the name of its type."""
 
 
-class Input:
+class Input(Flow):
     """Follows the first of `names` that is published as one of `kinds`.
 
     DDS allows a process one type for each name, so the publisher has to be seen first. Where it
@@ -54,10 +54,9 @@ class Input:
         self._subscription: Any = None
         self._choice: tuple[str, str, bool, bool] | None = None
         self._publishers: list[Any] = []
-        self._sequence: int | None = None
-        self.topic, self._kind = self._names[-1], kinds[0]
-        self.heard_at = time.monotonic()
-        self.received = self.lost = 0
+        self._kind = kinds[0]
+        super().__init__(self._names[-1], node.now)
+        node.diagnostics.inputs[self] = False  # `Inputs` knows which silences matter.
 
     def look(self) -> None:
         for name in self._names:
@@ -69,7 +68,7 @@ class Input:
 
     def _follow(self, name: str, kind: str, publishers: list[Any]) -> None:
         if (ids := [publisher.endpoint_gid for publisher in publishers]) != self._publishers:
-            self._publishers, self._sequence = ids, None
+            self._publishers, self.publisher_count, self._sequence = ids, len(ids), None
         offered = [publisher.qos_profile for publisher in publishers]
         reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offered)
         # Some drivers publish camera info once, for whoever comes later. Old gaze is no use.
@@ -94,12 +93,12 @@ class Input:
             self.drain()
 
         def mismatch(event: Any) -> None:
-            self._node.get_logger().warning(f"{qos_mismatch(name, event)} Adapting to it.")
+            policy = qos_policy_name_from_kind(event.last_policy_kind)
+            self._node.say(f"{qos_mismatch(name, policy)} Adapting to it.", False)
 
         events = SubscriptionEventCallbacks(incompatible_qos=mismatch, use_default_callbacks=False)
-        callback: Any = receive  # rclpy's types know only the form without `about`.
         self._subscription = self._node.create_subscription(
-            CLASSES[kind], name, callback, qos, event_callbacks=events, raw=self._raw
+            CLASSES[kind], name, with_info(receive), qos, event_callbacks=events, raw=self._raw
         )
 
     def drain(self) -> None:
@@ -114,13 +113,7 @@ class Input:
             self._receive(*taken)
 
     def _receive(self, message: Any, about: dict[str, Any]) -> None:
-        sequence = about.get("publication_sequence_number")
-        self.heard_at = time.monotonic()
-        self.received += 1
-        # Each publisher numbers its own messages, and rclpy does not say whose this one is.
-        if sequence and self._sequence and len(self._publishers) == 1:
-            self.lost += max(0, sequence - self._sequence - 1)
-        self._sequence = sequence
+        self.note(message, about["publication_sequence_number"])
         self._take(message, self._kind)
 
     def silence(self) -> str:
@@ -141,7 +134,6 @@ class Inputs:
         self, node: BaseNode, frame: Take, gaze: Take, info: Take, frames_kept: int, raw: bool
     ) -> None:
         self._node = node
-        self._notices = Notices(self._warn)
         # By image_transport's convention, the compressed topic goes wherever the raw one is mapped.
         beside = f"{node.resolve_topic_name(topics.IMAGE)}/compressed"
         names = (topics.COMPRESSED_IMAGE, beside, topics.IMAGE)
@@ -170,14 +162,13 @@ class Inputs:
         now = time.monotonic()
         for role, each in (("frames", self.frames), ("gaze samples", self.gaze)):
             if now - each.heard_at > PATIENCE_S:
-                self._notices.report(role, f"No {role}: {each.silence()}")
+                self._node.notices.problem(role, f"No {role}: {each.silence()}")
+            else:
+                self._node.notices.well(role)
             lost, told_at = self._told.get(each, (0, -LOSS_REPORT_PERIOD_S))
             if each.lost > lost and now - told_at >= LOSS_REPORT_PERIOD_S:
                 self._told[each] = (each.lost, now)
-                self._warn(
+                self._node.get_logger().warning(
                     f"Lost {each.lost} of {each.lost + each.received} {role} on {each.topic} so "
                     "far. Publish reliably, compress the images, or lighten the machine's load."
                 )
-
-    def _warn(self, text: str) -> None:
-        self._node.get_logger().warning(text)

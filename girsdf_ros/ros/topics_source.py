@@ -14,7 +14,6 @@ from girsdf_ros.eye_tracker.source import Sink
 from girsdf_ros.eye_tracker.synchroniser import LONGEST_LEAD_S, Due, Synchroniser
 from girsdf_ros.ros.base_node import PATIENCE_S, BaseNode
 from girsdf_ros.ros.inputs import Input, Inputs
-from girsdf_ros.ros.notices import Notices
 
 POLL_S = 0.02
 LASTING_S = 1.0
@@ -37,7 +36,7 @@ class TopicsSource:
         self._streams: Synchroniser[Any] = Synchroniser(restamp=not (live or self._simulated))
         self._lock, self._due = threading.Lock(), threading.Event()
         self._camera_info: Any = None
-        self._notices = Notices(lambda text: node.get_logger().warning(text))
+        self._notices = node.notices
         self._inputs = Inputs(node, self._frame, self._gaze, self._info, frames_kept=5, raw=False)
 
     def run(self, sink: Sink, stop: threading.Event) -> None:
@@ -60,10 +59,10 @@ class TopicsSource:
         if not (abs(x) <= FARTHEST_PX and abs(y) <= FARTHEST_PX):
             x = y = math.nan
         elif max(abs(x), abs(y)) > LARGEST_FRACTION:
-            self._notices.clear("unit")
+            self._notices.well("unit")
         elif x or y:
             text = f"{self._inputs.gaze.topic} is in fractions or metres. Publish scene pixels."
-            self._notices.report("unit", text, LASTING_S)
+            self._notices.problem("unit", text, LASTING_S)
         with self._lock:
             self._streams.add_gaze(stamp, x, y)
             if self._streams.has_due(time.monotonic()):
@@ -75,20 +74,20 @@ class TopicsSource:
         with self._lock:
             taken = self._streams.add_frame(message, stamp, time.monotonic(), self._node.now())
         if taken:
-            self._notices.clear("frozen")
+            self._notices.well("frozen")
             self._due.set()
         else:
             text = f"The stamps on {self._inputs.frames.topic} stand still. Stamp each frame anew."
-            self._notices.report("frozen", text, LASTING_S)
+            self._notices.problem("frozen", text, LASTING_S)
 
     def _stamp(self, message: Any, source: Input) -> float | None:
         """None, with a warning, if it cannot be a capture time."""
         stamp = stamp_ns(message) / 1e9
         if stamp <= 0:
             text = f"Stamps on {source.topic} are zero, so it is not used. Stamp the capture time."
-            self._notices.report(f"zero {source.topic}", text)
+            self._notices.problem(f"zero {source.topic}", text)
         elif self._live and (ahead_s := stamp - self._node.now()) > MOST_AHEAD_S:
-            self._notices.report(
+            self._notices.problem(
                 f"ahead {source.topic}",
                 f"Stamps on {source.topic} are {ahead_s:.3f} s ahead of the ROS clock, so it is "
                 "not used. Synchronise the clocks.",
@@ -104,10 +103,8 @@ class TopicsSource:
         try:
             frame = frame_from(due.message, due.time, self._camera_info)
         except BadFrameError as error:
-            # The same fault with other numbers is no news.
-            fault = "".join(filter(str.isalpha, str(error)))
-            self._notices.report(
-                fault, f"Left out a frame on {self._inputs.frames.topic}: {error}."
+            self._notices.problem(
+                "frame", f"Left out a frame on {self._inputs.frames.topic}: {error}."
             )
         else:
             sink.frame(frame, due.stamp, self._live)
@@ -117,19 +114,19 @@ class TopicsSource:
         flowing = math.isfinite(due.skew_s) and time.monotonic() - gaze.heard_at < LASTING_S / 2
         if flowing and not -FRESH_GAZE_S <= due.skew_s <= LONGEST_LEAD_S:
             side = "ahead of" if due.skew_s > 0 else "behind"
-            self._notices.report(
+            self._notices.problem(
                 "skew",
                 f"Stamps on {gaze.topic} are {abs(due.skew_s):.3f} s {side} those on "
                 f"{frames.topic}, so frames have no gaze. Stamp both on one clock.",
                 LASTING_S,
             )
         else:
-            self._notices.clear("skew")
+            self._notices.well("skew")
         if self._simulated and not self._node.now():
             text = "use_sim_time is set, but nothing publishes /clock. Play the bag with --clock."
-            self._notices.report("clock", text, PATIENCE_S)
+            self._notices.problem("clock", text, PATIENCE_S)
         if self._streams.slips >= SLIPS_THAT_MEAN_ANOTHER_RATE:
-            self._notices.report(
+            self._notices.problem(
                 "rate",
                 f"{frames.topic} keeps pausing or is not at its recorded rate, and each slip "
                 "restarts the graph. Play the bag with --clock, and set use_sim_time.",

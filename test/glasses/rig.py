@@ -101,6 +101,7 @@ class Listener:
     def __init__(self, source, **settings):
         self.chunks, self.frames, self.live, self.messages = [], [], set(), []
         self.restarts, self.clock_shift_s, self.error = 0, 0.0, None
+        self.measured = {}
         overrides = {f"eye_tracker.{k}": v for k, v in {"source": source, **settings}.items()}
         self._source = PupilSource(load_settings(overrides).eye_tracker)
         self._stop = threading.Event()
@@ -134,6 +135,9 @@ class Listener:
 
     def status(self, message, ok):
         self.messages.append((message, ok))
+
+    def measure(self, name, value):
+        self.measured[name] = value
 
     @property
     def samples(self):

@@ -7,9 +7,9 @@ import pytest
 
 from girsdf_ros.common.configuration import load_settings
 from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.notices import Notices
 from girsdf_ros.eye_tracker.pupil import PupilSource
 from girsdf_ros.eye_tracker.pupil.address import parse_address
-from girsdf_ros.eye_tracker.pupil.health import Health
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.lab.emulator.faults import Faults
 from test.glasses.rig import HeadTurn, Listener, wait_for
@@ -101,11 +101,11 @@ def test_stopping_leaves_no_thread_and_prints_nothing(serve, capfd, caplog, faul
 
 def test_a_fault_that_keeps_coming_back_does_not_flood(monkeypatch):
     said, now = [], [1000.0]
-    monkeypatch.setattr("girsdf_ros.eye_tracker.pupil.health.monotonic", lambda: now[0])
-    health = Health(lambda message, ok: said.append(message))
+    monkeypatch.setattr("girsdf_ros.common.notices.monotonic", lambda: now[0])
+    notices = Notices(lambda message, ok: said.append(message))
     for tick in range(6000):
         now[0] += 0.1
-        (health.well if tick % 30 else health.problem)("video", "good" if tick % 30 else "bad")
+        (notices.well if tick % 30 else notices.problem)("video", "good" if tick % 30 else "bad")
     assert said[:3] == ["bad", "good", "bad"]
     assert len(said) < 10
 

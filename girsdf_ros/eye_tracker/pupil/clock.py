@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from aiortsp.rtcp.stats import RTCPStats
 from pupil_labs.realtime_api.time_echo import TimeOffsetEstimator
 
-from girsdf_ros.eye_tracker.pupil.health import Health
+from girsdf_ros.common.notices import Notices
 from girsdf_ros.eye_tracker.pupil.phone import Phone
 
 ECHO_PERIOD_S = 1.0
@@ -43,11 +43,11 @@ class Offset:
 
 
 class PhoneClock:
-    def __init__(self, phone: Phone, health: Health) -> None:
+    def __init__(self, phone: Phone, notices: Notices) -> None:
         self.offset = Offset(0.0, math.inf, 0.0)
         self.arrivals: deque[float] = deque(maxlen=6)
         """For recent sender reports, when each came less when the phone says it was sent."""
-        self._phone, self._health = phone, health
+        self._phone, self._notices = phone, notices
         self._unanswered = 0
 
     async def keep_measuring(self) -> None:
@@ -59,7 +59,7 @@ class PhoneClock:
         if echoes := await self._echoes():
             self._unanswered = 0
             self.offset = self.offset.updated(min(echoes, key=lambda echo: echo.error_s))
-            self._health.well("clock", "The phone answers time echo again.")
+            self._notices.well("clock", "The phone answers time echo again.")
         else:
             self._unanswered += 1
             if arrivals := self.arrivals.copy():
@@ -70,7 +70,7 @@ class PhoneClock:
         self.arrivals.append(time.monotonic() - sent)
         # Said here, where the phone is plainly reachable, and so not when Wi-Fi is lost.
         if self._unanswered > 3:
-            self._health.problem(
+            self._notices.problem(
                 "clock",
                 "The phone does not answer time echo, so stamps may be late by the network's "
                 "delay; gaze and video still match each other. Update the Companion app.",

@@ -3,12 +3,12 @@
 import asyncio
 import itertools
 import time
-from collections.abc import Callable
 
 from pupil_labs.realtime_api import Network
 from pupil_labs.realtime_api.models import DiscoveredDeviceInfo
 
 from girsdf_ros.common.errors import UserError, one_line
+from girsdf_ros.common.notices import Notices
 from girsdf_ros.eye_tracker.pupil.address import DEFAULT_PORT, Address
 from girsdf_ros.eye_tracker.pupil.phone import Phone, UnreachableError, ask
 
@@ -24,10 +24,9 @@ ADVICE = (
 
 
 class Finder:
-    def __init__(self, address: Address | None, complain: Callable[[str], None]) -> None:
+    def __init__(self, address: Address | None, notices: Notices) -> None:
         self._given = address
-        self._complain = complain
-        self._said: set[str] = set()
+        self._notices = notices
         self._network: Network | None = None
         self._service_id = ""
         self._phone: Phone | None = None
@@ -43,18 +42,18 @@ class Finder:
             except UnreachableError as reason:
                 self.report(address, reason)
             await asyncio.sleep(RETRY_S)
-        self._said.clear()
+        self._notices.forget()
         assert self._phone
         return self._phone
 
     def report(self, address: Address, reason: UnreachableError) -> None:
         if self._phone:
-            self._say_once(
+            self._complain(
                 f"Lost the phone {self._phone.name}: {reason}. "
                 "Check its Wi-Fi and that the Companion app is open. Still trying."
             )
         else:
-            self._say_once(f"No phone at {address}: {reason}. {ADVICE}")
+            self._complain(f"No phone at {address}: {reason}. {ADVICE}")
 
     async def aclose(self) -> None:
         if self._network:
@@ -85,7 +84,7 @@ class Finder:
             if phones:
                 return next(iter(phones))
             if self._network and time.monotonic() - started > LISTEN_S:
-                self._say_once(f"No phone found. {ADVICE}")
+                self._complain(f"No phone found. {ADVICE}")
 
     async def _browse(self) -> None:
         """Afresh each time, since mDNS asks ever more rarely and misses networks joined later."""
@@ -94,7 +93,7 @@ class Finder:
             self._network = Network()
         except (OSError, RuntimeError) as error:
             self._network = None
-            self._say_once(f"Cannot look for phones ({one_line(error)}). {ADVICE}")
+            self._complain(f"Cannot look for phones ({one_line(error)}). {ADVICE}")
             await asyncio.sleep(LISTEN_S)
         else:
             await self._network.wait_for_new_device(LISTEN_S)
@@ -103,10 +102,8 @@ class Finder:
         devices = self._network.devices if self._network else ()
         return {_name_and_id(device)[1]: device for device in devices if device.addresses}
 
-    def _say_once(self, message: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
-            self._complain(message)
+    def _complain(self, message: str) -> None:
+        self._notices.problem("phone", message)
 
 
 def _name_and_id(device: DiscoveredDeviceInfo) -> tuple[str, str]:

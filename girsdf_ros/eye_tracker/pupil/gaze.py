@@ -6,8 +6,8 @@ from typing import Any
 from pupil_labs.realtime_api import DualMonocularGazeData, RTSPGazeStreamer
 from pupil_labs.realtime_api.models import Sensor, Status
 
+from girsdf_ros.common.notices import Notices
 from girsdf_ros.eye_tracker.pupil.clock import PhoneClock
-from girsdf_ros.eye_tracker.pupil.health import Health
 from girsdf_ros.eye_tracker.pupil.outlet import Outlet
 from girsdf_ros.eye_tracker.pupil.stream import Session, Stream
 
@@ -19,10 +19,11 @@ class GazeStream(Stream):
     client = RTSPGazeStreamer
     absent = "The glasses are not plugged into the phone; check their cable."
 
-    def __init__(self, clock: PhoneClock, health: Health, outlet: Outlet) -> None:
-        super().__init__(clock, health)
+    def __init__(self, clock: PhoneClock, notices: Notices, outlet: Outlet) -> None:
+        super().__init__(clock, notices)
         self._outlet = outlet
         self._off_since = math.inf
+        self.samples = self.valid_samples = 0
 
     def sensor(self, status: Status) -> Sensor | None:
         return status.direct_gaze_sensor()
@@ -34,11 +35,13 @@ class GazeStream(Stream):
             x, y = item.x, item.y
         if not (item.worn and math.isfinite(x + y)):
             x = y = math.nan
+        self.samples += 1
+        self.valid_samples += not math.isnan(x)
         self._outlet.gaze(captured, x, y)
 
         self._off_since = math.inf if item.worn else min(self._off_since, captured)
         if item.worn:
-            self.health.well("worn", "The glasses are being worn.")
+            self.notices.well("worn", "The glasses are being worn.")
         elif captured - self._off_since > TAKEN_OFF_S:
-            self.health.problem("worn", "The glasses are not being worn, so there is no gaze.")
+            self.notices.problem("worn", "The glasses are not being worn, so there is no gaze.")
         return True

@@ -62,7 +62,7 @@ class Link:
                 silences += fault == SILENT
             else:
                 fault = ""
-                stream.health.problem(stream.name, stream.absent)
+                stream.notices.problem(stream.name, stream.absent)
             if stream.last_used > started:
                 failures = silences = 0
             await asyncio.sleep(_step(RETRY_S, failures))

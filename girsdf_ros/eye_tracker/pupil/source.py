@@ -14,13 +14,14 @@ from girsdf_ros.common.camera import (
     read_scene_camera,
 )
 from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.notices import Notices
 from girsdf_ros.common.settings import EyeTrackerSettings
 from girsdf_ros.common.tasks import first_to_end
+from girsdf_ros.eye_tracker.pupil import vitals
 from girsdf_ros.eye_tracker.pupil.address import parse_address
 from girsdf_ros.eye_tracker.pupil.clock import PhoneClock
 from girsdf_ros.eye_tracker.pupil.finder import Finder
 from girsdf_ros.eye_tracker.pupil.gaze import GazeStream
-from girsdf_ros.eye_tracker.pupil.health import Health
 from girsdf_ros.eye_tracker.pupil.link import Link
 from girsdf_ros.eye_tracker.pupil.outlet import Outlet
 from girsdf_ros.eye_tracker.pupil.phone import Phone, UnreachableError
@@ -36,27 +37,30 @@ class PupilSource:
 
     def run(self, sink: Sink, stop: Event) -> None:
         silence_client()
-        outlet = Outlet(sink)
-        run_quietly(first_to_end(self._stream(sink, outlet), outlet.deliver(), _until_set(stop)))
+        outlet, notices = Outlet(sink), Notices(sink.status)
+        streaming = self._stream(sink, outlet, notices)
+        reporting = vitals.report_problems(sink, notices)
+        run_quietly(first_to_end(streaming, reporting, outlet.deliver(), _until_set(stop)))
 
-    async def _stream(self, sink: Sink, outlet: Outlet) -> None:
+    async def _stream(self, sink: Sink, outlet: Outlet, notices: Notices) -> None:
         given = Path(self._settings.scene_camera).expanduser()
         if self._settings.scene_camera:
             read_scene_camera(given)  # Refuses a bad file now, not when the glasses turn up.
-        finder = Finder(self._address, lambda message: sink.status(message, False))
+        finder = Finder(self._address, notices)
         async with contextlib.aclosing(finder):
             while True:
                 phone = await finder.find()
                 sink.status(f"Connected to {phone.name} at {phone.address}.", True)
                 camera = functools.cache(await self._intrinsics(phone, given, sink))
-                health = Health(sink.status)
-                clock = PhoneClock(phone, health)
-                streams = [
-                    GazeStream(clock, health, outlet),
-                    VideoStream(clock, health, outlet, camera, live=phone.real),
-                ]
+                clock = PhoneClock(phone, notices)
+                gaze = GazeStream(clock, notices, outlet)
+                video = VideoStream(clock, notices, outlet, camera, live=phone.real)
                 try:
-                    await Link(phone, clock, streams, self._settings.transport).hold()
+                    await first_to_end(
+                        Link(phone, clock, [gaze, video], self._settings.transport).hold(),
+                        vitals.report_streams(sink, clock, gaze),
+                        vitals.report_battery(sink, phone, notices),
+                    )
                 except UnreachableError as reason:
                     finder.report(phone.address, reason)
 

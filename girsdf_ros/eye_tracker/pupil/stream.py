@@ -14,9 +14,9 @@ from aiortsp.rtsp.errors import RTSPResponseError
 from pupil_labs.realtime_api import RTSPRawStreamer
 from pupil_labs.realtime_api.models import Sensor, Status
 
+from girsdf_ros.common.notices import Notices
 from girsdf_ros.common.tasks import first_to_end
 from girsdf_ros.eye_tracker.pupil.clock import PhoneClock, StreamClock
-from girsdf_ros.eye_tracker.pupil.health import Health
 
 TICK_S = 0.05
 """Waits are counted in these, so that a computer too busy to listen does not blame the phone."""
@@ -51,8 +51,8 @@ class Stream(ABC):
     absent: str
     """What to tell the user when the phone says that it has no such sensor."""
 
-    def __init__(self, clock: PhoneClock, health: Health) -> None:
-        self.clock, self.health = clock, health
+    def __init__(self, clock: PhoneClock, notices: Notices) -> None:
+        self.clock, self.notices = clock, notices
         self.last_used = -math.inf
 
     @abstractmethod
@@ -63,7 +63,7 @@ class Stream(ABC):
         """Passes on what the client yielded, if it is fit to; says whether it was."""
 
     def complain(self, fault: str) -> None:
-        self.health.problem(self.name, f"The {self.name} stream {fault}. Still trying.")
+        self.notices.problem(self.name, f"The {self.name} stream {fault}. Still trying.")
 
 
 class Session:
@@ -153,20 +153,20 @@ class Session:
             if self._unused_s > SILENCE_S and not losing:
                 stream.complain(fault)
             elif used and self.clock and time.monotonic() - stream.last_used < SILENCE_S:
-                stream.health.well(stream.name, f"The {stream.name} stream is back.")
+                stream.notices.well(stream.name, f"The {stream.name} stream is back.")
             self._report_loss(losing)
         return ""
 
     def _report_loss(self, losing: bool) -> None:
-        health, name = self._stream.health, self._stream.name
+        notices, name = self._stream.notices, self._stream.name
         if losing:
-            health.problem(
+            notices.problem(
                 f"{name} loss",
                 f"The {name} stream is losing packets; move nearer the access point, "
                 "or try the tcp transport.",
             )
         else:
-            health.well(f"{name} loss", f"The {name} stream no longer loses packets.")
+            notices.well(f"{name} loss", f"The {name} stream no longer loses packets.")
 
     def _why_ended(self, running: asyncio.Task[None]) -> str:
         if running.done() and isinstance(error := running.exception(), RTSPResponseError):

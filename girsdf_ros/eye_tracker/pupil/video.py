@@ -6,8 +6,8 @@ from pupil_labs.realtime_api import RTSPVideoFrameStreamer, VideoFrame
 from pupil_labs.realtime_api.models import Sensor, Status
 
 from girsdf_ros.common.camera import Camera
+from girsdf_ros.common.notices import Notices
 from girsdf_ros.eye_tracker.pupil.clock import PhoneClock
-from girsdf_ros.eye_tracker.pupil.health import Health
 from girsdf_ros.eye_tracker.pupil.outlet import Outlet
 from girsdf_ros.eye_tracker.pupil.stream import PacketCount, Session, Stream
 from girsdf_ros.eye_tracker.source import Frame
@@ -40,12 +40,12 @@ class VideoStream(Stream):
     def __init__(
         self,
         clock: PhoneClock,
-        health: Health,
+        notices: Notices,
         outlet: Outlet,
         camera: Callable[[int, int], Camera],
         live: bool,
     ) -> None:
-        super().__init__(clock, health)
+        super().__init__(clock, notices)
         self._outlet, self._camera, self._live = outlet, camera, live
         self._damage = _Damage()
 
