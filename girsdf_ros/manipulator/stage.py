@@ -1,15 +1,197 @@
-"""Picks out the one message of each commit that calls for action."""
+"""When the arm may move. `now` is a steady clock's reading as each input arrives.
 
-from girsdf_ros.common.records import Intention
+disabled ─enable─▶ ready ─commit─▶ confirming ─look─▶ grasping ─result─▶ ready
+any state ─stop─▶ stopped ─reset─▶ ready, or disabled if it was never enabled
+"""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from girsdf_ros.common.grasping import GraspGoal, LocatedObject, Marker, Outcome, TableView
+from girsdf_ros.common.records import Action, Intention
+from girsdf_ros.common.settings import ManipulatorSettings
+from girsdf_ros.manipulator.goals import Goals, NoGoalError
+from girsdf_ros.manipulator.watch import Dwell, Watch
+
+COMMITS_KEPT = 100
+HEAD_MOVED_M, HEAD_MOVED_S = 0.15, 0.15
+"""The path keeps out of where the head was when the grasp began."""
+SAFE_ENDS = (Outcome.SUCCEEDED, Outcome.MISSED, Outcome.REJECTED)
+
+
+class State(StrEnum):
+    DISABLED = "disabled"
+    READY = "ready"
+    CONFIRMING = "confirming"
+    GRASPING = "grasping"
+    STOPPED = "stopped"
+
+
+class NewCommits:
+    """Picks out the first message of each commit."""
+
+    def __init__(self) -> None:
+        self._seen: deque[int] = deque(maxlen=COMMITS_KEPT)
+
+    def __call__(self, intention: Intention) -> bool:
+        is_new = intention.committed and intention.commit_id not in self._seen
+        if is_new:
+            self._seen.append(intention.commit_id)
+        return is_new
+
+
+@dataclass
+class _Job:
+    target: LocatedObject
+    deadline: float
+    goal: GraspGoal | None = None
+    """None while it awaits the wearer's confirmation."""
+    dwell: Dwell = field(default_factory=Dwell)
 
 
 class Manipulator:
-    def __init__(self) -> None:
-        self._last_commit_id = 0
+    """The arm may move exactly while `goal` is not None. `hindrance` gives any outside reason not
+    to start a grasp."""
 
-    def step(self, intention: Intention) -> bool:
-        """Whether `intention` is a commit that has not been seen before."""
-        is_new = intention.committed and intention.commit_id != self._last_commit_id
-        if is_new:
-            self._last_commit_id = intention.commit_id
-        return is_new
+    def __init__(self, settings: ManipulatorSettings, hindrance: Callable[[], str] = str) -> None:
+        simulated = settings.arm == "sim"
+        self._settings = settings
+        self._hindrance = hindrance
+        self._confirms = (
+            not simulated if settings.confirm == "auto" else settings.confirm != "never"
+        )
+        self._watch = Watch(settings, needs_live=not (simulated or settings.allow_replay))
+        self._goals = Goals(settings)
+        self._is_new_commit = NewCommits()
+        self._stop_look = Dwell()
+        self._enabled, self._stopped = simulated, False
+        self._job: _Job | None = None
+        self._looked_anew = False
+        self.reason = "" if simulated else "An operator must enable the arm: girsdf arm enable."
+
+    @property
+    def state(self) -> State:
+        if self._stopped:
+            return State.STOPPED
+        if self._job:
+            return State.GRASPING if self._job.goal else State.CONFIRMING
+        return State.READY if self._enabled else State.DISABLED
+
+    @property
+    def goal(self) -> GraspGoal | None:
+        return self._job.goal if self._job else None
+
+    @property
+    def target(self) -> LocatedObject | None:
+        return self._job.target if self._job else None
+
+    def enable(self) -> bool:
+        if self.state is State.DISABLED:
+            self._enabled = True
+            self._rest("An operator enabled the arm.")
+        return not self._stopped
+
+    def stop(self, cause: str) -> None:
+        if not self._stopped:
+            if self.goal:
+                self._goals.ended(self.goal, Outcome.CANCELLED)
+            self._stopped = True
+            self._rest(f"Stopped: {cause}.")
+
+    def reset(self) -> None:
+        if self._stopped:
+            self._stopped = False
+            self._rest("An operator reset the stop.")
+
+    def ended(self, goal: GraspGoal, outcome: Outcome, reason: str = "") -> None:
+        if goal is not self.goal:
+            return
+        words = outcome.name.lower().replace("_", " ")
+        told = ": ".join(filter(None, [f"grasp of the {goal.target.label} {words}", reason]))
+        if outcome in SAFE_ENDS:
+            self._goals.ended(goal, outcome)
+            self._rest(f"The {told.rstrip('.')}.")
+        else:
+            self.stop(f"the {told.rstrip('.')}")
+
+    def tick(self, now: float) -> None:
+        """At rest there is nothing to stop, so a blink or a drop-out then needs no reset."""
+        job = self._job
+        if job is None:
+            return
+        fault = self._watch.fault(now)
+        if job.goal and fault:
+            self.stop(fault)
+        elif job.goal and now > job.deadline:
+            self.ended(job.goal, Outcome.TIMED_OUT, "the server gave no result")
+        elif fault or now > job.deadline:
+            self._drop(job.target.label, fault or "it was not confirmed")
+
+    def take(self, now: float, half: Intention | TableView) -> None:
+        """Takes every intention, and every view of the table that is this graph's own."""
+        # First, or this frame would hide the silence before it.
+        self.tick(now)
+        if isinstance(half, TableView):
+            on_marker = half.marker is Marker.STOP
+            if self._stop_look.reaches(self._settings.stop_look_s, half.time, on_marker):
+                self.stop("the wearer looked at the stop marker")
+        if frame := self._watch.pair(now, half):
+            self.tick(now)
+            self._step(now, *frame)
+
+    def _step(self, now: float, intention: Intention, view: TableView) -> None:
+        is_new_commit = self._is_new_commit(intention)
+        job = self._job
+        if job and job.goal:
+            moved = not view.problem and math.dist(view.head, job.goal.head) > HEAD_MOVED_M
+            if job.dwell.reaches(HEAD_MOVED_S, view.time, moved):
+                self.stop("the wearer's head has moved from where the path expects it")
+        elif job and intention.commit_progress and intention.object_id != job.target.id:
+            # A confirmation now would be meant for the other object.
+            self._drop(job.target.label, "the wearer turned to another object")
+        elif job:
+            on_marker = view.marker is Marker.CONFIRM
+            if job.dwell.reaches(self._settings.confirm_look_s, view.time, on_marker):
+                self._grasp(now, job.target, view)
+        elif is_new_commit and not self._stopped:
+            self._commit(now, intention, view)
+        elif intention.action is not Action.GRASP:
+            self._looked_anew = True
+
+    def _commit(self, now: float, intention: Intention, view: TableView) -> None:
+        try:
+            if not self._enabled:
+                raise NoGoalError("the arm is disabled; run girsdf arm enable")
+            if not self._looked_anew:
+                raise NoGoalError("the look began before the arm was ready")
+            if fault := self._watch.fault(now):
+                raise NoGoalError(fault)
+            target = self._goals.target(intention, view)
+        except NoGoalError as why:
+            self._drop(intention.label, str(why))
+            return
+        if self._confirms:
+            self._job = _Job(target, now + self._settings.confirm_within_s)
+            self.reason = f"To have the {target.label}, look at the confirm marker."
+        else:
+            self._grasp(now, target, view)
+
+    def _grasp(self, now: float, target: LocatedObject, view: TableView) -> None:
+        try:
+            if hindrance := self._hindrance():
+                raise NoGoalError(hindrance)
+            goal = self._goals.goal(target, view)
+        except NoGoalError as why:
+            self._drop(target.label, str(why))
+            return
+        self._job = _Job(target, now + self._settings.grasp_timeout_s, goal)
+        self.reason = f"Grasping the {target.label}."
+
+    def _drop(self, label: str, why: str) -> None:
+        self._rest(f"Not grasping the {label}: {why.rstrip('.')}.")
+
+    def _rest(self, reason: str) -> None:
+        self._job, self._looked_anew, self.reason = None, False, reason

@@ -1,0 +1,54 @@
+"""One goal's way to the Grasp server and back. Futures are chained; nothing here waits."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from action_msgs.msg import GoalStatus
+from girsdf.action import Grasp
+from rclpy.action import ActionClient
+
+from girsdf_ros.common.grasping import Outcome
+
+ANSWER_S = 3.0
+
+
+class GraspCall:
+    def __init__(
+        self, client: ActionClient, goal: Grasp.Goal, ended: Callable[[Outcome, str], None]
+    ) -> None:
+        self.phase = ""
+        self._ended = ended
+        self._handle: Any = None
+        self._wanted = True
+        self._sent_at = time.monotonic()
+        client.send_goal_async(goal, self._take_feedback).add_done_callback(self._take_answer)
+
+    def is_unanswered(self) -> bool:
+        return self._handle is None and time.monotonic() - self._sent_at > ANSWER_S
+
+    def cancel(self) -> None:
+        if self._wanted and self._handle:
+            self._handle.cancel_goal_async()
+        self._wanted = False
+
+    def _take_answer(self, answer: Any) -> None:
+        handle = answer.result()
+        if not handle.accepted:
+            self._ended(Outcome.REJECTED, "the server refused the goal; do the graph ids match?")
+            return
+        self._handle = handle
+        handle.get_result_async().add_done_callback(self._take_result)
+        if not self._wanted:
+            handle.cancel_goal_async()
+
+    def _take_feedback(self, message: Any) -> None:
+        self.phase = message.feedback.phase
+
+    def _take_result(self, answer: Any) -> None:
+        self._wanted = False
+        status, result = answer.result().status, answer.result().result
+        outcome = Outcome(result.outcome) if result.outcome in list(Outcome) else Outcome.ABORTED
+        if outcome is Outcome.SUCCEEDED and status != GoalStatus.STATUS_SUCCEEDED:
+            outcome = Outcome.ABORTED
+        self._ended(outcome, result.reason)
