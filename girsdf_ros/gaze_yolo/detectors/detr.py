@@ -1,30 +1,34 @@
 """DETR-R50 (Carion et al., 2020), the default detector."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from girsdf_ros.common.errors import UserError, one_line
 from girsdf_ros.common.geometry import from_centres
-from girsdf_ros.common.inference import open_session
+from girsdf_ros.common.inference import open_session, uses_cuda
 from girsdf_ros.common.output import whole_or_nothing
 from girsdf_ros.common.paths import cache_folder
 from girsdf_ros.common.records import Floats, Pixels
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
+from girsdf_ros.gaze_yolo.detectors.detr_ranges import RANGES
 from girsdf_ros.gaze_yolo.labels import COCO, COCO_IDS
 
 REPOSITORY = "facebook/detr-resnet-50"
 REVISION = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"
-GRAPH_VERSION = 1
-"""Part of the cached file's name; raise it when detr_graph.py changes."""
+GRAPH_VERSION = 2
+"""Part of the cached file's name; raise it when detr_graph.py or detr_ranges.py changes."""
 
 
 class Detr:
     labels: Sequence[str] = COCO
 
     def __init__(self, device: str) -> None:
-        path = cached_model()
+        path = cached_model(int8=not uses_cuda(device))
         try:
             self._session = open_session(path, device)
         except UserError as error:
@@ -35,8 +39,7 @@ class Detr:
 
     def __call__(self, image: Pixels, min_score: float) -> Detections:
         height, width = image.shape[:2]
-        position = _position_code(-(-height // 32), -(-width // 32)).astype(np.float32)
-        probabilities, boxes = self._session.run(None, {"image": image, "position": position})
+        probabilities, boxes = self._session.run(None, network_input(image))
         probabilities = probabilities[:, COCO_IDS].astype(float)
         scores = probabilities.max(axis=1)
         found = scores >= min_score
@@ -47,28 +50,40 @@ class Detr:
         )
 
 
-def cached_model() -> Path:
-    """The ONNX file, made from the hub's weights on first use."""
-    path = cache_folder() / f"detr-r50-{REVISION[:8]}-v{GRAPH_VERSION}.onnx"
-    if not path.is_file():
-        # These are slow to import, and needed only this once.
-        from huggingface_hub import hf_hub_download
-        from safetensors.numpy import load_file
+def network_input(image: Pixels) -> dict[str, NDArray[Any]]:
+    rows, columns = (-(-side // 32) for side in image.shape[:2])
+    return {"image": image, "position": _position_code(rows, columns).astype(np.float32)}
 
+
+def cached_model(int8: bool = True) -> Path:
+    """The ONNX file, made from the hub's weights on first use. CUDA has no int8 convolution."""
+    precision = "int8" if int8 else "fp32"
+    path = cache_folder() / f"detr-r50-{REVISION[:8]}-v{GRAPH_VERSION}-{precision}.onnx"
+    if not path.is_file():
+        # Slow to import, and needed only this once.
         from girsdf_ros.gaze_yolo.detectors.detr_graph import build_detr
 
-        try:
-            weights = hf_hub_download(REPOSITORY, "model.safetensors", revision=REVISION)
-        except Exception as error:  # the hub passes on the errors of whichever transport it uses
-            raise UserError(
-                f"Cannot download {REPOSITORY} (167 MB) from huggingface.co; connect once, or give "
-                f"--detector a YOLO ONNX file. The hub said: {one_line(error)}"
-            ) from error
+        model = build_detr(published_weights(), RANGES if int8 else None)
         with whole_or_nothing(path) as draft:
-            draft.write_bytes(build_detr(load_file(weights)).SerializeToString())
+            draft.write_bytes(model.SerializeToString())
     return path
 
 
+def published_weights() -> dict[str, NDArray[Any]]:
+    from huggingface_hub import hf_hub_download
+    from safetensors.numpy import load_file
+
+    try:
+        path = hf_hub_download(REPOSITORY, "model.safetensors", revision=REVISION)
+    except Exception as error:  # the hub passes on the errors of whichever transport it uses
+        raise UserError(
+            f"Cannot download {REPOSITORY} (167 MB) from huggingface.co; connect once, or give "
+            f"--detector a YOLO ONNX file. The hub said: {one_line(error)}"
+        ) from error
+    return load_file(path)
+
+
+@lru_cache(4)
 def _position_code(rows: int, columns: int) -> Floats:
     """DETR's sine code of each cell of the backbone's output: 128 numbers for y, 128 for x."""
     y, x = np.mgrid[1 : rows + 1, 1 : columns + 1]
