@@ -145,8 +145,9 @@ class Diagnostics:
                 yield ERROR, text
 
     def _mismatches(self) -> Iterator[Finding]:
-        for subscription in list(self._node.subscriptions):
-            topic = subscription.topic_name
+        # Of two subscriptions to one topic, it is enough that one hears every publisher.
+        by_matches = sorted(self._node.subscriptions, key=lambda s: s.get_publisher_count())
+        for topic, subscription in {s.topic_name: s for s in by_matches}.items():
             if text := self._mismatch(topic, subscription):
                 # An input that adapts to its publisher has done so by the next report.
                 self._notices.problem(f"QoS {topic}", text, PERIOD_S / 2)
