@@ -1,11 +1,10 @@
 """What the fields of input messages mean. rclpy and rosbags name them alike, so both use this."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from girsdf_ros.common.camera import Camera, default_camera, guessed_camera
+from girsdf_ros.common.camera import Camera, default_camera, guessed_camera, plausible
 from girsdf_ros.common.records import SceneObject
 
 OPENCV_DISTORTION_MODELS = ("plumb_bob", "rational_polynomial")
@@ -52,7 +51,7 @@ def camera_from(info: Any | None, width: int, height: int) -> Camera:
     if info is None:
         return default_camera(width, height)
     fx, _, cx, _, fy, cy, *_ = info.k.tolist()
-    if not all(0 < value < math.inf for value in (fx, fy, cx, cy)):
+    if not plausible(fx, fy, cx, cy):
         return guessed_camera(width, height)
     distortion = info.d.tolist() if info.distortion_model in OPENCV_DISTORTION_MODELS else []
     size = (info.width or width, info.height or height)

@@ -8,12 +8,12 @@ from av import VideoFrame
 from rosbags.image.image import ENCODINGMAP, convert_color
 
 from girsdf_ros.bags.fields import camera_from, objects_from
+from girsdf_ros.common.camera import LARGEST_SIDE_PX, SMALLEST_SIDE_PX
 from girsdf_ros.common.records import Pixels
 from girsdf_ros.eye_tracker.source import Frame
 
 JPEG_FORMAT = "bgr8; jpeg compressed bgr8"
 JPEG_QUALITY = 90
-SMALLEST_SIDE_PX = 16
 # What cv_bridge calls an image when it is told no encoding.
 OPENCV_NAMES = {"8UC1": "mono8", "8UC3": "bgr8", "8UC4": "bgra8"}
 
@@ -37,6 +37,8 @@ def frame_from(message: Any, time: float, camera_info: Any | None) -> Frame:
         size = (picture.width, picture.height)
     if min(size) < SMALLEST_SIDE_PX:
         raise BadFrameError(f"it is only {size[0]}x{size[1]} pixels")
+    if max(size) > LARGEST_SIDE_PX:
+        raise BadFrameError(f"it is {size[0]}x{size[1]} pixels, and {LARGEST_SIDE_PX} is the most")
     return Frame(time, camera_from(camera_info, *size), picture, objects)
 
 

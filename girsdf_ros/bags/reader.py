@@ -19,8 +19,10 @@ from girsdf_ros.bags.fields import stamp_ns
 from girsdf_ros.bags.types import typestore
 from girsdf_ros.bags.writer import MCAP_MAGIC
 from girsdf_ros.common.errors import UserError, one_line
+from girsdf_ros.common.reading import check_yaml, read_bytes
 
 RECORD_HEAD = struct.Struct("<BQ")
+LARGEST_METADATA_BYTES = 2_000_000
 
 
 class _Mcap(McapReader):
@@ -72,8 +74,12 @@ def is_bag(path: Path) -> bool:
 
 
 def _has_metadata(path: Path) -> bool:
-    metadata = path / "metadata.yaml"
-    return metadata.is_file() and b"rosbag2_bagfile_information" in metadata.read_bytes()
+    return b"rosbag2_bagfile_information" in _metadata(path)
+
+
+def _metadata(folder: Path) -> bytes:
+    path = folder / "metadata.yaml"
+    return read_bytes(path, "bag's metadata", LARGEST_METADATA_BYTES) if path.is_file() else b""
 
 
 def _numbered_files(folder: Path) -> list[Path]:
@@ -127,6 +133,7 @@ def open_bag(path: Path) -> Iterator[Bag]:
         with _faults_explained(path):
             parts: list[Any]
             if _has_metadata(path):
+                check_yaml(_metadata(path))
                 parts = [_Folder(path)]
             else:
                 files = _numbered_files(path) if path.is_dir() else [path]

@@ -22,7 +22,7 @@ def calibrate(
     from girsdf_ros.common.parallel import map_in_processes
     from girsdf_ros.eye_tracker.recordings import find_recordings
     from girsdf_ros.lab.calibration.fit import fit_profile
-    from girsdf_ros.lab.calibration.looks import read_looks
+    from girsdf_ros.lab.calibration.looks import chosen_cases, read_looks
     from girsdf_ros.lab.dataset.cases import read_cases
     from girsdf_ros.lab.labelling.prompts import PROMPTS
 
@@ -38,7 +38,9 @@ def calibrate(
     if others:
         raise UserError(f"A profile is one wearer's, but here are {subject} and {others[0]}.")
 
-    jobs = [list(group) for _, group in groupby(cases, lambda case: case.path)]
+    opened = {recording.path.resolve(): recording for recording in recordings}
+    groups = groupby(chosen_cases(cases), lambda case: case.path)
+    jobs = [(opened[path], list(group)) for path, group in groups]
     looks = [
         look for some in map_in_processes(partial(read_looks, settings), jobs) for look in some
     ]

@@ -8,7 +8,7 @@ import typer
 
 from girsdf_ros.cli import options
 from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.errors import UserError, check_choice
 from girsdf_ros.common.progress import with_progress
 from girsdf_ros.common.settings import GAZE_HISTORY_S, Settings
 
@@ -60,7 +60,7 @@ def evaluate(
 ) -> None:
     """Score models and fusions on labelled recordings, side by side."""
     from girsdf_ros.eye_tracker.recordings import find_recordings
-    from girsdf_ros.lab.dataset.cases import SPLITS, read_cases, refuse_copies
+    from girsdf_ros.lab.dataset.cases import SPLITS
     from girsdf_ros.lab.evaluation import files, tables
     from girsdf_ros.lab.evaluation.entries import BASELINES, Plan, make_entries
     from girsdf_ros.lab.evaluation.experiment import run_experiment
@@ -71,8 +71,8 @@ def evaluate(
         return load_settings(options.overrides(context) | dict(changes), config)
 
     settings = load({})
-    if split not in (None, *SPLITS):
-        raise UserError(f"--split cannot be {split!r}; give subject or trial.")
+    if split is not None:
+        check_choice("--split", split, SPLITS)
     if not 0 <= from_s < math.inf:
         raise UserError(f"--from-s cannot be {from_s:g}; give seconds from 0.")
     if not all(SHORTEST_LOOK_MS <= ms <= 1000 * GAZE_HISTORY_S for ms in look_ms or ()):
@@ -88,11 +88,11 @@ def evaluate(
     )
     files.check_folder(out, entries)
     recordings = [found for source in sources for found in find_recordings(source)]
-    cases = read_cases(recordings)
-    refuse_copies(recordings)
     plan = Plan(entries, load, [split] if split else list(SPLITS), from_s, curves, epochs)
 
-    summary = Summary(run_experiment(cases, plan, with_progress, partial(typer.echo, err=True)))
+    summary = Summary(
+        run_experiment(recordings, plan, with_progress, partial(typer.echo, err=True))
+    )
     written = files.write_files(out, summary)
     _show(
         tables.notes(summary.results), tables.overall_tables(summary) + tables.fold_tables(summary)

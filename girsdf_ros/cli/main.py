@@ -20,7 +20,7 @@ from girsdf_ros.cli.run import run
 from girsdf_ros.cli.simulate import simulate
 from girsdf_ros.cli.tags import tags
 from girsdf_ros.cli.train import train
-from girsdf_ros.common.errors import UserError, one_line
+from girsdf_ros.common.errors import UserError, lacks_room, no_room, one_line
 from girsdf_ros.common.interruption import interruptible
 from girsdf_ros.common.threads import use_single_threads
 
@@ -63,4 +63,6 @@ def main() -> None:
     except typer.TyperException as error:
         sys.exit(f"girsdf: {error.format_message()} See --help.")
     except (UserError, OSError) as error:
+        if isinstance(error, OSError) and lacks_room(error):
+            sys.exit(f"girsdf: {no_room(error.filename or 'the output or a temporary file')}")
         sys.exit(f"girsdf: {one_line(error)}")

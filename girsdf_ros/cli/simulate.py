@@ -19,9 +19,13 @@ def simulate(
     from girsdf_ros.lab.simulation.trials import SimulatedTrial
 
     planned = [SimulatedTrial(seed, s, t) for s in range(subjects) for t in range(trials)]
-    if taken := next((trial.name for trial in planned if (out / trial.name).exists()), None):
-        raise UserError(f"{out / taken} exists already. Choose another --seed or --out.")
-    written = map_in_processes(partial(SimulatedTrial.write, out=out), planned)
-    for _ in with_progress(written, "Simulating", len(planned)):
+    # Each appears whole and follows from its name, so a run that was cut short can be finished.
+    missing = [trial for trial in planned if not (out / trial.name / "recording.json").exists()]
+    taken = (trial.name for trial in missing or planned if (out / trial.name).exists())
+    if name := next(taken, None):
+        raise UserError(f"{out / name} exists already. Choose another --seed or --out.")
+    written = map_in_processes(partial(SimulatedTrial.write, out=out), missing)
+    for _ in with_progress(written, "Simulating", len(missing)):
         pass
-    typer.echo(f"{out}: simulated recordings {len(planned)}, subjects {subjects}")
+    kept = f", of them there already {len(planned) - len(missing)}" * (missing != planned)
+    typer.echo(f"{out}: simulated recordings {len(planned)}{kept}, subjects {subjects}")

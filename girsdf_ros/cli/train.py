@@ -1,14 +1,19 @@
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from girsdf_ros.cli import options
 from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.errors import UserError, check_choice
+from girsdf_ros.common.paths import expanded
 from girsdf_ros.common.settings import Settings
+
+NETWORKS = ("gaze-yolo", "lstm", "gru")
+BACKBONES = ("small", "large")
+SPLITS = ("auto", "subject", "trial")
 
 
 def train(
@@ -16,21 +21,27 @@ def train(
     sources: Annotated[list[str], typer.Argument(help="Labelled recordings, or folders of them")],
     out: Annotated[Path, typer.Option(help="The model's file, an .onnx")],
     network: Annotated[
-        Literal["gaze-yolo", "lstm", "gru"], typer.Option(help="What to train")
+        str, typer.Option(metavar="|".join(NETWORKS), help="What to train")
     ] = "gaze-yolo",
     model: Annotated[
         str | None, typer.Option(help="For lstm and gru: the trained Gaze-YOLO that feeds them")
     ] = None,
     backbone: Annotated[
-        Literal["small", "large"], typer.Option(help="large needs a GPU, to train and to run")
+        str,
+        typer.Option(metavar="|".join(BACKBONES), help="large needs a GPU, to train and to run"),
     ] = "small",
     split: Annotated[
-        Literal["auto", "subject", "trial"],
-        typer.Option(help="What to hold out; auto is by subject if there are several"),
+        str,
+        typer.Option(
+            metavar="|".join(SPLITS),
+            help="What to hold out; auto is by subject if there are several",
+        ),
     ] = "auto",
     epochs: Annotated[int, typer.Option(min=1, help="Passes over the trials")] = 10,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="Decides all that is random")] = 0,
-    threads: Annotated[int | None, typer.Option(min=1, help="[default: one a core]")] = None,
+    threads: Annotated[
+        int | None, typer.Option(min=1, max=1024, help="[default: one a core]")
+    ] = None,
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a model at --out")
     ] = False,
@@ -44,6 +55,9 @@ def train(
     from girsdf_ros.lab.training.curves import curve_files, write_curves
     from girsdf_ros.lab.training.selection import check_labels, hold_out
 
+    check_choice("--network", network, NETWORKS)
+    check_choice("--backbone", backbone, BACKBONES)
+    check_choice("--split", split, SPLITS)
     if not all(find_spec(package) for package in ("torch", "torchvision", "timm")):
         raise UserError("Training needs PyTorch and timm; in the checkout, pip install '.[train]'.")
     if out.suffix != ".onnx" or out.is_dir():
@@ -109,6 +123,6 @@ def _check_detector(settings: Settings, network: str, out: Path) -> None:
     model = settings.gaze_yolo.model
     if model in SCORERS:
         raise UserError(f"The {network.upper()} learns from a trained Gaze-YOLO; give its --model.")
-    if Path(model).expanduser().resolve() == out.resolve():
+    if expanded(model).resolve() == out.resolve():
         raise UserError(f"{out} is the detector itself; choose another --out.")
     fit_to_models(settings)

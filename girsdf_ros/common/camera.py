@@ -1,7 +1,5 @@
 """The scene camera's size and intrinsics."""
 
-import json
-import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -10,8 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from girsdf_ros.common.errors import UserError, one_line
+from girsdf_ros.common.reading import parse_json, read_bytes
 
 NEON_CALIBRATION_BYTES = 803
+SMALLEST_SIDE_PX, LARGEST_SIDE_PX = 16, 16384
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,11 @@ def default_camera(width: int, height: int) -> Camera:
     return next(models, guessed_camera(width, height))
 
 
+def plausible(*intrinsics: float) -> bool:
+    """Whether focal lengths and a principal point can be in some picture's pixels."""
+    return all(1 <= value <= 10 * LARGEST_SIDE_PX for value in intrinsics)
+
+
 def read_scene_camera(source: Path | bytes, video_size: tuple[int, int] | None = None) -> Camera:
     """Reads a `scene_camera.json`, at the size that it was calibrated for.
 
@@ -66,14 +71,14 @@ def read_scene_camera(source: Path | bytes, video_size: tuple[int, int] | None =
     whichever has its centre by the principal point.
     """
     try:
-        fields = json.loads(source.read_bytes() if isinstance(source, Path) else source)
+        fields = parse_json(_content(source))
         # Neon Player's calibration.json tells the scene camera from the eyes' by a prefix.
         fields = {name.removeprefix("scene_"): value for name, value in fields.items()}
         distortion = fields.get("dist_coefs", fields.get("distortion_coefficients"))
         if distortion is None:
             raise KeyError("dist_coefs")
         return _calibrated(fields["camera_matrix"], distortion, video_size)
-    except (OSError, ValueError, TypeError, KeyError, AttributeError) as error:
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else one_line(error)
         raise UserError(
             f"Cannot read {source if isinstance(source, Path) else 'scene_camera.json'}: {cause}. "
@@ -84,17 +89,21 @@ def read_scene_camera(source: Path | bytes, video_size: tuple[int, int] | None =
 def read_neon_calibration(source: Path | bytes) -> Camera:
     """Reads the scene camera's part of a Neon's `calibration.bin`."""
     try:
-        data = source.read_bytes() if isinstance(source, Path) else source
+        data = _content(source)
         if len(data) < NEON_CALIBRATION_BYTES:
             raise ValueError(f"it has {len(data)} of its {NEON_CALIBRATION_BYTES} bytes")
         # After a version byte and a six-letter serial: the matrix, then the distortion.
         numbers = np.frombuffer(data, "<f8", count=17, offset=7)
         return _calibrated(numbers[:9], numbers[9:], None)
-    except (OSError, ValueError) as error:
+    except ValueError as error:
         raise UserError(
             f"Cannot read {source if isinstance(source, Path) else 'calibration.bin'}: "
             f"{one_line(error)}. Copy it from the phone again."
         ) from error
+
+
+def _content(source: Path | bytes) -> bytes:
+    return read_bytes(source, "camera calibration") if isinstance(source, Path) else source
 
 
 def _calibrated(
@@ -102,8 +111,8 @@ def _calibrated(
 ) -> Camera:
     (fx, _, cx), (_, fy, cy), _ = np.array(matrix, float).reshape(3, 3).tolist()
     coefficients = np.array(distortion, float).ravel().tolist()
-    if not all(0 < value < math.inf for value in (fx, fy, cx, cy)):
-        raise ValueError("its focal lengths and principal point are not all above zero")
+    if not plausible(fx, fy, cx, cy):
+        raise ValueError("its focal lengths and principal point are not all above zero, in pixels")
     if len(coefficients) not in (4, 5, 8) or not np.isfinite(coefficients).all():
         raise ValueError("its distortion is not 4, 5 or 8 numbers")
 

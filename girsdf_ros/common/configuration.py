@@ -1,15 +1,14 @@
 """Builds checked `Settings` from the defaults, a user's file and single overrides."""
 
 import difflib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from girsdf_ros.common.errors import UserError, one_line
+from girsdf_ros.common.errors import UserError, check_choice, one_line
 from girsdf_ros.common.paths import share_folder
+from girsdf_ros.common.reading import parse_yaml, read_bytes
 from girsdf_ros.common.settings import Settings, Spec
 
 NODE_SETTINGS: dict[str, Any] = {node.name: node.type for node in fields(Settings)}
@@ -57,10 +56,14 @@ def owners(parameter: str) -> list[str]:
 
 def _check(name: str, value: object) -> object:
     if name not in PARAMETERS:
-        nearest = _nearest(name, PARAMETERS)
+        nearest = difflib.get_close_matches(name[:100], PARAMETERS, n=1, cutoff=0)[0]
         raise UserError(f"There is no parameter {name}; did you mean {nearest}?")
     spec, kind = spec_of(name), PARAMETERS[name].type
     text = str(value)
+    if spec.choices:
+        check_choice(name, text, spec.choices)
+    if kind is str:
+        return ", ".join(map(str, value)) if isinstance(value, list | tuple) else text
     try:
         if kind is bool:
             return BOOLEANS[text.lower()]
@@ -68,40 +71,16 @@ def _check(name: str, value: object) -> object:
             number = int(text) if kind is int else float(text)
             if spec.limits[0] <= number <= spec.limits[1]:
                 return number
-        elif not spec.choices or text in spec.choices:
-            return ", ".join(map(str, value)) if isinstance(value, list) else text
     except (KeyError, ValueError):
         pass
     raise UserError(f"{name} cannot be {text!r}; give {allowed_values(name)}.")
 
 
-def _nearest(name: str, known: Iterable[str]) -> str:
-    return difflib.get_close_matches(name, list(known), n=1, cutoff=0)[0]
-
-
-class _TextLoader(yaml.BaseLoader):
-    """Reads values as text, since YAML would take a label such as `no` for a boolean."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        keys = [key.value for key, _ in node.value]
-        for key in keys:
-            if keys.count(key) > 1:
-                raise yaml.YAMLError(f"{key} stands twice, so one would be ignored; merge them.")
-        return super().construct_mapping(node, deep)
-
-
 def read_yaml(path: Path, kind: str) -> Any:
     """A user's file, with every value as text. `kind` is what to call it, such as "profile"."""
     try:
-        with path.open("rb") as file:
-            content = file.read(LARGEST_YAML_BYTES + 1)
-        if len(content) > LARGEST_YAML_BYTES:
-            raise UserError(
-                f"{path} is over {LARGEST_YAML_BYTES // 1000} kB, too large for a {kind}. "
-                f"Give the {kind}'s YAML file."
-            )
-        return yaml.load(content, Loader=_TextLoader)
-    except (OSError, yaml.YAMLError) as error:
+        return parse_yaml(read_bytes(path, kind, LARGEST_YAML_BYTES))
+    except ValueError as error:
         raise UserError(f"Cannot read the {kind} {path}: {one_line(error)}") from error
 
 
@@ -131,7 +110,7 @@ def _entries(path: Path, sections: object) -> Iterator[tuple[str, str, object]]:
         if section and not isinstance(section, dict):
             raise misshapen
         for parameter, value in (section or {}).items():
-            if isinstance(value, dict):
+            if isinstance(value, dict) or not all(isinstance(item, str) for item in value):
                 raise misshapen
             if parameter != "use_sim_time":
                 yield pattern.rpartition("/")[2], parameter, value

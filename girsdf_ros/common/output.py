@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.errors import UserError, lacks_room, no_room
 
 
 @contextmanager
@@ -18,9 +18,18 @@ def whole_or_nothing(path: Path) -> Iterator[Path]:
     try:
         scratch = tempfile.TemporaryDirectory(prefix=".girsdf-", dir=nearest)
     except OSError as error:
+        if lacks_room(error):
+            raise no_room(path) from error
         raise UserError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
     with scratch as folder:
         draft = Path(folder) / path.name
-        yield draft
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.replace(path)
+        try:
+            yield draft
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.replace(path)
+        except Exception as error:
+            if lacks_room(error):
+                raise no_room(path) from error
+            if isinstance(error, UserError) and str(draft) in str(error):
+                raise UserError(str(error).replace(str(draft), str(path))) from error
+            raise

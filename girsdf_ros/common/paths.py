@@ -15,5 +15,10 @@ def share_folder() -> Path:
     raise UserError("The install lacks share/girsdf/config/girsdf.yaml; install girsdf again.")
 
 
+def expanded(path: str | Path) -> Path:
+    """`Path.expanduser` fails where `~name` is nobody's home; here that is a name like any."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "girsdf"

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 from girsdf_ros.common.configuration import load_settings, owners, read_yaml
-from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.errors import UserError, did_you_mean
 from girsdf_ros.common.output import whole_or_nothing
 
 FORMAT = 1
@@ -42,7 +42,10 @@ def read_profile(path: Path) -> dict[str, object]:
     fields.pop("subject", None)
     for name in fields:
         if name not in FITTED:
-            raise UserError(f"{path} has no setting {name!r}; a profile has {', '.join(FITTED)}.")
+            raise UserError(
+                f"{path} has no setting {name!r}; a profile has {', '.join(FITTED)}."
+                + did_you_mean(name, FITTED)
+            )
     overrides = {owners(name)[0]: value for name, value in fields.items()}
     try:
         load_settings(overrides)

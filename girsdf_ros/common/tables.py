@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 from enum import Enum
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -21,6 +22,7 @@ Rows = NDArray[np.void]
 
 CHUNK_ROWS = 4096
 HEADER_WITHIN_LINES = 50
+LARGEST_TABLE_BYTES, LONGEST_LINE = 4 * 10**9, 100_000
 DELIMITERS = ",;\t|"
 NO_VALUE = frozenset(["", "-", "na", "n/a", "#n/a", "null", "none"])
 FLAGS = {"true": "1", "false": "0"}
@@ -73,10 +75,12 @@ def refuse_rows(path: Path, rows: Rows, wrong: NDArray[np.bool_], fault: str) ->
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[TextIO]:
+def _opened(path: Path) -> Iterator[Iterator[str]]:
     try:
+        if path.stat().st_size > LARGEST_TABLE_BYTES:
+            raise UserError(f"{path} is over {LARGEST_TABLE_BYTES // 10**9} GB. Split it.")
         with path.open(encoding="utf-8-sig", newline="") as file:
-            yield file
+            yield _lines(path, file)
     except UnicodeDecodeError as error:
         raise UserError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from error
     except csv.Error as error:
@@ -85,11 +89,18 @@ def _opened(path: Path) -> Iterator[TextIO]:
         raise UserError(f"Cannot read {path}: {error.strerror}. Check the file.") from error
 
 
+def _lines(path: Path, file: TextIO) -> Iterator[str]:
+    while line := file.readline(LONGEST_LINE):
+        if len(line) == LONGEST_LINE:
+            raise UserError(f"{path} has a line of over {LONGEST_LINE} characters. Give a CSV.")
+        yield line
+
+
 def _plain(name: str) -> str:
     return re.sub(r"[\s_#\ufeff-]", "", name).casefold()
 
 
-def _find_header(path: Path, file: TextIO, names: list[str]) -> tuple[int, str, list[str]]:
+def _find_header(path: Path, file: Iterator[str], names: list[str]) -> tuple[int, str, list[str]]:
     """Reads up to the first line that names every column, whatever stands above it."""
     fewest = names
     for number, line in enumerate(islice(file, HEADER_WITHIN_LINES), 1):
@@ -110,7 +121,12 @@ def _find_header(path: Path, file: TextIO, names: list[str]) -> tuple[int, str, 
 
 
 def _rows(
-    path: Path, file: TextIO, header_line: int, delimiter: str, header: list[str], places: list[int]
+    path: Path,
+    file: Iterator[str],
+    header_line: int,
+    delimiter: str,
+    header: list[str],
+    places: list[int],
 ) -> Iterator[tuple[int, list[str]]]:
     """The line number and wanted cells of each row that holds data."""
     width = max(place for place, name in enumerate(header) if name) + 1
@@ -135,6 +151,12 @@ def _rows(
         yield line, [row[place] for place in places]
 
 
+@lru_cache(1024)
+def _text(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from taking it for a formula."""
+    return normalize("NFC", re.sub(r"^'\s*(?=[=+@-])", "", cell.strip()))
+
+
 def _ungrouped(cell: str) -> str:
     """A number without its thousands separators, where they can be nothing else."""
     cell = normalize("NFKC", cell).strip().replace("\N{MINUS SIGN}", "-")
@@ -154,7 +176,7 @@ class _Cells:
         self, name: str, kind: Kind, cells: Sequence[str], lines: Sequence[int]
     ) -> Sequence[object] | NDArray[np.generic]:
         if kind is Kind.TEXT:
-            return [normalize("NFC", cell.strip()) for cell in cells]
+            return list(map(_text, cells))
         if kind is Kind.NANOSECONDS:
             return self._stamps(name, cells, lines)
         try:

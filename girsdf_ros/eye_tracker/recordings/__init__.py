@@ -1,11 +1,12 @@
 """Finds recordings and tells their formats apart."""
 
+import tempfile
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.paths import share_folder
+from girsdf_ros.common.errors import UserError, did_you_mean, lacks_room, no_room
+from girsdf_ros.common.paths import expanded, share_folder
 from girsdf_ros.eye_tracker.recordings.recording import Recording
 
 __all__ = ["Recording", "find_recordings", "open_recording"]
@@ -58,7 +59,7 @@ def _listed(paths: list[Path], source: str | Path) -> str:
 
 
 def _path(source: str | Path) -> Path:
-    return share_folder() / "resource" / "demo" if source == "demo" else Path(source).expanduser()
+    return share_folder() / "resource" / "demo" if source == "demo" else expanded(source)
 
 
 def _open(reader: type[Recording], path: Path) -> Recording:
@@ -72,7 +73,8 @@ def _find(source: str | Path) -> list[tuple[type[Recording], Path]]:
     path = _path(source)
     try:
         if not source or not path.exists():
-            raise UserError(f"'{path if source else ''}' does not exist. Check the path.")
+            hint = did_you_mean(str(source), ["demo"])
+            raise UserError(f"'{path if source else ''}' does not exist. Check the path.{hint}")
         found = list(_search(path, DEEPEST_LEVEL))
     except OSError as error:
         raise _unreadable(path, error) from error
@@ -101,4 +103,6 @@ def _search(path: Path, levels: int) -> Iterator[tuple[type[Recording], Path]]:
 
 
 def _unreadable(path: Path, error: OSError) -> UserError:
+    if lacks_room(error):
+        return no_room(f"a temporary file in {tempfile.gettempdir()}")
     return UserError(f"Cannot read {error.filename or path}: {error.strerror}. Check the path.")

@@ -15,6 +15,7 @@ from girsdf_ros.eye_tracker.recordings.series import Series, refuse_rounded
 LONGEST_RECORDING_S = 12 * 3600
 SLOWEST_GAZE_HZ = 2.0
 """Even a 2 kHz tracker is no faster than this if its milliseconds are taken for seconds."""
+FASTEST_GAZE_HZ = 10_000
 LARGEST_FRACTION = 2.0
 FARTHEST_PX = 1e6
 
@@ -70,6 +71,10 @@ class GazeSeries:
             raise UserError(
                 f"{path} has gaze at {SLOWEST_GAZE_HZ:g} Hz or slower. "
                 "If its times are milliseconds or nanoseconds, convert them to seconds."
+            )
+        if distinct > 100 + FASTEST_GAZE_HZ * (last - first):
+            raise UserError(
+                f"{path} has gaze at over {FASTEST_GAZE_HZ} Hz. Give its times in seconds."
             )
         if last - first > LONGEST_RECORDING_S:
             raise UserError(

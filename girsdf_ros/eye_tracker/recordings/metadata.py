@@ -1,16 +1,16 @@
 """The small files that describe a recording."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 from girsdf_ros.common.camera import Camera, read_neon_calibration, read_scene_camera
 from girsdf_ros.common.errors import UserError, one_line
+from girsdf_ros.common.reading import LARGEST_JSON_BYTES, parse_json, read_bytes
 
 
 def read_json(path: Path) -> dict[str, Any]:
     try:
-        fields = json.loads(path.read_bytes())
+        fields = parse_json(read_bytes(path, "recording's description"))
     except ValueError as error:
         raise UserError(f"{path} is not valid JSON: {one_line(error)}. Correct it.") from error
     if not isinstance(fields, dict):
@@ -23,8 +23,10 @@ def calibration_in(folder: Path, video_size: tuple[int, int]) -> Camera | None:
     if (path := folder / "scene_camera.json").exists():
         return read_scene_camera(path, video_size)
     # Neon Player's. Anyone's recording may have some other file of that name.
-    if (path := folder / "calibration.json").exists() and b'"scene_camera_' in path.read_bytes():
-        return read_scene_camera(path, video_size)
+    if (path := folder / "calibration.json").is_file():
+        with path.open("rb") as file:
+            if b'"scene_camera_' in file.read(LARGEST_JSON_BYTES):
+                return read_scene_camera(path, video_size)
     if (path := folder / "calibration.bin").exists():
         return read_neon_calibration(path)
     return None

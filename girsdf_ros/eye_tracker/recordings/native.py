@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.reading import read_bytes
 from girsdf_ros.common.tables import CHUNK_ROWS, Rows
 from girsdf_ros.eye_tracker.recordings.pupil import PupilRecording
 from girsdf_ros.eye_tracker.recordings.series import Series, timed_points
@@ -16,6 +17,7 @@ from girsdf_ros.eye_tracker.recordings.series import Series, timed_points
 SCENE = "(?:PI world|Neon Scene Camera) v1"
 STAMP = np.dtype("<i8")
 WORN = np.dtype("u1")
+LARGEST_LAYOUT_BYTES = 10_000
 AGAIN = "Copy the whole recording from the phone, or download it from Pupil Cloud, again."
 
 
@@ -111,10 +113,20 @@ def _gaze_layout(stem: Path) -> tuple[np.dtype, str, str]:
     if not path.exists():
         return np.dtype([("x", "<f4"), ("y", "<f4")]), "x", "y"
     try:
-        layout = np.dtype(literal_eval(path.read_text()))
+        layout = np.dtype(
+            literal_eval(read_bytes(path, "gaze layout", LARGEST_LAYOUT_BYTES).decode())
+        )
         x, y = list(layout.names or ())[:2]
         if layout.hasobject or not layout[x].kind == layout[y].kind == "f":
             raise TypeError
-    except (ValueError, TypeError, SyntaxError) as error:
+    except (
+        ValueError,
+        TypeError,
+        SyntaxError,
+        LookupError,
+        OverflowError,
+        MemoryError,
+        RecursionError,
+    ) as error:
         raise UserError(f"{path} does not describe gaze with an x and a y. {AGAIN}") from error
     return layout, x, y

@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from girsdf_ros.common.camera import guessed_camera
+from girsdf_ros.common.camera import LARGEST_SIDE_PX, SMALLEST_SIDE_PX, guessed_camera
 from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.records import Gaze, SceneObject
+from girsdf_ros.common.records import Gaze
 from girsdf_ros.common.tables import Kind, Rows, has_column, read_chunks, refuse_rows
-from girsdf_ros.eye_tracker.recordings import labels
 from girsdf_ros.eye_tracker.recordings.cloud import STAMP
 from girsdf_ros.eye_tracker.recordings.gaze_series import GazeSeries
+from girsdf_ros.eye_tracker.recordings.labels import LabelledScene, ObjectTable
 from girsdf_ros.eye_tracker.recordings.metadata import calibration_in, read_json
 from girsdf_ros.eye_tracker.recordings.recording import Recording
 from girsdf_ros.eye_tracker.recordings.series import Series, timed_points
@@ -23,7 +23,6 @@ from girsdf_ros.eye_tracker.source import Frame
 
 STEP_HZ = 30
 SAME_TIME_S = 1e-6
-LARGEST_SIDE_PX = 16384
 
 
 class PlainRecording(Recording):
@@ -52,7 +51,12 @@ class PlainRecording(Recording):
         span = self._video.span if self._video else None
         self._start, self._end = self._gaze.check(self._camera, span)
         if not self._video:
-            self._check_objects()
+            self.object_table = ObjectTable(path / "objects.csv")
+            if self.object_table.first_time > self._end:
+                raise UserError(
+                    f"{path / 'objects.csv'} has no object before the gaze ends, at "
+                    f"{self._end:.2f} s. List the objects, on the clock of gaze.csv."
+                )
 
     @property
     def frame_count(self) -> int:
@@ -68,27 +72,11 @@ class PlainRecording(Recording):
     def gaze(self) -> Iterator[Gaze]:
         return iter(self._gaze)
 
-    @cached_property
-    def _objects(self) -> tuple[Series, float]:
-        return labels.read_objects(self.path / "objects.csv")
-
     def _frames_without_video(self) -> Iterator[Frame]:
-        scenes = labels.scenes(self._objects[0])
-        present: tuple[SceneObject, ...] = ()
-        coming = next(scenes, None)
+        scene = LabelledScene(self.object_table or (), SAME_TIME_S)
         for step in range(self.frame_count):
             time = self._start + step / STEP_HZ
-            while coming and coming[0] <= time + SAME_TIME_S:
-                present, coming = coming[1], next(scenes, None)
-            yield Frame(time, self._camera, None, present)
-
-    def _check_objects(self) -> None:
-        _, first = self._objects
-        if first > self._end:
-            raise UserError(
-                f"{self.path / 'objects.csv'} has no object before the gaze ends, at "
-                f"{self._end:.2f} s. List the objects, on the clock of gaze.csv."
-            )
+            yield Frame(time, self._camera, None, scene.at(time))
 
     def _description(self) -> dict[str, Any]:
         path = self.path / "recording.json"
@@ -99,10 +87,11 @@ class PlainRecording(Recording):
             pixels = float(str(self._description().get(name)))
         except ValueError:
             pixels = math.nan
-        if not (16 <= pixels <= LARGEST_SIDE_PX and pixels.is_integer()):
+        if not (SMALLEST_SIDE_PX <= pixels <= LARGEST_SIDE_PX and pixels.is_integer()):
             raise UserError(
                 f"Without scene.mp4, {self.path / 'recording.json'} must give the scene's {name} "
-                f'in pixels, 16 to {LARGEST_SIDE_PX}, as in {{"width": 1088, "height": 1080}}.'
+                f"in pixels, {SMALLEST_SIDE_PX} to {LARGEST_SIDE_PX}, as in "
+                '{"width": 1088, "height": 1080}.'
             )
         return int(pixels)
 

@@ -76,8 +76,16 @@ class PlayerExport(PupilRecording):
 
 def _load_stamps(path: Path) -> Floats:
     try:
-        return np.asarray_chkfinite(np.load(path), float).ravel()
-    except (FileNotFoundError, ValueError, EOFError, SyntaxError, TokenError) as error:
+        # Mapped, so that a damaged header cannot ask for more memory than the file has bytes.
+        return np.asarray_chkfinite(np.lib.format.open_memmap(path, "r"), float).flatten()
+    except (
+        FileNotFoundError,
+        ValueError,
+        TypeError,
+        OverflowError,
+        SyntaxError,
+        TokenError,
+    ) as error:
         raise UserError(
             f"{path} is missing, cut short or damaged. Restore it from a copy."
         ) from error

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from girsdf_ros.common.records import Gaze
+from girsdf_ros.eye_tracker.recordings.labels import ObjectTable
 from girsdf_ros.eye_tracker.source import Frame
 
 
@@ -14,6 +15,9 @@ class Recording(ABC):
     Times are seconds from the first scene frame, except that a plain recording keeps its own
     clock. Both streams start afresh at each call, hold only a little in memory, and only read.
     """
+
+    object_table: ObjectTable | None = None
+    """Where the frames are made from an objects.csv, which is then checked already."""
 
     def __init__(self, path: Path) -> None:
         self.path = path

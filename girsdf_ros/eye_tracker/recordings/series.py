@@ -12,6 +12,8 @@ from girsdf_ros.common.tables import Rows
 
 Result = TypeVar("Result")
 
+MOST_AT_ONE_TIME = 50_000
+
 
 class _OutOfOrderError(Exception):
     pass
@@ -52,6 +54,8 @@ class Series:
             if complete:
                 yield _sorted(rows[:complete])
             waiting = rows[complete:]
+            if len(waiting) > MOST_AT_ONE_TIME:
+                refuse_rounded(self.path, 1, len(waiting))
         if waiting is not None:
             yield _sorted(waiting)
 

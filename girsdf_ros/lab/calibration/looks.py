@@ -7,16 +7,18 @@ import numpy as np
 
 from girsdf_ros.common.records import Action, AlignedGaze, Floats, Gaze
 from girsdf_ros.common.settings import Settings
-from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.eye_tracker.recordings import Recording
+from girsdf_ros.eye_tracker.recordings.labels import LabelledScene
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
-from girsdf_ros.lab.dataset.cases import Case
+from girsdf_ros.lab.dataset.cases import Case, shuffled
 from girsdf_ros.lab.dataset.frames import aligned_scenes
 from girsdf_ros.lab.dataset.labels import Labels
-from girsdf_ros.lab.dataset.trace import LabelledScene
 
 REACTION_S = 0.7
 """After a prompt, gaze takes about this long to arrive; at most a third of a trial is left out."""
 LEAST_FRAMES = 5
+MOST_LOOKS = 100
+"""Every frame of each is kept in memory, and six numbers are all that is fitted."""
 
 
 @dataclass
@@ -58,16 +60,25 @@ class Look:
         return Look(self.case, [(shift(aligned), objects) for aligned, objects in self.frames])
 
 
-def read_looks(settings: Settings, cases: Sequence[Case]) -> list[Look]:
-    """`cases` are one recording's. Those with no target, or next to no gaze, are left out."""
-    recording = open_recording(cases[0].path)
-    looks = [Look(case) for case in cases if case.trial.action is not Action.NONE]
+def chosen_cases(cases: Sequence[Case]) -> list[Case]:
+    """Those with a target. Of too many, a sample."""
+    aimed = [case for case in cases if case.trial.action is not Action.NONE]
+    sample = set(shuffled(aimed)[:MOST_LOOKS])
+    return [case for case in aimed if case in sample]
+
+
+def read_looks(settings: Settings, job: tuple[Recording, Sequence[Case]]) -> list[Look]:
+    """Of one recording's cases, in time order. Those with next to no gaze are left out."""
+    recording, looks = job[0], [Look(case) for case in job[1]]
     uncorrected = replace(settings.eye_tracker, offset_x_deg=0.0, offset_y_deg=0.0)
-    labelled = LabelledScene(Labels(recording).objects())
-    for scene, aligned in aligned_scenes(recording, replace(settings, eye_tracker=uncorrected)):
+    settings = replace(settings, eye_tracker=uncorrected)
+    labelled = None if recording.object_table else LabelledScene(Labels(recording).objects())
+    trials = [look.case.trial for look in looks]
+    for scene, aligned in aligned_scenes(recording, settings, trials):
         time = scene.info.time
-        objects = [Sighting(item.id, item.label, item.box) for item in labelled.at(time)]
-        for look in looks:
-            if look.case.trial.start <= time < look.case.trial.end:
-                look.frames.append((aligned, objects))
+        if during := [look for look in looks if look.case.trial.covers(time)]:
+            objects = labelled.at(time) if labelled else scene.objects
+            sightings = [Sighting(item.id, item.label, item.box) for item in objects]
+            for look in during:
+                look.frames.append((aligned, sightings))
     return [look for look in looks if len(look.settled()) >= LEAST_FRAMES]

@@ -52,7 +52,7 @@ def read_cases(recordings: Iterable[Recording]) -> list[Case]:
                 f"{labels.folder} has no trials.csv to score against. Add one with the columns "
                 "start, end, object_id and action, or leave the recording out."
             )
-        known = {item.id: item.label for _, objects in labels.objects() for item in objects}
+        known = labels.names()
         name = recording.name if names[recording.name] == 1 else str(recording.path)
         subject = labels.subject() or UNNAMED_SUBJECT
         # Typed as p1 and as P1, one person would be on both sides of a split.

@@ -1,20 +1,30 @@
 """A recording as the graph's first two stages see it. They need no detector."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from girsdf_ros.common.records import AlignedGaze, Scene
-from girsdf_ros.common.settings import Settings
+from girsdf_ros.common.settings import GAZE_HISTORY_S, Settings
 from girsdf_ros.eye_tracker.recordings import Recording
+from girsdf_ros.eye_tracker.recordings.labels import Trial
 from girsdf_ros.eye_tracker.stage import Pairing
 from girsdf_ros.gaze_alignment.stage import GazeAlignment
 
 
-def aligned_scenes(recording: Recording, settings: Settings) -> Iterator[tuple[Scene, AlignedGaze]]:
+def aligned_scenes(
+    recording: Recording, settings: Settings, trials: Sequence[Trial] = ()
+) -> Iterator[tuple[Scene, AlignedGaze]]:
+    """Given `trials` in time order, only their frames and those that lead up to them."""
     # Close-ups are for the detector alone.
     pairing = Pairing(replace(settings.eye_tracker, zoom=1.0))
-    alignment = GazeAlignment(settings.gaze_alignment)
+    alignment, coming = GazeAlignment(settings.gaze_alignment), deque(trials)
     for gaze, frame in recording.steps():
         pairing.add_gaze(gaze)
-        scene = pairing.pair(frame, frame.time, live=False)
-        yield scene, alignment.step(scene)
+        while coming and coming[0].end <= frame.time:
+            coming.popleft()
+        if trials and not coming:
+            return
+        if not trials or frame.time >= coming[0].start - GAZE_HISTORY_S:
+            scene = pairing.pair(frame, frame.time, live=False)
+            yield scene, alignment.step(scene)

@@ -8,11 +8,10 @@ from pathlib import Path
 
 from girsdf_ros.eye_tracker.recordings import Recording
 from girsdf_ros.eye_tracker.recordings.labels import (
+    ObjectTable,
     TimedObjects,
     Trial,
-    read_objects,
     read_trials,
-    scenes,
 )
 from girsdf_ros.eye_tracker.recordings.metadata import read_json
 
@@ -20,11 +19,13 @@ from girsdf_ros.eye_tracker.recordings.metadata import read_json
 class Labels:
     def __init__(self, recording: Recording) -> None:
         self.folder: Path = recording.path if recording.path.is_dir() else recording.path.parent
+        self._checked = recording.object_table
 
     def subject(self) -> str | None:
         path = self.folder / "recording.json"
         subject = read_json(path).get("subject") if path.exists() else None
-        return None if subject is None else str(subject).strip()
+        # JSON's escapes can spell half a character, which no output could hold.
+        return None if subject is None else str(subject).encode(errors="replace").decode().strip()
 
     def trials(self) -> list[Trial]:
         """In the order of their starts; none if there is no trials.csv."""
@@ -33,8 +34,15 @@ class Labels:
 
     def objects(self) -> Iterator[TimedObjects]:
         """Each time in objects.csv, if there is one, with the whole scene from then on."""
+        return iter(self._table() or ())
+
+    def names(self) -> dict[int, str]:
+        """Each object's label, by its id."""
+        return table.labels if (table := self._table()) else {}
+
+    def _table(self) -> ObjectTable | None:
         path = self.folder / "objects.csv"
-        return scenes(read_objects(path)[0]) if path.exists() else iter(())
+        return self._checked or (ObjectTable(path) if path.exists() else None)
 
 
 def fingerprint(recording: Recording) -> str:

@@ -1,7 +1,7 @@
 """A recording's intentions as arrays, naming objects by the ids of its labels."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -10,14 +10,12 @@ from numpy.typing import NDArray
 
 from girsdf_ros.common.geometry import iou
 from girsdf_ros.common.records import Box, Floats, Intention, SceneObject
-from girsdf_ros.eye_tracker.recordings.labels import TimedObjects, Trial
+from girsdf_ros.eye_tracker.recordings.labels import LabelledScene, TimedObjects, Trial
 
 Ints = NDArray[np.int64]
 NO_TARGET, UNLABELLED = -1, -2
 SAME_OBJECT_IOU = 0.3
 """Low, since the question is which object is meant and not how well its box fits."""
-ROUNDING_S = 1e-3
-"""A label's time may have been rounded up from its frame's."""
 
 
 @dataclass(frozen=True)
@@ -72,20 +70,6 @@ def intention_accuracy(
     parts = [trace.during(t, from_s).right(t) for trace, trials in recordings for t in trials]
     frames = sum(map(len, parts))
     return sum(int(part.sum()) for part in parts) / frames if frames else math.nan
-
-
-class LabelledScene:
-    """Looks up the labelled objects at times that never go back."""
-
-    def __init__(self, scenes: Iterable[TimedObjects]) -> None:
-        self._scenes: Iterator[TimedObjects] = iter(scenes)
-        self._present: tuple[SceneObject, ...] = ()
-        self._coming = next(self._scenes, None)
-
-    def at(self, time: float) -> tuple[SceneObject, ...]:
-        while self._coming and self._coming[0] <= time + ROUNDING_S:
-            self._present, self._coming = self._coming[1], next(self._scenes, None)
-        return self._present
 
 
 def labelled_id(box: Box, labelled: Sequence[SceneObject]) -> int:

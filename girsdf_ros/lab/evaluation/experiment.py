@@ -9,10 +9,13 @@ from pathlib import Path
 
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.settings import Settings
+from girsdf_ros.eye_tracker.recordings import Recording
 from girsdf_ros.lab.dataset.cases import (
     SPLITS,
     Case,
     Folds,
+    read_cases,
+    refuse_copies,
     refuse_unnamed,
     shuffled,
     tell_actions_apart,
@@ -50,8 +53,10 @@ class Results:
 
 
 def run_experiment(
-    cases: Sequence[Case], plan: Plan, progress: Progress, tell: Callable[[str], None]
+    recordings: Sequence[Recording], plan: Plan, progress: Progress, tell: Callable[[str], None]
 ) -> Results:
+    cases = read_cases(recordings)
+    refuse_copies(recordings)
     rules = Rules(plan.from_s, tell_actions_apart(cases))
     unfitted = {entry: entry.settings(plan.load) for entry in plan.entries}
     folds = {split: SPLITS[split](cases) for split in plan.splits}
@@ -65,7 +70,7 @@ def run_experiment(
         refuse_unnamed(folds.get("subject", {}))
 
     with tempfile.TemporaryDirectory(prefix="girsdf-evaluate-") as scratch:
-        score = Scoring(cases, rules, Path(scratch), progress)
+        score = Scoring(recordings, cases, rules, Path(scratch), progress)
         fitting = Fitting(cases, plan, Path(scratch), tell)
         # Only thresholds need a pass before the fitting; everything else shares the one after it.
         with_thresholds = [entry for entry in plan.entries if entry.model == FITTED_EMD]

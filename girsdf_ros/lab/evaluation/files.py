@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import astuple
 from pathlib import Path
 
@@ -49,11 +50,14 @@ def write_files(folder: Path, summary: Summary) -> list[Path]:
     texts = {"report.html": render_report(summary)}
     texts |= {_thresholds_name(e): _config(settings) for e, settings in results.thresholds.items()}
     tables = {"measures.csv": _measure_rows(summary), "by-trial.csv": _trial_rows(results)}
-    for name, rows in tables.items():
-        cells = ([_cell(value) for value in row] for row in rows)
-        write_table(folder / name, BEGINNINGS[name].split(","), cells)
-    for name, text in texts.items():
-        with whole_or_nothing(folder / name) as draft:
+    # None replaces its forerunner until all are written, so that two runs' files never mix.
+    with ExitStack() as drafts:
+        for name, rows in tables.items():
+            draft = drafts.enter_context(whole_or_nothing(folder / name))
+            cells = ([_cell(value) for value in row] for row in rows)
+            write_table(draft, BEGINNINGS[name].split(","), cells)
+        for name, text in texts.items():
+            draft = drafts.enter_context(whole_or_nothing(folder / name))
             draft.write_text(text, encoding="utf-8", errors="replace")
     return [folder / name for name in (*texts, *tables)]
 

@@ -12,13 +12,14 @@ from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.parallel import map_in_processes
 from girsdf_ros.common.records import Intention, SceneObject
 from girsdf_ros.common.settings import Settings
-from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.eye_tracker.recordings import Recording
+from girsdf_ros.eye_tracker.recordings.labels import LabelledScene
 from girsdf_ros.gaze_yolo.labels import plain
 from girsdf_ros.gaze_yolo.scorers.gazeemd import threshold_key
 from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.dataset.detection import Picture
 from girsdf_ros.lab.dataset.labels import Labels
-from girsdf_ros.lab.dataset.trace import NO_TARGET, LabelledScene, Trace
+from girsdf_ros.lab.dataset.trace import NO_TARGET, Trace
 from girsdf_ros.lab.evaluation import observation
 from girsdf_ros.lab.evaluation.outcome import Outcome, Rules
 from girsdf_ros.pipeline import Step, run_side_by_side
@@ -29,9 +30,15 @@ Scored = dict[Settings, dict[Case, Outcome]]
 
 class Scoring:
     def __init__(
-        self, cases: Iterable[Case], rules: Rules, scratch: Path, progress: Progress
+        self,
+        recordings: Iterable[Recording],
+        cases: Iterable[Case],
+        rules: Rules,
+        scratch: Path,
+        progress: Progress,
     ) -> None:
         self._rules, self._scratch, self._progress = rules, scratch, progress
+        self._recordings = {recording.path.resolve(): recording for recording in recordings}
         self._cases: defaultdict[Path, list[Case]] = defaultdict(list)
         for case in cases:
             self._cases[case.path].append(case)
@@ -43,7 +50,13 @@ class Scoring:
             for case in cases:
                 by_path[case.path].setdefault(settings, set()).add(case)
         jobs = [
-            _Job(path, cases, by_path[path], self._rules, self._scratch / f"sightings-{number}")
+            _Job(
+                self._recordings[path],
+                cases,
+                by_path[path],
+                self._rules,
+                self._scratch / f"sightings-{number}",
+            )
             for number, (path, cases) in enumerate(self._cases.items())
             if path in by_path
         ]
@@ -56,7 +69,7 @@ class Scoring:
 
 @dataclass(frozen=True)
 class _Job:
-    path: Path
+    recording: Recording
     cases: list[Case]
     wanted: dict[Settings, set[Case]]
     rules: Rules
@@ -104,8 +117,9 @@ class _Frame:
 
 
 def _score(job: _Job) -> Scored:
-    recording, variants = open_recording(job.path), list(job.wanted)
-    scene = LabelledScene(Labels(recording).objects())
+    recording, variants = job.recording, list(job.wanted)
+    # Frames that are made from objects.csv bring their labels along.
+    scene = None if recording.object_table else LabelledScene(Labels(recording).objects())
     labels = {case.trial.object_id: plain(case.label) for case in job.cases}
     labels.pop(NO_TARGET, None)
     coming = deque(job.cases)
@@ -132,7 +146,7 @@ def _score(job: _Job) -> Scored:
             if not running:
                 stray_commits[n].append(time)
         if running:
-            labelled = scene.at(time)
+            labelled = scene.at(time) if scene else results[0].frame.objects
             labels |= {item.id: plain(item.label) for item in labelled if item.id not in labels}
             frame = _Frame(labelled)
         for case, all_notes in running.items():

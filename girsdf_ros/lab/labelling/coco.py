@@ -8,12 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from unicodedata import category as kind_of
 from unicodedata import normalize
 
 import numpy as np
 
 from girsdf_ros.common.errors import UserError, one_line
 from girsdf_ros.common.geometry import areas, clip_boxes
+from girsdf_ros.common.reading import parse_json
 from girsdf_ros.common.records import Box, Pixels, SceneObject
 from girsdf_ros.eye_tracker.recordings import Recording
 from girsdf_ros.lab.dataset.labels import fingerprint
@@ -23,7 +25,15 @@ from girsdf_ros.lab.labelling.pictures import write_picture
 # The tools put folders and hashes before a picture's name, so only its end identifies it.
 NAME_END = re.compile(r"-([0-9a-f]{8})-(\d{6,})\.\w+$")
 LARGEST_JSON_BYTES = 500_000_000
-MALFORMED = (ValueError, TypeError, KeyError, AttributeError, ArithmeticError, zipfile.BadZipFile)
+MALFORMED = (
+    ValueError,
+    TypeError,
+    KeyError,
+    AttributeError,
+    ArithmeticError,
+    NotImplementedError,
+    zipfile.BadZipFile,
+)
 
 
 def picture_prefix(recording: Recording) -> str:
@@ -88,7 +98,7 @@ class CocoImport:
         """By fingerprint and frame, in fractions of the picture, which a tool may have scaled."""
         try:
             for document in _documents(path):
-                self._add(json.loads(document))
+                self._add(parse_json(document))
         except OSError as error:
             raise UserError(
                 f"Cannot read {path}: {error.strerror}. Give a .json or .zip."
@@ -158,7 +168,11 @@ def _documents(path: Path) -> Iterator[bytes]:
         if not members:
             raise ValueError("it holds no .json")
         _refuse_huge(path, sum(member.file_size for member in members))
-        yield from map(archive.read, members)
+        for member in members:
+            try:
+                yield archive.read(member)
+            except Exception as error:  # Each kind of compression has errors of its own.
+                raise ValueError(f"the archive cannot be unpacked ({error})") from error
 
 
 def _refuse_huge(path: Path, size: int) -> None:
@@ -176,7 +190,10 @@ def _unique(fields: Any, section: str) -> list[Any]:
 def _label(name: object) -> str:
     if not isinstance(name, str) or not name.strip():
         raise ValueError("a category has no name")
-    return normalize("NFC", " ".join(name.split()))
+    label = normalize("NFC", " ".join(name.split()))
+    if any(kind_of(letter) in ("Cc", "Cs") for letter in label):
+        raise ValueError(f"the category {label!r} has a character that is not text")
+    return label
 
 
 def _fractions(mark: Any, image: Any) -> Box:

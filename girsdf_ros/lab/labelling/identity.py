@@ -13,8 +13,7 @@ import numpy as np
 
 from girsdf_ros.common.geometry import iou
 from girsdf_ros.common.records import Box, SceneObject
-from girsdf_ros.eye_tracker.recordings.labels import TimedObjects
-from girsdf_ros.lab.dataset.trace import LabelledScene
+from girsdf_ros.eye_tracker.recordings.labels import LabelledScene, TimedObjects
 from girsdf_ros.lab.labelling.motion import Motion
 
 DRIFT_PX_PER_S = 10.0

@@ -14,9 +14,9 @@ from girsdf_ros.common.records import Action
 from girsdf_ros.common.settings import Settings
 from girsdf_ros.common.tables import Kind, has_column, read_chunks
 from girsdf_ros.eye_tracker.recordings import Recording
+from girsdf_ros.eye_tracker.recordings.labels import LabelledScene
 from girsdf_ros.eye_tracker.stage import Scaler
 from girsdf_ros.lab.dataset.labels import Labels
-from girsdf_ros.lab.dataset.trace import LabelledScene
 from girsdf_ros.lab.dataset.writing import write_objects, write_trials
 from girsdf_ros.lab.labelling.coco import CocoExport, CocoImport, picture_prefix
 from girsdf_ros.lab.labelling.identity import Track, numbered_scenes
@@ -124,7 +124,7 @@ class Labeller:
 
     def _moment(self, time: float) -> str:
         for trial in self._trials:
-            if trial.start <= time < trial.end:
+            if trial.covers(time):
                 target = "" if trial.action == Action.NONE else f" #{trial.object_id}"
                 return f"{time:.1f} s: {trial.action.name.lower()}{target}"
         return f"{time:.1f} s"

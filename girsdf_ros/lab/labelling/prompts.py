@@ -8,12 +8,10 @@ from functools import partial
 from operator import attrgetter, itemgetter
 from pathlib import Path
 
-import numpy as np
-
 from girsdf_ros.common.intention_table import as_text
 from girsdf_ros.common.records import Action
 from girsdf_ros.common.tables import Kind, read_chunks, refuse_rows
-from girsdf_ros.eye_tracker.recordings.labels import TimedObjects, Trial
+from girsdf_ros.eye_tracker.recordings.labels import TimedObjects, Trial, read_actions
 from girsdf_ros.gaze_yolo.labels import plain
 from girsdf_ros.lab.dataset.writing import write_table
 
@@ -42,10 +40,7 @@ def write_prompts(folder: Path, prompts: Iterable[Prompt]) -> None:
 def read_prompts(folder: Path) -> list[Prompt]:
     path, prompts = folder / PROMPTS, []
     for rows in read_chunks(path, COLUMNS) if path.exists() else ():
-        refuse = partial(refuse_rows, path, rows)
-        actions = np.array([action.upper() for action in rows["action"]])
-        refuse(~np.isin(actions, list(Action.__members__)), "action must be grasp, view or none")
-        refuse(rows["end"] <= rows["start"], "end must be later than start")
+        refuse, actions = partial(refuse_rows, path, rows), read_actions(path, rows)
         refuse((actions == "NONE") != (rows["label"] == ""), "give a label unless action is none")
         prompts += [
             Prompt(float(row["start"]), float(row["end"]), row["label"], Action[action])

@@ -7,7 +7,7 @@ from typing import Any
 from unicodedata import normalize
 
 from girsdf_ros.common.configuration import read_yaml
-from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.errors import UserError, did_you_mean
 from girsdf_ros.common.records import Action
 from girsdf_ros.gaze_yolo.labels import plain, split_labels
 
@@ -72,7 +72,10 @@ def _section(path: Path, name: str, fields: Any, known: list[str]) -> dict[str, 
     section = {key.strip().casefold(): value for key, value in fields.items()}
     for key in section:
         if key not in known:
-            raise UserError(f"{path}: {name} has no setting {key!r}; use {', '.join(known)}.")
+            raise UserError(
+                f"{path}: {name} has no setting {key!r}; use {', '.join(known)}."
+                + did_you_mean(key, known)
+            )
     if len(section) < len(fields):
         raise UserError(f"{path}: {name} has a setting twice, in two spellings. Keep one.")
     return section

@@ -19,12 +19,11 @@ from girsdf_ros.common.progress import with_progress
 from girsdf_ros.common.records import Action, Floats, Pixels, SceneObject
 from girsdf_ros.common.settings import Settings
 from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.eye_tracker.recordings.labels import Trial
+from girsdf_ros.eye_tracker.recordings.labels import LabelledScene, Trial
 from girsdf_ros.gaze_yolo.labels import plain
 from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.dataset.frames import aligned_scenes
 from girsdf_ros.lab.dataset.labels import Labels
-from girsdf_ros.lab.dataset.trace import LabelledScene
 from girsdf_ros.lab.training.selection import SETTLED_S, by_recording
 
 PERIOD_S = 0.1
@@ -89,7 +88,7 @@ def examples_of(path: Path, trials: Sequence[Trial], settings: Settings) -> Iter
             objects, boxes = present, np.array([item.box for item in present]).reshape(-1, 4)
         previous = time
 
-        trial = next((t for t in trials if t.start <= time < t.end), None)
+        trial = next((t for t in trials if t.covers(time)), None)
         if trial is None or scene.image is None or (time < due and trial not in unseen):
             continue
         due = time + 0.95 * PERIOD_S

@@ -1,7 +1,9 @@
 """A trained network as one ONNX file."""
 
+import io
 import warnings
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
@@ -12,19 +14,20 @@ from girsdf_ros.model_card import Card
 
 
 def export(network: nn.Module, example: Tensor, card: Card, out: Path) -> None:
+    traced: Any = io.BytesIO()
+    # The tracing exporter takes a second, and the newer one writes the trainer's own file paths
+    # into the model.
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            network.eval(),
+            (example,),
+            traced,
+            input_names=["input"],
+            output_names=["output"],
+            opset_version=17,
+            dynamo=False,
+        )
+    model = onnx.load_model_from_string(traced.getvalue())
+    onnx.helper.set_model_props(model, card.metadata())
     with whole_or_nothing(out) as draft:
-        # The tracing exporter takes a second, and the newer one writes the trainer's own file
-        # paths into the model.
-        with warnings.catch_warnings(action="ignore"):
-            torch.onnx.export(
-                network.eval(),
-                (example,),
-                str(draft),
-                input_names=["input"],
-                output_names=["output"],
-                opset_version=17,
-                dynamo=False,
-            )
-        model = onnx.load(draft, format="protobuf")
-        onnx.helper.set_model_props(model, card.metadata())
-        onnx.save(model, draft, format="protobuf")
+        draft.write_bytes(model.SerializeToString())

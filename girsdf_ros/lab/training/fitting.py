@@ -1,8 +1,8 @@
 """The loop that trains any of the networks, with a checkpoint after every epoch."""
 
+import io
 import math
 import os
-import pickle
 import time
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
@@ -93,8 +93,10 @@ def fit(task: Task, recipe: Recipe, checkpoint: Path, tell: Callable[[str], None
             raise UserError(f"The loss became infinite in epoch {epoch + 1}; try another --seed.")
         curves.append(row | {"network_s": network_s, "loading_s": loading_s})
         state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+        # PyTorch's own writer does not say that the disk is full.
+        torch.save(state | {"key": task.key, "curves": curves}, saved := io.BytesIO())
         with whole_or_nothing(checkpoint) as draft:
-            torch.save(state | {"key": task.key, "curves": curves}, draft)
+            draft.write_bytes(saved.getbuffer())
         check = f", held out {row['held_out_loss']:.3f}" if held_out else ""
         tell(f"{title}: loss {row['loss']:.3f}{check} ({time.perf_counter() - started:.0f} s)")
     network.cpu().eval()
@@ -124,12 +126,7 @@ def _resume(checkpoint: Path, task: Task, optimiser: torch.optim.Optimizer) -> C
         task.network.load_state_dict(state["network"])
         optimiser.load_state_dict(state["optimiser"])
         return list(state["curves"])
-    except (
-        EOFError,
-        LookupError,
-        OSError,
-        RuntimeError,
-        TypeError,
-        pickle.UnpicklingError,
-    ) as error:
+    except UserError:
+        raise
+    except Exception as error:  # Damaged bytes make PyTorch raise nearly anything.
         raise UserError(f"{checkpoint} is not a usable checkpoint; delete it.") from error

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from girsdf_ros.common.errors import UserError, one_line
+from girsdf_ros.common.hub import weights_file
 from girsdf_ros.gaze_yolo.network import OBJECTNESS, STRIDES, VO
 
 BACKBONES = {
@@ -151,14 +151,10 @@ def _top_down(scales: list[Tensor], merge: nn.ModuleList) -> list[Tensor]:
 def _widened_backbone(name: str, pretrained: bool) -> Any:
     # timm warns that the classifier's weights are left over, as they are meant to be.
     logging.getLogger("timm").setLevel(logging.ERROR)
-    backbone: Any
-    try:
-        backbone = timm.create_model(name, pretrained, features_only=True, out_indices=(2, 3, 4))
-    except (OSError, RuntimeError) as error:
-        raise UserError(
-            f"Cannot get the backbone timm/{name} from Hugging Face; connect to the internet once. "
-            f"({one_line(error)})"
-        ) from error
+    weights = {"file": str(weights_file(f"timm/{name}"))} if pretrained else None
+    backbone: Any = timm.create_model(
+        name, pretrained, pretrained_cfg_overlay=weights, features_only=True, out_indices=(2, 3, 4)
+    )
     for layer in backbone.modules():
         if isinstance(layer, nn.BatchNorm2d):
             layer.eps = LEAST_VARIANCE

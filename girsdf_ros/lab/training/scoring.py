@@ -10,14 +10,14 @@ from girsdf_ros.common.progress import with_progress
 from girsdf_ros.common.records import ScoredObjects
 from girsdf_ros.common.settings import FusionSettings, Settings
 from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.eye_tracker.recordings.labels import TimedObjects, Trial
+from girsdf_ros.eye_tracker.recordings.labels import LabelledScene, TimedObjects, Trial
 from girsdf_ros.eye_tracker.stage import Scaler
 from girsdf_ros.fusion.stage import Fusion
 from girsdf_ros.gaze_yolo.network import GazeYoloNetwork
 from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.dataset.detection import Picture, average_precision
 from girsdf_ros.lab.dataset.labels import Labels
-from girsdf_ros.lab.dataset.trace import LabelledScene, Trace, intention_accuracy
+from girsdf_ros.lab.dataset.trace import Trace, intention_accuracy
 from girsdf_ros.lab.training.selection import by_recording
 from girsdf_ros.pipeline import run_recording
 
@@ -47,7 +47,7 @@ def ap50(cases: Sequence[Case], outputs: Mapping[Path, Outputs]) -> float:
         picture
         for case in cases
         for time, picture in outputs[case.path].pictures
-        if case.trial.start <= time < case.trial.end
+        if case.trial.covers(time)
     )
     return average_precision(pictures, 0.5)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.records import Action
 from girsdf_ros.eye_tracker.recordings import Recording, open_recording
-from girsdf_ros.eye_tracker.recordings.labels import TimedObjects, Trial
+from girsdf_ros.eye_tracker.recordings.labels import ROUNDING_S, LabelledScene, TimedObjects, Trial
 from girsdf_ros.gaze_yolo.labels import plain
 from girsdf_ros.lab.dataset.cases import (
     Case,
@@ -19,7 +19,6 @@ from girsdf_ros.lab.dataset.cases import (
     tell_actions_apart,
 )
 from girsdf_ros.lab.dataset.labels import Labels
-from girsdf_ros.lab.dataset.trace import ROUNDING_S, LabelledScene
 
 SETTLED_S = 0.6
 """Before this, the eyes are still on their way to a trial's object, so its label says nothing."""
@@ -114,9 +113,6 @@ def class_names(cases: Iterable[Case]) -> tuple[str, ...]:
     """`Cup` and `cup` are one class, under the spelling that most objects have."""
     spellings: Counter[str] = Counter()
     for path in by_recording(cases):
-        scenes = Labels(open_recording(path)).objects()
-        spellings.update(
-            label for _, label in sorted({(o.id, o.label) for _, s in scenes for o in s})
-        )
+        spellings.update(label for _, label in sorted(Labels(open_recording(path)).names().items()))
     names = {plain(label): label for label, _ in reversed(spellings.most_common())}
     return tuple(names[key] for key in sorted(names))
