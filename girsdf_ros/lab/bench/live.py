@@ -1,0 +1,101 @@
+"""A running graph, as a subscriber in another process finds it."""
+
+import math
+import subprocess
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from girsdf_ros.common.geometry import iou
+from girsdf_ros.common.records import Box, Floats
+from girsdf_ros.lab.bench.clips import Onset
+from girsdf_ros.lab.bench.listener import Answer, listening, wait_for
+from girsdf_ros.lab.bench.processes import GIRSDF, Usage, children, start_graph
+from girsdf_ros.lab.bench.readings import Figures, Setup, delay_figures, frames_lost
+from girsdf_ros.ros import messages
+
+WARM_UP_S = 1.0
+"""Left out after the first answer: queues drain, and the gaze window fills."""
+SAME_OBJECT_IOU = 0.4
+
+
+def measure_live(
+    system: str, source: str, frame_times: Floats | None, model: str, setup: Setup
+) -> Figures:
+    with listening(setup.namespace) as answers, start_graph(system, source, model, setup) as graph:
+        usage = Usage(graph)
+
+        def first_answer_after(index: int, seconds: float) -> int:
+            def has_come() -> bool:
+                usage.sample_memory()
+                return bool(answers) and answers[-1].received > answers[index].received + seconds
+
+            wait_for(has_come, graph, seconds)
+            return len(answers) - 1
+
+        first, before = first_answer_after(0, WARM_UP_S), usage.cpu_s()
+        last, after = first_answer_after(first, setup.seconds), usage.cpu_s()
+        memory = {"rss_mb": usage.peak_rss / 1e6, "pss_mb": usage.pss() / 1e6}
+    cpu_s = {node: after[node] - before[node] for node in after}
+    return live_figures(answers[first : last + 1], frame_times, cpu_s) | memory
+
+
+def live_figures(
+    answers: Sequence[Answer], frame_times: Floats | None, cpu_s: dict[str, float]
+) -> Figures:
+    """The first answer only marks the start of the time in which `cpu_s` was used."""
+    counted, total_s = answers[1:], sum(cpu_s.values())
+    lost = frames_lost([messages.info_from(answer.scored) for answer in answers], frame_times)
+    return {
+        "rate_hz": len(counted) / (answers[-1].received - answers[0].received),
+        **delay_figures([answer.delay_s for answer in counted]),
+        "delivered": len(counted),
+        "lost": lost,
+        "with_target": sum(answer.intention.object_id >= 0 for answer in counted),
+        "cpu_ms": 1000 * total_s / len(counted),
+        "cpu_offered_ms": 1000 * total_s / (len(counted) + lost),
+        **{f"share.{node}": 100 * used / (total_s or 1) for node, used in cpu_s.items()},
+    }
+
+
+def measure_help() -> Figures:
+    began = time.perf_counter()
+    subprocess.run([*GIRSDF, "--help"], stdout=subprocess.DEVNULL, check=True)
+    return {"time_s": time.perf_counter() - began}
+
+
+def measure_start(model: str, setup: Setup) -> Figures:
+    """From typing `girsdf bringup` to the answer to a frame, at a subscriber that was waiting."""
+    command = [*GIRSDF, "bringup", "--source", "demo", "--loop", "--namespace", setup.namespace]
+    command += [f"--set={name}={value}" for name, value in setup.with_model(model).items()]
+    with listening(setup.namespace) as answers:
+        began = time.time()
+        with children({"bringup": command}) as graph:
+            wait_for(lambda: answers, graph)
+    return {"time_s": answers[0].received - began}
+
+
+def measure_onsets(source: str, onsets: Sequence[Onset], model: str, setup: Setup) -> list[Figures]:
+    with listening(setup.namespace) as answers, start_graph("ours", source, model, setup) as graph:
+        end_s = onsets[-1].end_s
+        wait_for(lambda: any(a.scored.info.source_time > end_s for a in answers), graph, end_s)
+    return [onset_figures(answers, onset) for onset in onsets]
+
+
+def onset_figures(answers: Sequence[Answer], onset: Onset) -> Figures:
+    """From the first frame that shows the object; infinite if gaze had moved on before."""
+
+    def is_it(box: Box) -> bool:
+        return bool(iou(np.array([box], float), np.array([onset.box]))[0, 0] > SAME_OBJECT_IOU)
+
+    found, named = [math.inf], [math.inf]
+    for answer in answers:
+        scored = messages.scored_objects_from(answer.scored)
+        if onset.time_s - 1e-3 <= scored.info.source_time <= onset.end_s:
+            after_s = scored.info.source_time - onset.time_s + answer.delay_s
+            if any(is_it(item.box) for item in scored.objects):
+                found.append(after_s)
+            if is_it(messages.intention_from(answer.intention).box):
+                named.append(after_s)
+    return {"found_s": min(found), "named_s": min(named)}

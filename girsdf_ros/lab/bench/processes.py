@@ -1,0 +1,106 @@
+"""Starts what is measured, and reads what it uses."""
+
+import json
+import re
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import psutil
+
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.interruption import end_with_parent
+from girsdf_ros.graph import node_parameters
+from girsdf_ros.lab.bench import usual_node
+from girsdf_ros.lab.bench.readings import Setup
+from girsdf_ros.supervisor import GRACE_S, run_graph
+
+MODULE = (sys.executable, "-P", "-m")
+GIRSDF = (*MODULE, "girsdf_ros")
+Processes = dict[str, subprocess.Popen[bytes]]
+
+
+@contextmanager
+def children(commands: Mapping[str, Sequence[str]], **options: Any) -> Iterator[Processes]:
+    """Ctrl-C reaches only this process, and they end even if it is killed."""
+    processes: Processes = {}
+    try:
+        for name, command in commands.items():
+            processes[name] = subprocess.Popen(
+                command, process_group=0, preexec_fn=end_with_parent, **options
+            )
+        yield processes
+    finally:
+        for process in processes.values():
+            process.terminate()
+        for process in processes.values():
+            # Longer than a supervisor among them gives its own nodes.
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(2 * GRACE_S)
+            process.kill()
+            process.wait()
+
+
+@contextmanager
+def start_graph(system: str, source: str, model: str, setup: Setup) -> Iterator[Processes]:
+    """Ours or the usual one, with a process for each node, looping over `source`."""
+    looping = {"eye_tracker.source": source, "eye_tracker.loop": True}
+    parameters = node_parameters(setup.with_model(model) | looping, None, use_sim_time=False)
+    if system == "ours":
+        with run_graph(parameters, namespace=setup.namespace, restart=False) as graph:
+            yield graph.processes
+        return
+    fitted = {
+        f"{node}.{name}": value
+        for node, values in parameters.items()
+        for name, value in values.items()
+        if name != "use_sim_time"
+    }
+    rest = (setup.namespace, json.dumps(fitted), setup.yolo)
+    commands = {node: (*MODULE, usual_node.__name__, node, *rest) for node in usual_node.NODES}
+    with children(commands) as processes:
+        yield processes
+
+
+@contextmanager
+def emulated(recording: str) -> Iterator[str]:
+    """The loopback address of an unannounced emulator that loops over `recording`."""
+    command = (*GIRSDF, "emulate", recording, "--host", "127.0.0.1", "--port", "0", "--loop")
+    with children({"emulator": command}, stdout=subprocess.PIPE) as running:
+        output = running["emulator"].stdout
+        assert output is not None
+        with output:
+            if not (address := re.search(rb"pupil://127\.0\.0\.1:\d+", output.readline())):
+                raise UserError("The emulator did not start; see its message above.")
+            yield address[0].decode()
+
+
+class Usage:
+    """Of a graph's processes, and of those that they had started at the last `cpu_s`."""
+
+    def __init__(self, graph: Processes) -> None:
+        self._families = {name: [psutil.Process(p.pid)] for name, p in graph.items()}
+        self.peak_rss = 0
+
+    def cpu_s(self) -> dict[str, float]:
+        for family in self._families.values():
+            family[1:] = family[0].children(recursive=True)
+        # User and system time, then those of children that have ended.
+        return {
+            name: sum(sum(process.cpu_times()[:4]) for process in family)
+            for name, family in self._families.items()
+        }
+
+    def sample_memory(self) -> None:
+        with suppress(psutil.NoSuchProcess):
+            rss = sum(process.memory_info().rss for process in self._all())
+            self.peak_rss = max(self.peak_rss, rss)
+
+    def pss(self) -> int:
+        """Too slow to read while anything is being timed."""
+        return sum(process.memory_full_info().pss for process in self._all())
+
+    def _all(self) -> list[psutil.Process]:
+        return [process for family in self._families.values() for process in family]
