@@ -12,6 +12,7 @@ from girsdf_ros.common.records import Floats
 from girsdf_ros.lab.simulation.camera import EYE, REST, Pinhole
 from girsdf_ros.lab.simulation.objects import Part, TableObject
 from girsdf_ros.lab.simulation.shapes import triangles
+from girsdf_ros.lab.simulation.sheets import Sheet
 
 from . import textures
 
@@ -22,7 +23,9 @@ OBJECT_EFFORT = 4
 MARGIN_PX = 10
 
 
-def render(objects: Sequence[TableObject], camera: Pinhole, samples: int) -> NDArray[np.uint8]:
+def render(
+    objects: Sequence[TableObject], sheets: Sequence[Sheet], camera: Pinhole, samples: int
+) -> NDArray[np.uint8]:
     """An sRGB picture of the objects in their room, with `samples` paths a pixel."""
     mi.set_variant("scalar_rgb")
     parts = [part for thing in objects for part in thing.parts]
@@ -32,6 +35,7 @@ def render(objects: Sequence[TableObject], camera: Pinhole, samples: int) -> NDA
             "integrator": {"type": "path", "max_depth": 5},
             **_room(),
             **{f"part_{number}": _mesh(part) for number, part in enumerate(parts)},
+            **{f"sheet_{number}": _paper(sheet) for number, sheet in enumerate(sheets)},
         }
     )
     radiance = _trace(scene, camera, samples, (0, 0, camera.width, camera.height))
@@ -107,6 +111,20 @@ def _mesh(part: Part) -> Any:
     colours = np.broadcast_to(part.colour, part.points.shape)
     mesh.add_attribute("vertex_colour", 3, colours.ravel().tolist())
     return mesh
+
+
+def _paper(sheet: Sheet) -> Plugin:
+    top_left, top_right, _, bottom_left = sheet.corners
+    to_world = np.eye(4)
+    to_world[:3, 0], to_world[:3, 1] = (top_right - top_left) / 2, (top_left - bottom_left) / 2
+    to_world[:3, 3] = sheet.corners.mean(axis=0) + np.array([0, 0, 1e-4])
+    # A texture's first row lies along the rectangle's lowest y.
+    printed = _bitmap(0.03 + 0.72 * (sheet.picture[::-1] / 255) ** 2.2)
+    return {
+        "type": "rectangle",
+        "to_world": mi.ScalarTransform4f(to_world.tolist()),
+        "bsdf": {"type": "diffuse", "reflectance": {"type": "bitmap", "bitmap": printed}},
+    }
 
 
 def _varnished(colour: Plugin, roughness: float) -> Plugin:

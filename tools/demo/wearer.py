@@ -7,6 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
+from girsdf_ros.common.grasping import Marker
 from girsdf_ros.common.records import Action, Floats
 from girsdf_ros.eye_tracker.recordings.labels import Trial
 from girsdf_ros.lab.simulation.camera import REST_PITCH_DEG, bearing_deg
@@ -19,16 +20,18 @@ from girsdf_ros.lab.simulation.eyes import (
     wander,
 )
 from girsdf_ros.lab.simulation.objects import TableObject
+from girsdf_ros.lab.simulation.sheets import MARKER_SPOTS
 
-DURATION_S = 11.5
+DURATION_S = 19.0
 GAZE_TIMES = np.arange(round(DURATION_S * GAZE_RATE_HZ)) / GAZE_RATE_HZ
 
 NOISE_DEG = 0.3
 DRIFT_DEG = 0.12
 OFFSET_DEG = np.array([0.55, -0.43])
-BLINKS_S = ((0.85, 0.98), (6.9, 7.06), (10.6, 10.78))
+BLINKS_S = ((0.85, 0.98), (6.9, 7.06), (10.6, 10.78), (13.3, 13.47), (16.9, 17.1))
 
 HEAD_SHARE = np.array([0.33, 0.2])  # Of yaw and of pitch.
+HEAD_LEFTMOST_DEG = -5.6  # Further, and the still would end in view.
 HEAD_LAG_S = 0.28
 SWAY_DEG = 0.2
 
@@ -41,6 +44,25 @@ class Fixation:
     position: tuple[float, float, float]  # Metres from the object's centre, or the world's origin.
 
 
+# After the wrist of an arm that comes from across the table and works above the cup.
+WATCHING = (
+    (10.2, (0.18, 0.9, 0.19)),
+    (10.75, (0.25, 0.8, 0.23)),
+    (11.2, (0.15, 0.7, 0.26)),
+    (11.8, (0.17, 0.55, 0.25)),
+    (12.3, (0.09, 0.45, 0.27)),
+    (12.85, (0.13, 0.42, 0.29)),
+    (13.45, (0.08, 0.38, 0.27)),
+    (14.0, (0.14, 0.4, 0.26)),
+    (14.5, (0.09, 0.38, 0.3)),
+    (15.1, (0.14, 0.4, 0.28)),
+    (15.6, (0.08, 0.38, 0.27)),
+    (16.2, (0.11, 0.36, 0.3)),
+    (16.7, (0.19, 0.5, 0.24)),
+    (17.3, (0.08, 0.36, 0.27)),
+    (17.85, (0.13, 0.38, 0.29)),
+    (18.4, (0.08, 0.36, 0.28)),
+)
 SCRIPT = (
     Fixation(0.0, Action.NONE, None, (-0.01, 0.24, 0.0)),
     Fixation(0.6, Action.NONE, None, (-0.06, 0.21, 0.0)),
@@ -54,8 +76,8 @@ SCRIPT = (
     Fixation(4.2, Action.GRASP, "cup", (-0.014, 0.0, 0.002)),
     Fixation(6.0, Action.GRASP, "cup", (-0.01, 0.0, -0.001)),
     Fixation(7.6, Action.GRASP, "cup", (-0.013, 0.0, -0.003)),
-    Fixation(9.05, Action.NONE, None, (0.02, 0.21, 0.0)),
-    Fixation(10.0, Action.NONE, None, (-0.03, 0.23, 0.0)),
+    Fixation(9.05, Action.NONE, None, MARKER_SPOTS[Marker.CONFIRM]),
+    *(Fixation(onset, Action.NONE, None, position) for onset, position in WATCHING),
 )
 
 
@@ -99,6 +121,7 @@ def _follow(eyes_deg: Floats) -> Floats:
     """Yaw, pitch and roll of a head that makes a share of each gaze shift, late and smoothly."""
     rest = np.array([0.0, REST_PITCH_DEG])
     goal = rest + HEAD_SHARE * (eyes_deg - rest)
+    goal[:, 0] = goal[:, 0].clip(HEAD_LEFTMOST_DEG)
     late = np.column_stack([np.interp(GAZE_TIMES - HEAD_LAG_S, GAZE_TIMES, a) for a in goal.T])
     yaw, pitch = gaussian_filter1d(late, 0.17 * GAZE_RATE_HZ, axis=0, mode="nearest").T
     return np.column_stack([yaw, pitch, -0.25 * yaw])
