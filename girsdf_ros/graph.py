@@ -1,5 +1,6 @@
 """The one description of the graph, which the launch file and `girsdf bringup` both read."""
 
+import difflib
 import secrets
 from collections.abc import Mapping
 from dataclasses import asdict, replace
@@ -25,6 +26,16 @@ NODE_INPUTS: dict[str, tuple[str, ...]] = {
 }
 """Each node is the class `NODE` of girsdf_ros/<name>/node.py."""
 
+ROLES = {
+    # Each reader of an image costs a copy on the network, so only gaze_yolo's has to cross it.
+    "glasses": ("eye_tracker", "gaze_alignment", "locator"),
+    "inference": ("gaze_map", "gaze_yolo", "fusion", "viewer"),
+    "arm": ("manipulator", "arm_server", "sim_arm"),
+}
+NODES_HELP = f"What this machine runs, with commas: {', '.join(ROLES)} or nodes' names; else all"
+IMAGE_READERS = {"gaze_alignment", "gaze_yolo", "locator", "viewer"}
+NAMED_ARMS = ("none", "sim", "external")
+
 OPTIONS = {
     name: owners(name)[0]
     for name in (
@@ -40,6 +51,7 @@ OPTIONS = {
         "fusion",
         "arm",
         "view",
+        "graph_id",
     )
 }
 """The parameters that have a command-line option and a launch argument of their own."""
@@ -58,35 +70,42 @@ def overrides_from(
     return overrides | {OPTIONS[k]: v for k, v in options.items() if v is not None}
 
 
-def node_parameters(
-    overrides: Mapping[str, object], config: Path | None, use_sim_time: bool
-) -> dict[str, dict[str, object]]:
-    """Every node's ROS parameters, checked before any of them starts."""
-    # Imported here, since it loads NumPy and every command's --help reads this module.
-    from girsdf_ros.model_card import fit_to_models
+def is_recording(source: str) -> bool:
+    return source.partition("://")[0] not in ("pupil", "topics")
 
-    given = load_settings({"eye_tracker.wait_for_graph": True, **overrides}, config)
-    settings = fit_to_models(given)
-    source = Path(settings.eye_tracker.source).expanduser()
-    if all((source / name).is_file() for name in ("gaze.csv", "objects.csv")) and not any(
-        source.glob("*.mp4")
-    ):
-        # A plain recording without video needs no detector, and so no download.
-        settings = replace(settings, gaze_yolo=replace(settings.gaze_yolo, preload=False))
-    nodes = _nodes(settings)
-    parameters = {node: asdict(getattr(settings, node)) for node in nodes}
-    graph_id = settings.eye_tracker.graph_id or secrets.token_hex(8)
-    derived = dict.fromkeys(owners("graph_id"), graph_id) | {
-        "eye_tracker.awaited": " ".join(nodes),
+
+def node_parameters(
+    overrides: Mapping[str, object], config: Path | None, use_sim_time: bool, nodes: str = ""
+) -> dict[str, dict[str, object]]:
+    """The ROS parameters of each node that this machine runs, checked before any of them starts."""
+    settings = load_settings({"eye_tracker.wait_for_graph": True, **overrides}, config)
+    everywhere = _graph(settings)
+    here = _chosen(nodes, everywhere)
+    elsewhere = set(everywhere).difference(here)
+    settings = _fit_to_models(settings, here)
+    _check_files(settings, here)
+
+    # The arm's machine may be off, and intentions should flow all the same.
+    awaited = [node for node in everywhere if node in here or node not in ROLES["arm"]]
+    derived: dict[str, object] = {
+        **dict.fromkeys(owners("graph_id"), _graph_id(settings, here, elsewhere)),
+        "eye_tracker.awaited": " ".join(awaited),
         "arm_server.description": settings.manipulator.arm,
     }
+    if elsewhere & IMAGE_READERS:
+        derived["eye_tracker.compress"] = True
+    if {"eye_tracker", "gaze_yolo"} <= set(here) and _lacks_video(settings.eye_tracker.source):
+        # It needs no detector, and so no download.
+        derived["gaze_yolo.preload"] = False
+    parameters = {node: asdict(getattr(settings, node)) for node in here}
     for name, value in derived.items():
         node, _, parameter = name.partition(".")
         parameters.get(node, {})[parameter] = value
     return {node: {**values, "use_sim_time": use_sim_time} for node, values in parameters.items()}
 
 
-def _nodes(settings: Settings) -> list[str]:
+def _graph(settings: Settings) -> list[str]:
+    """The nodes of all machines together."""
     arm = settings.manipulator.arm
     needed = {
         "locator": arm != "none",
@@ -95,3 +114,69 @@ def _nodes(settings: Settings) -> list[str]:
         "viewer": settings.viewer.view,
     }
     return [node for node in NODE_INPUTS if needed.get(node, True)]
+
+
+def _chosen(nodes: str, everywhere: list[str]) -> list[str]:
+    chosen: set[str] = set()
+    for name in nodes.replace(",", " ").split() or ROLES:
+        if name not in (known := [*ROLES, *NODE_INPUTS]):
+            (nearest,) = difflib.get_close_matches(name, known, n=1, cutoff=0)
+            raise UserError(f"There is no role or node {name}; did you mean {nearest}?")
+        if name in NODE_INPUTS and name not in everywhere:
+            option = {"viewer": "--view", "sim_arm": "--arm sim"}.get(name, "an --arm that uses it")
+            raise UserError(f"This graph has no {name}; give {option}, on every machine.")
+        chosen.update(ROLES.get(name, [name]))
+    return [node for node in everywhere if node in chosen]
+
+
+def _fit_to_models(settings: Settings, here: list[str]) -> Settings:
+    """Without a model's file, its settings are unknown here; gaze_yolo refuses a wrong input."""
+    # Imported here, as below, since they load NumPy and every command's --help reads this module.
+    from girsdf_ros.fusion.fusers import FUSERS
+    from girsdf_ros.model_card import BUNDLED, fit_to_models
+
+    if "fusion" not in here:
+        settings = replace(settings, fusion=replace(settings.fusion, fusion="none"))
+    model = settings.gaze_yolo.model
+    needed = "gaze_yolo" in here or settings.fusion.fusion not in FUSERS
+    at_hand = model == BUNDLED or Path(model).expanduser().is_file()
+    return fit_to_models(settings) if needed or at_hand else settings
+
+
+def _check_files(settings: Settings, here: list[str]) -> None:
+    arm = settings.manipulator.arm
+    if arm not in NAMED_ARMS and "arm_server" in here:
+        if not (path := Path(arm).expanduser()).is_file():
+            raise UserError(
+                f"--arm {arm} names no file; give {', '.join(NAMED_ARMS)} or an arm's YAML."
+            )
+        from girsdf_ros.arm_server.description import read_arm
+
+        read_arm(path)
+    if "locator" in here:
+        from girsdf_ros.locator.layout import load_layout
+
+        load_layout(settings.locator.layout)
+
+
+def _graph_id(settings: Settings, here: list[str], elsewhere: set[str]) -> str:
+    holders = {name.partition(".")[0] for name in owners("graph_id")}
+    given = {str(getattr(settings, node).graph_id) for node in holders} - {""}
+    if len(given) > 1:
+        raise UserError(f"The nodes have the graph ids {' and '.join(sorted(given))}; keep one.")
+    split = not holders.isdisjoint(here) and not holders.isdisjoint(elsewhere)
+    if split and not given and settings.manipulator.arm != "none":
+        raise UserError(
+            "The arm obeys only glasses with its own graph id, and they are on different "
+            "machines; give the same --graph-id NAME on each."
+        )
+    return given.pop() if given else secrets.token_hex(8)
+
+
+def _lacks_video(source: str) -> bool:
+    if not is_recording(source):
+        return False
+    from girsdf_ros.eye_tracker.recordings import open_recording
+
+    first = next(open_recording(source).frames(), None)
+    return first is None or first.picture is None

@@ -1,12 +1,12 @@
 """Runs the graph's processes where there is no `ros2 launch`."""
 
+import os
 import re
-import signal
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,21 +14,24 @@ import yaml
 
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.interruption import end_with_parent
+from girsdf_ros.ros.restarts import Life, Parameters, fate
 
 GRACE_S = 5.0
 ROS_NAME = r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*"
 
 
 class RunningGraph:
+    """Processes that end together."""
+
     def __init__(self) -> None:
         self.processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def status(self) -> int | None:
-        """None while every node runs; once one has ended, the status to end with."""
+        """None while the graph runs; then the status to end with."""
         for name, process in self.processes.items():
-            if (status := process.poll()) is not None:
+            if (status := process.poll()) is not None and not self._replace(name, status):
                 if status < 0:
-                    raise UserError(f"{name} was ended by {signal.Signals(-status).name}.")
+                    raise UserError(f"{name} {fate(status)}.")
                 return status
         return None
 
@@ -48,32 +51,64 @@ class RunningGraph:
                 process.kill()
                 process.wait()
 
+    def _replace(self, name: str, status: int) -> bool:
+        return False
+
+
+class SupervisedGraph(RunningGraph):
+    """`status` starts dead nodes again, and those end when the thread that called it does."""
+
+    def __init__(self, folder: Path, rules: Sequence[str]) -> None:
+        super().__init__()
+        self.restarts: list[str] = []
+        """What befell each process that was started again."""
+        self._lives: dict[str, Life] = {}
+        self._folder, self._rules = folder, rules
+
+    def start(self, life: Life) -> None:
+        file = self._folder / f"{life.name}.yaml"
+        sections = {f"/**/{node}": {"ros__parameters": p} for node, p in life.parameters.items()}
+        file.write_text(yaml.safe_dump(sections))
+        arguments = [*life.parameters, "--ros-args", "--params-file", str(file), *self._rules]
+        self._lives[life.name] = life
+        self.processes[life.name] = subprocess.Popen(
+            # -P: a file in the user's folder must not stand in for one of our imports.
+            [sys.executable, "-P", "-m", "girsdf_ros.ros.process", *arguments],
+            env=os.environ | life.environment,
+            # Ctrl-C reaches only this process, and the nodes end even if it is killed.
+            process_group=0,
+            preexec_fn=end_with_parent,
+        )
+
+    def stop(self) -> None:
+        super().stop()
+        for life in self._lives.values():
+            life.free_shared_memory()
+
+    def _replace(self, name: str, status: int) -> bool:
+        if successor := self._lives[name].after(status):
+            print(f"girsdf: {successor.cause}", file=sys.stderr)
+            self.restarts.append(successor.cause)
+            self.start(successor)
+        return successor is not None
+
 
 @contextmanager
 def run_graph(
-    parameters: Mapping[str, Mapping[str, object]],
+    parameters: Parameters,
     single_process: bool = False,
     namespace: str = "",
     remaps: Sequence[str] = (),
-) -> Iterator[RunningGraph]:
+    restart: bool = True,
+) -> Iterator[SupervisedGraph]:
     """Starts the nodes that `parameters` names, and leaves none behind."""
     rules = remap_arguments(namespace, remaps)
-    groups = [list(parameters)] if single_process else [[node] for node in parameters]
+    groups = [parameters] if single_process else [{node: parameters[node]} for node in parameters]
     with tempfile.TemporaryDirectory(prefix="girsdf-") as folder:
-        file = Path(folder) / "parameters.yaml"
-        sections = {f"/**/{node}": {"ros__parameters": p} for node, p in parameters.items()}
-        file.write_text(yaml.safe_dump(sections))
-        arguments = ["--ros-args", "--params-file", str(file), *rules]
-        graph = RunningGraph()
+        graph = SupervisedGraph(Path(folder), rules)
         try:
             for group in groups:
-                graph.processes[", ".join(group)] = subprocess.Popen(
-                    # -P: a file in the user's folder must not stand in for one of our imports.
-                    [sys.executable, "-P", "-m", "girsdf_ros.ros.process", *group, *arguments],
-                    # Ctrl-C reaches only this process, and the nodes end even if it is killed.
-                    process_group=0,
-                    preexec_fn=end_with_parent,
-                )
+                graph.start(Life(group, restart))
             yield graph
         finally:
             graph.stop()

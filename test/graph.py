@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import rclpy
@@ -108,3 +108,13 @@ def wait_until(condition, timeout_s=90):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.05)
+
+
+def node_processes(session):
+    """The id of each node's process in the session that `running` made, by the node's name."""
+    found = {}
+    for pid in processes_of(session):
+        with suppress(OSError, ValueError):
+            words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
+            found[words[words.index("girsdf_ros.ros.process") + 1]] = pid
+    return found

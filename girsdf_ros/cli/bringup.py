@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.graph import node_parameters
+from girsdf_ros.graph import NODES_HELP, node_parameters
 
 
 def bringup(
@@ -21,6 +21,8 @@ def bringup(
     fusion: options.Fusion = None,
     arm: options.Arm = None,
     view: options.View = None,
+    nodes: Annotated[str, typer.Option(help=NODES_HELP)] = "",
+    graph_id: options.GraphId = None,
     config: options.Config = None,
     profile: options.Profile = None,
     assignments: options.Set = None,
@@ -36,7 +38,7 @@ def bringup(
     """Run the graph, until its recording ends or Ctrl-C."""
     from girsdf_ros.supervisor import run_graph
 
-    parameters = node_parameters(options.overrides(context), config, use_sim_time)
+    parameters = node_parameters(options.overrides(context), config, use_sim_time, nodes)
     with (
         suppress(KeyboardInterrupt),
         run_graph(parameters, single_process, namespace, remap or ()) as graph,

@@ -26,6 +26,7 @@ Targets = Annotated[str | None, _option("targets")]
 Fusion = Annotated[str | None, _option("fusion")]
 Arm = Annotated[str | None, _option("arm")]
 View = Annotated[bool | None, _option("view")]
+GraphId = Annotated[str | None, _option("graph_id")]
 Config = Annotated[
     Path | None, typer.Option(help="A YAML file of parameters that differ from the defaults")
 ]

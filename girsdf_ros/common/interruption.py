@@ -1,10 +1,13 @@
 """One way to stop, whatever the signal."""
 
 import ctypes
+import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 SIGNALS = (signal.SIGINT, signal.SIGTERM)
 PR_SET_PDEATHSIG = 1
@@ -12,7 +15,8 @@ RESTARTED = "GIRSDF_RESTARTED"
 """Set in the environment of a node that takes the place of one that died."""
 END_WITH_PARENT = "GIRSDF_END_WITH_PARENT"
 """Set in a node's environment by a launcher that cannot call `end_with_parent` for it."""
-
+CRASHED = os.EX_SOFTWARE
+"""The status after an unexpected exception, which Python would give a user's mistake's, 1."""
 
 signalled = threading.Event()
 
@@ -42,6 +46,10 @@ def interruptible() -> Iterator[None]:
         ignore_signals()
         raise KeyboardInterrupt
 
+    def crash(*error: Any) -> None:
+        sys.__excepthook__(*error)
+        sys.exit(CRASHED)
+
     for number in SIGNALS:
         signal.signal(number, interrupt)
     try:
@@ -50,6 +58,7 @@ def interruptible() -> Iterator[None]:
         # Interrupted while loading, a compiled module raises some other error instead.
         if signalled.is_set():
             raise KeyboardInterrupt from error
+        sys.excepthook = crash
         raise
     finally:
         ignore_signals()
