@@ -1,0 +1,104 @@
+"""What a soak saw, and whether that is good enough. Times are seconds since playback began."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from girsdf_ros.common.records import Action, Intention
+from girsdf_ros.eye_tracker.recordings.labels import LabelledScene
+from girsdf_ros.lab.dataset.labels import Labels
+from girsdf_ros.lab.dataset.trace import labelled_id
+
+WARM_UP_S = 120.0
+"""Memory is judged only after this, in a run that lasts at least twice as long."""
+MOST_GROWTH_MB = 10.0
+"""Of one process's trend over the rest of the run."""
+LATE_S = 1.0
+"""A commit may arrive this long after its trial."""
+
+
+@dataclass
+class Observations:
+    seconds: float = 0.0
+    intentions: int = 0
+    with_target: int = 0
+    longest_silence_s: float = 0.0
+    commits: dict[int, tuple[float, Intention]] = field(default_factory=dict)
+    """The arrival of each commit id's first message, and that message."""
+    memory: list[tuple[float, dict[str, float]]] = field(default_factory=list)
+    """Each process's resident megabytes, over time."""
+    deaths: list[str] = field(default_factory=list)
+
+
+class Truth:
+    """A looping recording's labels."""
+
+    def __init__(self, labels: Labels, pass_s: float) -> None:
+        self._grasps = [trial for trial in labels.trials() if trial.action == Action.GRASP]
+        self._scenes = list(labels.objects())
+        self._pass_s = pass_s
+
+    def wishes(self, seconds: float) -> set[tuple[int, float]]:
+        """The pass and start of each wish to grasp that was over by then."""
+        return {
+            (number, trial.start)
+            for number in range(int(seconds / self._pass_s) + 1)
+            for trial in self._grasps
+            if number * self._pass_s + trial.end <= seconds
+        }
+
+    def wish_met(self, arrived: float, commit: Intention) -> tuple[int, float] | None:
+        for trial in self._grasps:
+            number, into_s = divmod(arrived - trial.start, self._pass_s)
+            in_time = into_s <= trial.end - trial.start + LATE_S
+            objects = LabelledScene(self._scenes).at(trial.start + into_s)
+            if in_time and labelled_id(commit.box, objects) == trial.object_id:
+                return int(number), trial.start
+        return None
+
+
+def judge(seen: Observations, truth: Truth) -> tuple[list[str], list[str]]:
+    """The report's lines, and the failures."""
+    met = [(truth.wish_met(*commit), commit) for commit in seen.commits.values()]
+    right = Counter(wish for wish, _ in met if wish)
+    wrong = [f"Wrong commit: {i.label} at {time:.1f} s" for wish, (time, i) in met if not wish]
+    memory_lines, growth = _memory(seen.memory, seen.seconds)
+    lines = [
+        f"Commits: {len(right)} right, {len(wrong)} wrong, "
+        f"{len(truth.wishes(seen.seconds) - set(right))} missed, "
+        f"{right.total() - len(right)} made again within one look",
+        f"Intentions: {seen.intentions / seen.seconds:.1f} a second, "
+        f"{seen.with_target} with a target; longest silence {seen.longest_silence_s:.2f} s",
+        f"Crashes and restarts: {len(seen.deaths)}",
+        *memory_lines,
+    ]
+    idle = [] if seen.with_target else ["No intention named a target"]
+    return lines, [*wrong, *seen.deaths, *growth, *idle]
+
+
+def _memory(
+    samples: Sequence[tuple[float, dict[str, float]]], seconds: float
+) -> tuple[list[str], list[str]]:
+    warm_up_s = min(WARM_UP_S, seconds / 2)
+    warm = [sample for sample in samples if sample[0] >= warm_up_s]
+    if len(warm) < 2:
+        return [], []
+    judged = seconds >= 2 * WARM_UP_S
+    times = np.array([time for time, _ in warm])
+    marks = np.linspace(0, len(warm) - 1, 5).round().astype(int)
+    lines = [
+        f"Peak memory of all processes: {max(sum(each.values()) for _, each in samples):.0f} MB",
+        f"Resident MB after {warm_up_s:.0f} s of warm-up{'' if judged else '; too short to judge'}",
+        " " * 15 + "".join(f"{time:6.0f} s" for time in times[marks]) + "  MB a minute",
+    ]
+    failures = []
+    for name in warm[0][1]:
+        sizes = np.array([each[name] for _, each in warm])
+        slope = np.polyfit(times, sizes, 1)[0]
+        row = "".join(f"{size:8.1f}" for size in sizes[marks])
+        lines.append(f"{name:15}{row}{60 * slope:+13.2f}")
+        if judged and (growth := slope * np.ptp(times)) > MOST_GROWTH_MB:
+            failures.append(f"{name} grew by {growth:.0f} MB")
+    return lines, failures
