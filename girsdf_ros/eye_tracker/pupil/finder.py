@@ -15,11 +15,13 @@ from girsdf_ros.eye_tracker.pupil.phone import Phone, UnreachableError, ask
 RETRY_S = 0.25
 LISTEN_S = 3.0
 """How long others get to answer after the first: the quickest phone may be a stranger's."""
-ADVICE = (
+CONNECTING = (
     "Plug the glasses into the phone, not the computer, and open the Companion app there: it "
-    f"serves port {DEFAULT_PORT}. Phone and computer must share a network. Campus and guest "
-    "networks often block discovery; give the address that the app shows, as in "
-    "--source pupil://192.168.1.20, or use a hotspot. Still trying."
+    f"serves port {DEFAULT_PORT}. Phone and computer must share a network."
+)
+ADVICE = (
+    f"{CONNECTING} Campus and guest networks often block discovery; give the address that the app "
+    "shows, as in --source pupil://192.168.1.20, or use a hotspot. Still trying."
 )
 
 

@@ -1,0 +1,1 @@
+"""`girsdf doctor`'s checks. Each imports what it needs itself, since that may be what is broken."""

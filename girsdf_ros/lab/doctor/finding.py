@@ -1,0 +1,22 @@
+"""What a check says. One that fails raises `UserError`, with the cause and the remedy."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from girsdf_ros.common.errors import UserError, one_line
+
+REINSTALL = "Install girsdf again in a new virtual environment, as docs/install.md shows."
+
+
+class Finding(NamedTuple):
+    verdict: Literal["ok", "note", "FAIL"]
+    text: str
+
+
+def examine(check: Callable[[], Finding]) -> Finding:
+    try:
+        return check()
+    except UserError as error:
+        return Finding("FAIL", one_line(error))
+    except Exception as error:  # A broken library raises what it likes, and the other checks go on.
+        return Finding("FAIL", f"{type(error).__name__}: {one_line(error)}. {REINSTALL}")

@@ -1,0 +1,97 @@
+"""Checks a phone by streaming from it for a few seconds, as the eye_tracker node would."""
+
+import threading
+import time
+
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.notices import PROBLEMS
+from girsdf_ros.common.records import Gaze
+from girsdf_ros.eye_tracker.pupil import PupilSource
+from girsdf_ros.eye_tracker.pupil.address import Address
+from girsdf_ros.eye_tracker.pupil.finder import CONNECTING
+from girsdf_ros.eye_tracker.pupil.phone import UnreachableError, ask
+from girsdf_ros.eye_tracker.pupil.quiet import run_quietly, silence_client
+from girsdf_ros.eye_tracker.source import Frame
+from girsdf_ros.lab.doctor.finding import Finding
+
+PATIENCE_S = 8.0
+SAMPLE_S = 2.5
+"""Long enough for the source to say that the glasses are not worn."""
+
+
+class Sample:
+    """A `Sink` that only counts."""
+
+    def __init__(self, address: Address, transport: str) -> None:
+        self.frames: list[float] = []
+        self.gaze_times: list[float] = []
+        self.measured: dict[str, object] = {}
+        self.complaints: list[str] = []
+        self.size = ""
+        self._stop = threading.Event()
+        overrides = {"eye_tracker.source": str(address), "eye_tracker.transport": transport}
+        give_up = threading.Timer(PATIENCE_S, self._stop.set)
+        give_up.start()
+        try:
+            PupilSource(load_settings(overrides).eye_tracker).run(self, self._stop)
+        finally:
+            give_up.cancel()
+
+    @property
+    def flows(self) -> bool:
+        return len(self.frames) > 1 and len(self.gaze_times) > 1
+
+    def now(self) -> float:
+        return time.time()
+
+    def gaze(self, samples: Gaze) -> None:
+        self.gaze_times += samples.time.tolist()
+
+    def frame(self, frame: Frame, source_time: float, live: bool) -> None:
+        self.frames.append(frame.time)
+        self.size = f"{frame.camera.width}x{frame.camera.height}"
+        if self.flows and frame.time - max(self.frames[0], self.gaze_times[0]) > SAMPLE_S:
+            self._stop.set()
+
+    def restart(self) -> None:
+        self.frames, self.gaze_times = [], []
+
+    def status(self, message: str, ok: bool) -> None:
+        if not ok:
+            self.complaints.append(message.removesuffix(" Still trying."))
+
+    def measure(self, name: str, value: object) -> None:
+        # The source ends by calling its gaze invalid.
+        if name != PROBLEMS and not self._stop.is_set():
+            self.measured[name] = value
+
+
+def glasses(address: Address) -> Finding:
+    silence_client()
+    try:
+        phone = run_quietly(ask(address, None))
+    except UnreachableError as reason:
+        raise UserError(f"No phone at {address}: {reason}. {CONNECTING}") from reason
+    sample = Sample(address, "udp")
+    complaints = " ".join(sample.complaints)
+    if not sample.flows:
+        if Sample(address, "tcp").flows:
+            raise UserError(
+                f"{phone.name} streams by TCP but not by UDP. Let the firewall pass UDP, or use "
+                "--transport tcp."
+            )
+        raise UserError(
+            f"{phone.name} answers, but does not stream both video and gaze. {complaints} Check "
+            "the glasses' cable and camera, and restart the Companion app."
+        )
+    measured = ", ".join(f"{name} {value}" for name, value in sample.measured.items())
+    return Finding(
+        "note" if complaints else "ok",
+        f"{phone.name}: {sample.size} at {_rate(sample.frames)}, gaze at "
+        f"{_rate(sample.gaze_times)}, {measured}. {complaints}".strip(),
+    )
+
+
+def _rate(times: list[float]) -> str:
+    return f"{(len(times) - 1) / (times[-1] - times[0]):.0f} Hz"
