@@ -1,0 +1,1 @@
+"""Serves the Grasp action on an arm with joint trajectory controllers."""

@@ -1,0 +1,159 @@
+"""arm_server: serves Grasp on an arm's joint trajectory controllers.
+
+Serves      grasp (Grasp), to the graph with this graph_id alone
+Subscribes  grasp/heartbeat (Heartbeat), and the arm's joint states (JointState)
+Publishes   the arm's and the gripper's trajectories (JointTrajectory), only during a goal
+"""
+
+import math
+import time
+from typing import Any
+
+from girsdf import msg
+from girsdf.action import Grasp
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.duration import Duration
+from rclpy.task import Future
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from girsdf_ros.arm_server.description import SIM, read_arm
+from girsdf_ros.arm_server.motion import Trajectory
+from girsdf_ros.arm_server.stage import TICK_S, GraspServer, Result
+from girsdf_ros.common import topics
+from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.grasping import Outcome
+from girsdf_ros.ros.base_node import GraphNode
+from girsdf_ros.ros.grasp_messages import goal_from
+
+FEEDBACK_S = 0.2
+
+
+class ArmServerNode(GraphNode):
+    def __init__(self) -> None:
+        super().__init__("arm_server")
+        settings = self.settings.arm_server
+        self._arm = arm = read_arm(settings.description)
+        self._graph_id = settings.graph_id
+        if not arm.simulated and not settings.graph_id:
+            raise UserError("A real arm needs arm_server.graph_id; give the manipulator's.")
+        for topic in map(self.resolve_topic_name, arm.topics.values()):
+            if arm.simulated and f"/{SIM}/" not in topic:
+                raise UserError(f"The simulated arm stays under sim/; do not remap it to {topic}.")
+
+        # Depth 1, so that a command that was held up is never sent after a newer one.
+        self._outputs = {
+            key: self.create_publisher(JointTrajectory, arm.topics[key], 1)
+            for key in ("trajectory", "gripper")
+        }
+        self._stage = GraspServer(arm, settings, self._send)
+        self._results: dict[bytes, Future] = {}
+        self._active: Any = None
+        self._told = ("", -math.inf)
+        self.listen(msg.Heartbeat, topics.HEARTBEAT, self._hear_heartbeat, depth=10)
+        self.listen(JointState, arm.topics["joint_states"], self._hear_joints, depth=5)
+        self._timer = self.every(TICK_S, self._tick)
+        self._server = ActionServer(
+            self,
+            Grasp,
+            topics.GRASP,
+            self._report,
+            goal_callback=self._screen,
+            handle_accepted_callback=self._start,
+            cancel_callback=self._cancel,
+        )
+
+    def destroy_node(self) -> None:
+        moving = self._stage.busy
+        self._stage.close(time.monotonic())
+        if moving:
+            self._active.abort()
+            self._outputs["trajectory"].wait_for_all_acked(Duration(seconds=0.2))
+        super().destroy_node()
+
+    def _hear_heartbeat(self, beat: msg.Heartbeat) -> None:
+        self._stage.hear_heartbeat(beat.graph_id, beat.go, beat.reason, time.monotonic())
+
+    def _hear_joints(self, message: JointState) -> None:
+        self._stage.hear_joints(message.name, message.position, time.monotonic())
+
+    def _screen(self, goal: Grasp.Goal) -> GoalResponse:
+        return GoalResponse.ACCEPT if goal.graph_id == self._graph_id else GoalResponse.REJECT
+
+    def _start(self, handle: Any) -> None:
+        result = self._results[bytes(handle.goal_id.uuid)] = Future(executor=self.executor)
+        handle.execute()
+        if refusal := self._malformed(handle.request) or self._miswired():
+            result.set_result(Result(Outcome.REJECTED, refusal))
+        elif self._stage.start(goal_from(handle.request), time.monotonic(), result.set_result):
+            self._active = handle
+            self._timer.reset()
+
+    def _malformed(self, goal: Grasp.Goal) -> str:
+        frame, base = goal.pose.header.frame_id, self._arm.base_frame
+        if frame != base:
+            return f"The goal is in the frame {frame!r}, and the arm's base_frame is {base!r}."
+        for pose in (goal.pose.pose, *(obstacle.pose for obstacle in goal.obstacles)):
+            turn = pose.orientation
+            if not math.hypot(turn.x, turn.y) < 0.05 * math.hypot(turn.z, turn.w):
+                return "An object's orientation is not a turn about z."
+        return ""
+
+    def _miswired(self) -> str:
+        for output in self._outputs.values():
+            topic = output.topic_name
+            if not output.get_subscription_count():
+                return f"No controller listens on {topic}; start it, or correct the arm's topics."
+            names = [info.node_name for info in self.get_publishers_info_by_topic(topic)]
+            if names.count(self.get_name()) > 1:
+                return f"Another arm_server is on {topic}; end it, or wait 20 s if it was killed."
+        return ""
+
+    def _cancel(self, handle: Any) -> CancelResponse:
+        if self._stage.busy and handle is self._active:
+            self._stage.stop(Outcome.CANCELLED, "The goal was cancelled.", time.monotonic())
+        return CancelResponse.ACCEPT
+
+    async def _report(self, handle: Any) -> Grasp.Result:
+        key = bytes(handle.goal_id.uuid)
+        result = await self._results[key]
+        del self._results[key]
+        if result.outcome is Outcome.SUCCEEDED:
+            handle.succeed()
+        elif handle.is_cancel_requested:
+            handle.canceled()
+        else:
+            handle.abort()
+        self.measure("last result", f"{result.outcome.name.lower()}: {result.reason}")
+        return Grasp.Result(outcome=int(result.outcome), reason=result.reason)
+
+    def _tick(self) -> None:
+        now = time.monotonic()
+        self._stage.tick(now)
+        if not self._stage.busy:
+            self._timer.cancel()
+            return
+        phase, progress = self._stage.feedback(now)
+        if phase != self._told[0] or now - self._told[1] > FEEDBACK_S:
+            self._told = phase, now
+            self._active.publish_feedback(Grasp.Feedback(phase=phase, progress=progress))
+
+    def _send(self, key: str, trajectory: Trajectory) -> None:
+        self._outputs[key].publish(trajectory_message(trajectory))
+
+
+def trajectory_message(trajectory: Trajectory) -> JointTrajectory:
+    """Its stamp stays zero, which means "now" on the controller's clock, whatever ours says."""
+    rows = zip(trajectory.times, trajectory.positions, trajectory.velocities, strict=True)
+    points = [
+        JointTrajectoryPoint(
+            positions=positions.tolist(),
+            velocities=velocities.tolist(),
+            time_from_start=Duration(seconds=float(seconds)).to_msg(),
+        )
+        for seconds, positions, velocities in rows
+    ]
+    return JointTrajectory(joint_names=list(trajectory.joints), points=points)
+
+
+NODE = ArmServerNode
