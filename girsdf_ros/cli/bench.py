@@ -27,7 +27,7 @@ def bench(
         list[str] | None,
         typer.Option("--model", help="Repeatable [default: pretrained and gaze-yolo-demo]"),
     ] = None,
-    seconds: Annotated[int, typer.Option(min=1, max=LONGEST_S, help="Of each live run")] = 6,
+    seconds: Annotated[int, typer.Option(min=1, max=LONGEST_S, help="Of each live run")] = 5,
     rounds: Annotated[int, typer.Option(min=1, max=100, help="Runs of each system")] = 2,
     yolo: Annotated[str, typer.Option(help="A YOLO ONNX file for the usual graph")] = "",
     out: Annotated[Path | None, typer.Option(help="Also save every reading, as .json")] = None,

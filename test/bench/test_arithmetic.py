@@ -1,5 +1,6 @@
 import json
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from girsdf_ros.lab.bench import report
 from girsdf_ros.lab.bench.clips import Onset
 from girsdf_ros.lab.bench.listener import Answer
 from girsdf_ros.lab.bench.live import live_figures, onset_figures
+from girsdf_ros.lab.bench.parts import stop_readings
 from girsdf_ros.lab.bench.readings import Reading, Spread, frames_lost
 from girsdf_ros.lab.bench.targets import verdicts
 from girsdf_ros.ros import messages
@@ -86,6 +88,13 @@ def test_one_slow_onset_fails_its_target_and_one_slow_start_does_not():
     (onset,) = verdicts(readings("appear", "pretrained", "named_s", ours=[0.2, 0.3, 0.8]))
     (start,) = verdicts(readings("start", "", "time_s", "girsdf --help", ours=[0.1, 0.2, 0.9]))
     assert (onset.met, start.met, start.limit) == (False, True, 0.3)
+
+
+def test_a_stop_is_judged_by_how_far_it_is_past_its_own_timeout():
+    stops = [SimpleNamespace(cause=c, timeout_s=t, time_s=0.7) for c, t in (("a", 0.6), ("b", 0.3))]
+    measured = list(stop_readings(stops))
+    assert [verdict.met for verdict in verdicts(measured)] == [True, False]
+    assert "### Stops" in report.as_markdown(ABOUT, measured)
 
 
 def test_what_never_happened_is_null_in_json_and_a_users_name_stays_in_its_cell():

@@ -4,7 +4,7 @@ Pairing, the gaze head, the networks' sessions and fusion are the product's own.
 baseline's description leaves open is done the cheap way, so that a ratio never flatters us.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import cv2
@@ -59,7 +59,7 @@ class FeatureAlignment:
         self._orb = cv2.ORB.create()
         self._matcher = cv2.BFMatcher(cv2.NORM_HAMMING)
         self._previous: FrameInfo | None = None
-        self._features: tuple[Floats, Pixels | None] = np.empty((0, 2)), None
+        self._features: tuple[Floats, np.ndarray | None] = np.empty((0, 2)), None
         self._frames: list[tuple[float, Floats]] = []
 
     def step(self, scene: Scene) -> AlignedGaze:
@@ -181,17 +181,17 @@ class EveryFrame:
             objects = self._gaze_yolo(scene.image, gaze_map)
         return ScoredObjects.of(objects, self._is_target, gaze_map.aligned)
 
-    def _gaze_yolo(self, image: Pixels, gaze_map: GazeMap) -> Sequence[SceneObject]:
+    def _gaze_yolo(self, image: Pixels, gaze_map: GazeMap) -> tuple[SceneObject, ...]:
         small = _shrunk(image, self._network.card.size)
         small_map = np.asarray(cv2.resize(gaze_map.image, small.shape[1::-1]), np.uint8)
         found = self._network(small, small_map, self._settings.min_score)
         best = self._best(_at_full_size(found.detections, small, image))
         held = held_objects(list(best.values()), gaze_map.aligned, self._settings.gaze_error_deg)
         view, grasp = found.view.tolist(), found.grasp.tolist()
-        return [
+        return tuple(
             SceneObject(item.id, item.label, item.box, view[row], grasp[row], on)
             for (row, item), on in zip(best.items(), held.tolist(), strict=True)
-        ]
+        )
 
     def _best(self, found: Detections) -> dict[int, Sighting]:
         """By row."""

@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import av
@@ -26,8 +25,8 @@ from girsdf_ros.lab.simulation.tables import write_gaze
 from girsdf_ros.lab.simulation.video import FRAME_RATE_HZ
 
 DEMO_AT_NEON_SIZE = "demo-neon"
-MOST_FRAMES = 60 * FRAME_RATE_HZ
-"""Of a long recording, the first minute or so is used."""
+USED_S = 70.0
+"""Of a longer recording. It must outlast the longest live run, start-up included."""
 LEAD_IN_S, WAIT_S, SHOWN_S = 1.0, 0.5, 1.7
 PHASE_STEP_S = 0.1
 """Each object is waited for this much longer, so that no periodic detector suits them all."""
@@ -41,8 +40,10 @@ def open_clips(sources: Iterable[str]) -> list[Clip]:
 
 
 def _clip(recording: Recording, name: str) -> Clip:
-    times, size = [], (0, 0)
-    for frame in islice(recording.frames(), MOST_FRAMES):
+    times: list[float] = []
+    for frame in recording.frames():
+        if times and frame.time > times[0] + USED_S:
+            break
         if frame.picture is None:
             raise UserError(f"{recording.path} has no video; give a recording that has.")
         times.append(frame.time)

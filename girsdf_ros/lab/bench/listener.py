@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from girsdf import msg
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from girsdf_ros.common import topics
 from girsdf_ros.common.errors import UserError
@@ -39,7 +40,9 @@ class Listener(BaseNode):
         self._scored: dict[float, msg.ScoredObjects] = {}
         self._intentions: dict[float, tuple[float, msg.Intention]] = {}
         self.create_subscription(msg.Intention, topics.INTENTION, self._take_intention, DEPTH)
-        self.listen(msg.ScoredObjects, topics.OBJECTS, self._take_scored, DEPTH)
+        # Best effort, which costs the publisher no acknowledgements.
+        qos = QoSProfile(depth=DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)
+        self.create_subscription(msg.ScoredObjects, topics.OBJECTS, self._take_scored, qos)
 
     def _take_intention(self, message: msg.Intention) -> None:
         received, stamp = time.time(), messages.time_of(message.header)

@@ -1,11 +1,12 @@
 """The parts of the benchmark. Each runs its systems in turn, round after round."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from girsdf_ros.common.configuration import load_settings
 from girsdf_ros.common.settings import Settings
@@ -94,6 +95,13 @@ def _appear(plan: Plan) -> Iterator[Reading]:
             ):
                 case = f"{len(onsets)} objects, simulated"
                 yield Reading("appear", case, model, "ours", number, figures)
+
+
+def stop_readings(stops: Iterable[Any]) -> Iterator[Reading]:
+    for stop in stops:
+        figures = {"timeout_s": stop.timeout_s, "time_s": stop.time_s}
+        figures["late_s"] = stop.time_s - stop.timeout_s
+        yield Reading("stops", f"{stop.cause}, simulated", "", "ours", 0, figures)
 
 
 PARTS: dict[str, Callable[[Plan], Iterator[Reading]]] = {

@@ -117,7 +117,7 @@ def _cell(values: Spread) -> str:
 def _number(value: float) -> str:
     if math.isinf(value):
         return "never"
-    return f"{value:.0f}" if value >= 100 or value == 0 else f"{value:.{1 if value >= 3 else 2}f}"
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def _table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
