@@ -33,10 +33,19 @@ def describe(counts: Mapping[str, int]) -> str:
 class _AlwaysEndedMcap(McapWriter):
     """Ends the file after every chunk, and writes the next chunk over that ending."""
 
+    _failure: OSError | None = None
+
     def close_chunk(self) -> None:
-        super().close_chunk()
-        self.bio.write(MCAP_ENDING)
-        self.bio.flush()
+        # After half a chunk, as a full disk leaves, anything more would hide the whole ones.
+        if self._failure:
+            raise self._failure
+        try:
+            super().close_chunk()
+            self.bio.write(MCAP_ENDING)
+            self.bio.flush()
+        except OSError as error:
+            self._failure = error
+            raise
         self.bio.seek(-len(MCAP_ENDING), os.SEEK_CUR)
 
 

@@ -1,6 +1,5 @@
 import os
-from contextlib import ExitStack
-from functools import partial
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +9,6 @@ from girsdf_ros.cli import options
 from girsdf_ros.common.configuration import load_settings
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.output import whole_or_nothing
-from girsdf_ros.common.progress import with_progress
 
 
 def label(
@@ -38,7 +36,7 @@ def label(
     from girsdf_ros.common.parallel import map_in_processes
     from girsdf_ros.eye_tracker.recordings import find_recordings
     from girsdf_ros.lab.labelling.coco import CocoExport, CocoImport
-    from girsdf_ros.lab.labelling.labeller import Labeller, propose_apart
+    from girsdf_ros.lab.labelling.labeller import Labeller, Request
 
     if again and corrected:
         raise UserError("--again and --import would both replace the boxes; give one of them.")
@@ -48,34 +46,25 @@ def label(
         raise UserError(f"{export} exists already; choose another name for --export.")
     settings = load_settings({"gaze_yolo.model": "pretrained"} | options.overrides(context), config)
     found = {each.path.resolve(): each for source in sources for each in find_recordings(source)}
-    labellers = [Labeller(recording, typer.echo, with_progress) for recording in found.values()]
     imported = CocoImport(corrected) if corrected else None
-    if imported:
-        for recording in found.values():
-            imported.check(recording)
-
-    unboxed = [each.recording for each in labellers if again or not (imported or each.has_boxes)]
-    # The detector keeps to one core, so several recordings go side by side, ahead of the review.
-    proposed = map_in_processes(partial(propose_apart, settings), unboxed)
     problems = []
     with ExitStack() as outputs:
-        outputs.callback(proposed.close)
         coco = CocoExport(outputs.enter_context(whole_or_nothing(export))) if export else None
-        for labeller in labellers:
-            path = labeller.folder
-            if imported:
-                labeller.take(imported, settings)
-            elif unboxed == [labeller.recording]:
-                labeller.propose(settings)
-            elif labeller.recording in unboxed:
-                typer.echo("\n".join(next(proposed)))
-            else:
-                typer.echo(f"{path / 'objects.csv'}: kept as it is; --again proposes new boxes")
-            problems += [f"{path}: {problem}" for problem in labeller.review(coco, every)]
-        if coco is not None:
-            coco.finish()
-    if coco is not None:
-        typer.echo(f"{export}: pictures {len(coco)}, as COCO")
+        request = Request(settings, again, coco.pictures if coco else None, every, len(found) == 1)
+        labellers = [Labeller(recording, request, imported) for recording in found.values()]
+        reports = outputs.enter_context(closing(map_in_processes(Labeller.label, labellers)))
+        for labeller, report in zip(labellers, reports, strict=True):
+            typer.echo("\n".join(report.said))
+            problems += report.problems
+            if coco:
+                coco.add(report.pictures, report.origin)
+                # The protocol's objects are on offer in the tool even where none was found.
+                for prompt in labeller.prompts:
+                    if prompt.label:
+                        coco.category(prompt.label)
+        pictures = coco.finish() if coco else 0
+    if coco:
+        typer.echo(f"{export}: pictures {pictures}, as COCO")
     if problems:
         typer.echo("\n".join(problems), err=True)
         raise UserError(f"Trials that do not fit the boxes: {len(problems)}. Each is named above.")

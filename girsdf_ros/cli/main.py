@@ -61,7 +61,8 @@ def main() -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     except typer.TyperException as error:
-        sys.exit(f"girsdf: {error.format_message()} See --help.")
+        message = error.format_message()
+        sys.exit(f"girsdf: {message}{'' if message.endswith(('.', '?')) else '.'} See --help.")
     except (UserError, OSError) as error:
         if isinstance(error, OSError) and lacks_room(error):
             sys.exit(f"girsdf: {no_room(error.filename or 'the output or a temporary file')}")

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.errors import UserError, lacks_room
 
 
 def record(
@@ -50,6 +50,10 @@ def record(
                 conductor.conduct(session.spin)
             else:
                 session.spin(duration)
+    except OSError as error:
+        if lacks_room(error) and bag.counts:
+            raise UserError(f"The disk is full; {out} keeps what was recorded before.") from error
+        raise
     finally:
         if bag.created and not bag.counts:
             shutil.rmtree(out)

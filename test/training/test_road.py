@@ -16,6 +16,7 @@ from girsdf_ros.lab.dataset.cases import read_cases
 from girsdf_ros.lab.training.detector import train_gaze_yolo
 from girsdf_ros.lab.training.fitting import Recipe
 from test.graph import girsdf, read_rows
+from test.parsers.test_limits import Marks
 
 SMALL = {"eye_tracker.image_size": 128, "gaze_alignment.window_s": 0.8, "gaze_map.sigma_deg": 3}
 
@@ -91,10 +92,11 @@ def test_a_resumed_training_gives_the_model_of_an_unbroken_one(train, tmp_path):
 
 def test_a_checkpoint_that_holds_more_than_tensors_is_refused(train, tmp_path):
     (tmp_path / "model.training").mkdir()
-    state = {"key": Recipe()}
+    state = {"key": Marks(tmp_path / "marker")}
     (tmp_path / "model.training" / "checkpoint.pt").write_bytes(pickle.dumps(state, protocol=2))
     with pytest.raises(UserError, match="not a usable checkpoint"):
         train(tmp_path / "model.onnx")
+    assert not (tmp_path / "marker").exists()
 
 
 def test_running_a_trained_model_loads_no_pytorch(simulated, tmp_path):

@@ -18,6 +18,7 @@ from girsdf_ros.eye_tracker.recordings.series import Series, timed_points
 
 LEAST_CONFIDENCE = 0.6
 """Player's own default."""
+STRAY_S = 4e9
 EXPORT = "Export from Pupil Player with the World Video and Raw Data exporters on."
 
 
@@ -37,12 +38,13 @@ class PlayerFolder(PupilRecording):
                 "Then give the export's folder."
             )
         start = read_json(info).get("start_time")
-        if not isinstance(start, int) or not 0 <= start < 2**63:
+        if not isinstance(start, int) or not 0 <= start < 2**62:
             raise UserError(f"{info} lacks start_time in nanoseconds. Restore it from a copy.")
 
         def stamps_of(video: Path) -> np.ndarray:
             seconds = _load_stamps(path / f"{video.stem}_timestamps.npy")
-            return start + np.rint(seconds * 1e9).astype("i8")
+            # A stray stamp stays stray, and its frame is left out, without overflowing.
+            return start + np.rint(seconds.clip(-STRAY_S, STRAY_S) * 1e9).astype("i8")
 
         videos = (v for v in sorted(path.glob("*.mp4")) if re.fullmatch(r"world(_\d+)?", v.stem))
         if not (parts := self._sound_parts(videos, stamps_of)):

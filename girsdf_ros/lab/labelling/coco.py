@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from unicodedata import category as kind_of
@@ -16,11 +17,10 @@ import numpy as np
 from girsdf_ros.common.errors import UserError, one_line
 from girsdf_ros.common.geometry import areas, clip_boxes
 from girsdf_ros.common.reading import parse_json
-from girsdf_ros.common.records import Box, Pixels, SceneObject
+from girsdf_ros.common.records import Box, SceneObject
 from girsdf_ros.eye_tracker.recordings import Recording
 from girsdf_ros.lab.dataset.labels import fingerprint
 from girsdf_ros.lab.labelling.keyframes import Keyframes
-from girsdf_ros.lab.labelling.pictures import write_picture
 
 # The tools put folders and hashes before a picture's name, so only its end identifies it.
 NAME_END = re.compile(r"-([0-9a-f]{8})-(\d{6,})\.\w+$")
@@ -36,35 +36,48 @@ MALFORMED = (
 )
 
 
-def picture_prefix(recording: Recording) -> str:
-    return f"{re.sub(r'[^A-Za-z0-9-]+', '_', recording.name)[:80]}-{fingerprint(recording)}"
+def picture_name(recording: Recording) -> str:
+    """To be formatted with the frame's number."""
+    name = re.sub(r"[^A-Za-z0-9-]+", "_", recording.name)[:80]
+    return f"{name}-{fingerprint(recording)}-{{:06}}.jpg"
+
+
+@dataclass(frozen=True)
+class Picture:
+    """One that has been written to an export's folder."""
+
+    name: str
+    width: int
+    height: int
+    objects: Sequence[SceneObject]
 
 
 class CocoExport:
     """A data set in the layout of CVAT's "COCO 1.0"."""
 
     def __init__(self, folder: Path) -> None:
-        self._pictures = folder / "images" / "default"
+        self.pictures = folder / "images" / "default"
         self._file = folder / "annotations" / "instances_default.json"
-        self._pictures.mkdir(parents=True)
+        self.pictures.mkdir(parents=True)
         self._file.parent.mkdir()
         self._images: list[dict[str, object]] = []
         self._annotations: list[dict[str, object]] = []
         self._categories: dict[str, int] = {}
-        self.origins: set[str] = set()
-
-    def __len__(self) -> int:
-        return len(self._images)
+        self._origins: set[str] = set()
 
     def category(self, label: str) -> int:
         return self._categories.setdefault(label, len(self._categories) + 1)
 
-    def add(self, prefix: str, frame: int, picture: Pixels, objects: Sequence[SceneObject]) -> None:
-        name, (height, width) = f"{prefix}-{frame:06}.jpg", picture.shape[:2]
-        write_picture(self._pictures / name, picture)
+    def add(self, pictures: Sequence[Picture], origin: str) -> None:
+        self._origins.add(origin)
+        for picture in pictures:
+            self._add(picture)
+
+    def _add(self, picture: Picture) -> None:
+        name, width, height = picture.name, picture.width, picture.height
         image_id = len(self._images) + 1
         self._images.append({"id": image_id, "file_name": name, "width": width, "height": height})
-        for item in objects:
+        for item in picture.objects:
             x0, y0, x1, y1 = clip_boxes(np.array(item.box), width, height).tolist()
             self._annotations.append(
                 {
@@ -78,15 +91,38 @@ class CocoExport:
                 }
             )
 
-    def finish(self) -> None:
+    def finish(self) -> int:
+        """Returns the number of pictures."""
         fields = {
-            "info": {"description": f"Boxes: {', '.join(sorted(self.origins))}"},
+            "info": {"description": f"Boxes: {', '.join(sorted(self._origins))}"},
             "licenses": [],
             "categories": [{"id": n, "name": name} for name, n in self._categories.items()],
             "images": self._images,
             "annotations": self._annotations,
         }
         self._file.write_text(json.dumps(fields))
+        return len(self._images)
+
+
+@dataclass(frozen=True)
+class Corrections:
+    """One recording's part of an import."""
+
+    path: Path
+    recording: str
+    fractions: Keyframes
+
+    def keyframes(self, size: tuple[int, int], count: int) -> Keyframes:
+        if max(self.fractions) >= count:
+            raise UserError(
+                f"{self.path} has frame {max(self.fractions)}, past the end of {self.recording}. "
+                "Keep the file names that --export gave."
+            )
+        scale = np.tile(size, 2)
+        return {
+            frame: [(label, tuple((scale * box).tolist())) for label, box in boxes]
+            for frame, boxes in self.fractions.items()
+        }
 
 
 class CocoImport:
@@ -107,7 +143,7 @@ class CocoImport:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else one_line(error)
             raise UserError(f"{path} is not COCO: {cause}. Export it again, as COCO.") from error
 
-    def check(self, recording: Recording) -> None:
+    def of(self, recording: Recording) -> Corrections:
         frames = self._boxes.get(fingerprint(recording))
         if not frames:
             raise UserError(
@@ -116,19 +152,7 @@ class CocoImport:
             )
         if not any(frames.values()):
             raise UserError(f"{self.path} has no box for {recording.name}. Save, and export again.")
-
-    def keyframes(self, recording: Recording, size: tuple[int, int], count: int) -> Keyframes:
-        frames = self._boxes[fingerprint(recording)]
-        if max(frames) >= count:
-            raise UserError(
-                f"{self.path} has frame {max(frames)}, past the end of {recording.name}. "
-                "Keep the file names that --export gave."
-            )
-        scale = np.tile(size, 2)
-        return {
-            frame: [(label, tuple((scale * box).tolist())) for label, box in boxes]
-            for frame, boxes in frames.items()
-        }
+        return Corrections(self.path, recording.name, frames)
 
     def _add(self, fields: Any) -> None:
         if not isinstance(fields, dict):

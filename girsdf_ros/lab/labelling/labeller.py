@@ -2,7 +2,8 @@
 
 import math
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from itertools import count
 from operator import attrgetter
 from pathlib import Path
@@ -10,40 +11,50 @@ from typing import Any
 
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.output import whole_or_nothing
+from girsdf_ros.common.progress import with_progress
 from girsdf_ros.common.records import Action
 from girsdf_ros.common.settings import Settings
 from girsdf_ros.common.tables import Kind, has_column, read_chunks
 from girsdf_ros.eye_tracker.recordings import Recording
-from girsdf_ros.eye_tracker.recordings.labels import LabelledScene
+from girsdf_ros.eye_tracker.recordings.labels import LabelledScene, TimedObjects
 from girsdf_ros.eye_tracker.stage import Scaler
 from girsdf_ros.lab.dataset.labels import Labels
 from girsdf_ros.lab.dataset.writing import write_objects, write_trials
-from girsdf_ros.lab.labelling.coco import CocoExport, CocoImport, picture_prefix
+from girsdf_ros.lab.labelling.coco import CocoImport, Corrections, Picture, picture_name
 from girsdf_ros.lab.labelling.identity import Track, numbered_scenes
 from girsdf_ros.lab.labelling.keyframes import spread
 from girsdf_ros.lab.labelling.motion import Motion, aligned_frames
-from girsdf_ros.lab.labelling.pictures import ContactSheet
+from girsdf_ros.lab.labelling.pictures import ContactSheet, write_picture
 from girsdf_ros.lab.labelling.prompts import join, read_prompts
 from girsdf_ros.lab.labelling.proposals import propose
 from girsdf_ros.pipeline import run_recording
 
 SHEET = "contact-sheet.png"
-Progress = Callable[[Iterable[Any], str, int | None], Iterable[Any]]
 
 
-def propose_apart(settings: Settings, recording: Recording) -> list[str]:
-    """For a process of its own: draws no progress bar, and returns what there is to say."""
-    said: list[str] = []
-    Labeller(recording, said.append, lambda frames, *_: frames).propose(settings)
-    return said
+@dataclass(frozen=True)
+class Request:
+    settings: Settings
+    again: bool
+    pictures: Path | None
+    """Where to export them."""
+    every_s: float
+    show_progress: bool
+
+
+@dataclass
+class Report:
+    said: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """The trials and prompts that do not fit the boxes."""
+    pictures: list[Picture] = field(default_factory=list)
+    origin: str = ""
 
 
 class Labeller:
     """Making one reads and checks the recording's labels, and changes nothing."""
 
-    def __init__(
-        self, recording: Recording, say: Callable[[str], None], progress: Progress
-    ) -> None:
+    def __init__(self, recording: Recording, request: Request, imported: CocoImport | None) -> None:
         if recording.path.is_file() and not recording.path.with_name("metadata.yaml").exists():
             raise UserError(
                 f"{recording.path} is a file, and labels go in a recording's folder. Give its "
@@ -51,56 +62,58 @@ class Labeller:
             )
         if next(recording.frames()).picture is None:
             raise UserError(f"{recording.path} has no video to label. Leave it out.")
-        self.recording, self._say, self._progress = recording, say, progress
+        self._recording, self._request, self._report = recording, request, Report()
         self._labels = Labels(recording)
-        self.folder = self._labels.folder
-        self._objects = self.folder / "objects.csv"
+        self._folder = self._labels.folder
+        self._objects = self._folder / "objects.csv"
         self._trials = self._labels.trials()
-        self._prompts = read_prompts(self.folder)
+        self.prompts = read_prompts(self._folder)
+        self._corrections = imported.of(recording) if imported else None
 
-    @property
-    def has_boxes(self) -> bool:
-        return self._objects.exists()
+    def label(self) -> Report:
+        if self._corrections:
+            self._take(self._corrections)
+        elif self._request.again or not self._objects.exists():
+            steps = run_recording(self._recording, self._request.settings)
+            self._store(*propose(self._watch(steps)), "model-labelled")
+        else:
+            self._say(f"{self._objects}: kept as it is; --again proposes new boxes")
+        scenes = list(self._labels.objects())
+        self._join(scenes)
+        self._draw(LabelledScene(scenes))
+        return self._report
 
-    def propose(self, settings: Settings) -> None:
-        self._store(
-            *propose(self._watch(run_recording(self.recording, settings))), "model-labelled"
-        )
-
-    def take(self, corrected: CocoImport, settings: Settings) -> None:
-        motion = Motion.of(self._watch(aligned_frames(self.recording, settings)))
-        keyframes = corrected.keyframes(self.recording, motion.size, len(motion.times))
+    def _take(self, corrected: Corrections) -> None:
+        motion = Motion.of(self._watch(aligned_frames(self._recording, self._request.settings)))
+        keyframes = corrected.keyframes(motion.size, len(motion.times))
         empty = sum(not boxes for boxes in keyframes.values())
         self._say(f"{corrected.path}: pictures {len(keyframes)}, of them showing nothing {empty}")
         self._store(spread(keyframes, motion), motion, "imported")
 
-    def review(self, export: CocoExport | None, every_s: float) -> list[str]:
-        """Joins prompts to boxes, and draws the result. Returns what does not fit."""
-        scenes = list(self._labels.objects())
-        added, problems = join(self._prompts, self._trials, scenes)
+    def _join(self, scenes: list[TimedObjects]) -> None:
+        added, problems = join(self.prompts, self._trials, scenes)
+        self._report.problems = [f"{self._folder}: {problem}" for problem in problems]
         if added:
             self._trials = sorted([*self._trials, *added], key=attrgetter("start"))
-            write_trials(path := self._keep_copy(self.folder / "trials.csv"), self._trials)
+            write_trials(path := self._keep_copy(self._folder / "trials.csv"), self._trials)
             self._say(f"{path}: trials {len(self._trials)}, of them newly joined {len(added)}")
 
-        origin, prefix = self._origin(), picture_prefix(self.recording)
-        sheet, scene = ContactSheet(self.recording.frame_count), LabelledScene(iter(scenes))
-        full_size, due = Scaler(), -math.inf
-        for number, frame in enumerate(self._watch(self.recording.frames())):
+    def _draw(self, scene: LabelledScene) -> None:
+        """The contact sheet, and the pictures to export."""
+        self._report.origin = origin = self._origin()
+        sheet, export = ContactSheet(self._recording.frame_count), self._request.pictures
+        name, full_size, due = picture_name(self._recording), Scaler(), -math.inf
+        for number, frame in enumerate(self._watch(self._recording.frames())):
             objects = scene.at(frame.time)
-            sheet.offer(number, frame.picture, objects, f"{origin}, {self._moment(frame.time)}")
-            if export is not None and frame.time >= due:
-                export.add(prefix, number, full_size(frame.picture), objects)
-                due = frame.time + every_s - 0.001
-        sheet.write(self.folder / SHEET)
-        if export is not None:
-            export.origins.add(origin)
-            # The protocol's objects are on offer in the tool even where the detector found none.
-            for prompt in self._prompts:
-                if prompt.label:
-                    export.category(prompt.label)
-        self._say(f"{self.folder / SHEET}: check the boxes and ids here")
-        return problems
+            if sheet.wants(number, objects):
+                sheet.add(frame.picture, objects, f"{origin}, {self._moment(frame.time)}")
+            if export and frame.time >= due:
+                write_picture(path := export / name.format(number), full_size(frame.picture))
+                size = frame.picture.width, frame.picture.height
+                self._report.pictures.append(Picture(path.name, *size, objects))
+                due = frame.time + self._request.every_s - 0.001
+        sheet.write(self._folder / SHEET)
+        self._say(f"{self._folder / SHEET}: check the boxes and ids here")
 
     def _store(self, tracks: list[Track], motion: Motion, origin: str) -> None:
         reserved = [trial.object_id for trial in self._trials]
@@ -129,5 +142,10 @@ class Labeller:
                 return f"{time:.1f} s: {trial.action.name.lower()}{target}"
         return f"{time:.1f} s"
 
+    def _say(self, line: str) -> None:
+        self._report.said.append(line)
+
     def _watch(self, frames: Iterable[Any]) -> Iterable[Any]:
-        return self._progress(frames, self.recording.name, self.recording.frame_count)
+        if not self._request.show_progress:
+            return frames
+        return with_progress(frames, self._recording.name, self._recording.frame_count)

@@ -32,13 +32,15 @@ class ContactSheet:
         self._shown: set[int] = set()
         self._extra = 0
 
-    def offer(
-        self, number: int, picture: VideoFrame, objects: Sequence[SceneObject], caption: str
-    ) -> None:
+    def wants(self, number: int, objects: Sequence[SceneObject]) -> bool:
+        """Asked once of each frame."""
         if number % self._stride:
             if self._extra == MOST_EXTRA_TILES or all(item.id in self._shown for item in objects):
-                return
+                return False
             self._extra += 1
+        return True
+
+    def add(self, picture: VideoFrame, objects: Sequence[SceneObject], caption: str) -> None:
         self._shown.update(item.id for item in objects)
         tile = self._scale(picture)
         for item in objects:
