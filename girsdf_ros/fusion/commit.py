@@ -67,6 +67,10 @@ class CommitRule:
     def reset(self) -> None:
         self._look = None
 
+    def interrupt(self) -> None:
+        if self._look:
+            self._look.hold = _Hold()
+
     def step(
         self, scored: ScoredObjects, wanted: SceneObject | None, elapsed_s: float
     ) -> tuple[int, float]:

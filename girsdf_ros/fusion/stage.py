@@ -21,6 +21,10 @@ class Fusion:
         self._observed: tuple[SceneObject, ...] = ()
         self._gaze_lost_s = 0.0
 
+    def interrupt(self) -> None:
+        """Ends a commit and its count, for a gap that the frames' own stamps need not show."""
+        self._commit.interrupt()
+
     def step(self, scored: ScoredObjects) -> Intention:
         info = scored.info
         if not info.follows(self._previous):

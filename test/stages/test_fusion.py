@@ -4,8 +4,9 @@ import pytest
 from girsdf_ros.common.configuration import load_settings
 from girsdf_ros.common.records import Action, Intention, SceneObject, ScoredObjects
 from girsdf_ros.fusion import hmm
+from girsdf_ros.fusion.remote_clock import RemoteClock
 from girsdf_ros.fusion.stage import Fusion
-from girsdf_ros.manipulator.stage import Manipulator
+from girsdf_ros.manipulator.stage import NewCommits
 from test.scenes import commits, info
 
 
@@ -94,6 +95,15 @@ def test_a_break_in_the_input_clears_a_commit_under_way(second_pass):
     assert commits(intentions) == []
 
 
+def test_an_interruption_ends_a_commit_until_it_is_earned_again_under_the_same_id():
+    stage = Fusion(load_settings().fusion)
+    before = [stage.step(scored(n / 30, 0)) for n in range(70)]
+    stage.interrupt()
+    after = [stage.step(scored(n / 30, 0)) for n in range(70, 140)]
+    assert before[-1].commit_id == after[-1].commit_id == 1
+    assert commits(after[:58]) == []
+
+
 def test_repeating_one_frame_never_commits():
     assert commits(fuse(scored(1.0, 0) for _ in range(200))) == []
 
@@ -103,6 +113,38 @@ def test_commit_ids_are_not_reused_after_time_jumps_back():
 
 
 def test_the_manipulator_acts_once_on_each_commit():
-    stage = Manipulator()
-    acted = [stage.step(Intention(0.0, commit_id=n)) for n in (0, 5, 5, 0, 5, 6, 6)]
+    is_new = NewCommits()
+    acted = [is_new(Intention(0.0, commit_id=n)) for n in (0, 5, 5, 0, 5, 6, 6)]
     assert acted == [False, True, False, False, False, True, False]
+
+
+def answer(clock, asked, there_s, back_s, ahead_s, steady_ahead_s=-500.0):
+    """A round trip to a machine whose stamps are `ahead_s` from our steady clock."""
+    moment = asked + there_s
+    clock.hear(asked, moment + back_s, moment + steady_ahead_s, moment + ahead_s)
+
+
+@pytest.mark.parametrize(("there_s", "back_s"), [(0.001, 0.001), (2, 0.001), (0.001, 2), (2, 2)])
+@pytest.mark.parametrize("step_s", [0, 1.5, -1.5, 3600, -3600])
+def test_a_remote_clock_is_followed_through_a_step_even_once_the_link_is_slow(
+    there_s, back_s, step_s
+):
+    clock = RemoteClock()
+    answer(clock, 10, 0.001, 0.001, ahead_s=77)
+    answer(clock, 11, there_s, back_s, ahead_s=77 + step_s)
+    assert 0 <= clock.latest(16) - (16 + 77 + step_s) < 0.01
+
+
+def test_over_a_link_that_was_always_slow_frames_never_seem_younger_than_they_are():
+    clock = RemoteClock()
+    answer(clock, 10, 0.3, 2.0, ahead_s=0)
+    assert clock.latest(13) == pytest.approx(13.3, abs=0.01)
+
+
+@pytest.mark.parametrize("steady_ahead_s", [-9000, 9000])
+def test_a_remote_clock_survives_a_reboot_or_sleep_and_ignores_an_overtaken_answer(steady_ahead_s):
+    clock = RemoteClock()
+    answer(clock, 10, 0.001, 0.001, ahead_s=77)
+    answer(clock, 12, 0.001, 0.001, 5, steady_ahead_s)
+    answer(clock, 11, 0.001, 3, ahead_s=77)
+    assert clock.latest(15) == pytest.approx(20, abs=0.01)
