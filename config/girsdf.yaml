@@ -34,7 +34,7 @@
     targets: ""
     preload: true
     min_score: 0.5
-    detect_period_s: 0.5
+    detect_period_s: 0.25
     gaze_error_deg: 3.0
     recency_s: 0.5
     memory_s: 1.3

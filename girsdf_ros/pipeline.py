@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from girsdf_ros.common.interruption import stop_if_signalled
+from girsdf_ros.common.parallel import read_ahead
 from girsdf_ros.common.records import GazeMap, Intention, Scene, ScoredObjects
 from girsdf_ros.common.settings import Settings
 from girsdf_ros.eye_tracker.recordings.recording import Recording
@@ -20,6 +21,9 @@ from girsdf_ros.model_card import fit_to_models
 
 Stage = TypeVar("Stage")
 NODES = ("eye_tracker", "gaze_alignment", "gaze_map", "gaze_yolo")
+FRAMES_AHEAD = 20
+"""About as many as can be prepared during one run of the detector."""
+Mapped = tuple[Frame, list[Scene], list[GazeMap]]
 
 
 @dataclass(frozen=True)
@@ -46,14 +50,11 @@ def run_side_by_side(
     A stage runs once for all that agree on it and on everything before it. With `sightings`, so
     does the detector, on which they must agree; that file keeps what it found for a later pass.
     """
-    pairings = _shared(variants, "eye_tracker", lambda s: Pairing(s.eye_tracker))
-    alignments = _shared(variants, "gaze_alignment", lambda s: GazeAlignment(s.gaze_alignment))
-    mappers = _shared(variants, "gaze_map", lambda s: GazeMapper(s.gaze_map))
     models = _shared(variants, "gaze_yolo", lambda s: open_model(s.gaze_yolo, realtime=False))
     fusions = [Fusion(settings.fusion) for settings in variants]
     sharing = [model for model in models if isinstance(model, GazeYolo)]
 
-    for gaze, frame in recording.steps():
+    for frame, scenes, maps in _mapped_ahead(recording, variants):
         stop_if_signalled()
         if sightings and sharing and frame.picture is not None:
             from girsdf_ros.gaze_yolo.shared_finder import SharedFinder
@@ -61,15 +62,31 @@ def run_side_by_side(
             finder = SharedFinder(variants[models.index(sharing[0])].gaze_yolo, sightings)
             while sharing:
                 sharing.pop().finder = finder
+        scored = _step_once(models, scenes, maps)
+        intentions = map(Fusion.step, fusions, scored)
+        yield [Step(frame, *made) for made in zip(maps, scored, intentions, scenes, strict=True)]
+
+
+def _mapped_ahead(recording: Recording, variants: Sequence[Settings]) -> Iterator[Mapped]:
+    """Video is decoded and aligned while the model works. Without video, a thread only costs."""
+    frames = _mapped(recording, variants)
+    for mapped in frames:
+        yield mapped
+        if mapped[0].picture is not None:
+            yield from read_ahead(frames, FRAMES_AHEAD)
+
+
+def _mapped(recording: Recording, variants: Sequence[Settings]) -> Iterator[Mapped]:
+    pairings = _shared(variants, "eye_tracker", lambda s: Pairing(s.eye_tracker))
+    alignments = _shared(variants, "gaze_alignment", lambda s: GazeAlignment(s.gaze_alignment))
+    mappers = _shared(variants, "gaze_map", lambda s: GazeMapper(s.gaze_map))
+    for gaze, frame in recording.steps():
         paired: dict[Pairing, Scene] = {}
         for pairing in dict.fromkeys(pairings):
             pairing.add_gaze(gaze)
             paired[pairing] = pairing.pair(frame, frame.time, live=False)
         scenes = [paired[pairing] for pairing in pairings]
-        maps = _step_once(mappers, _step_once(alignments, scenes))
-        scored = _step_once(models, scenes, maps)
-        intentions = map(Fusion.step, fusions, scored)
-        yield [Step(frame, *made) for made in zip(maps, scored, intentions, scenes, strict=True)]
+        yield frame, scenes, _step_once(mappers, _step_once(alignments, scenes))
 
 
 def _shared(

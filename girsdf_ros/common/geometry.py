@@ -4,6 +4,16 @@ import numpy as np
 
 from girsdf_ros.common.records import Floats
 
+_MIDDLES_OF_SIDES = np.array(
+    [
+        [1, 0, 0.5, 0, 0, 0, 0.5, 0],
+        [0, 0.5, 0, 1, 0, 0.5, 0, 0],
+        [0, 0, 0.5, 0, 1, 0, 0.5, 0],
+        [0, 0.5, 0, 0, 0, 0.5, 0, 1],
+    ]
+)
+"""Takes a box to the x, y of the middle of its left, top, right and bottom."""
+
 
 def fit_size(width: int, height: int, long_side: int) -> tuple[int, int]:
     scale = long_side / max(width, height)
@@ -18,14 +28,13 @@ def warp_points(points: Floats, homography: Floats) -> Floats:
 
 def warp_boxes(boxes: Floats, homography: Floats) -> Floats:
     # Following the corners instead would grow a box with every roll of the head.
-    x0, y0, x1, y1 = boxes.T
-    x, y = (x0 + x1) / 2, (y0 + y1) / 2
-    sides = np.stack([x0, y, x, y0, x1, y, x, y1], axis=1).reshape(-1, 4, 2)
-    return warp_points(sides, homography)[:, [0, 1, 2, 3], [0, 1, 0, 1]]
+    sides = (boxes @ _MIDDLES_OF_SIDES).reshape(-1, 2) @ homography[:, :2].T + homography[:, 2]
+    moved: Floats = sides.reshape(-1, 12)[:, [0, 4, 6, 10]] / sides[:, 2].reshape(-1, 4)
+    return moved
 
 
 def clip_boxes(boxes: Floats, width: int, height: int) -> Floats:
-    return np.clip(boxes, 0, np.array([width, height, width, height], dtype=float))
+    return np.minimum(np.maximum(boxes, 0.0), (width, height, width, height))
 
 
 def from_centres(boxes: Floats) -> Floats:

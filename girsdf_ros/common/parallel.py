@@ -5,8 +5,8 @@ import os
 import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from typing import TypeVar
 
 from girsdf_ros.common.interruption import end_with_parent, signalled
@@ -40,6 +40,18 @@ def map_in_processes(
             for worker in set(multiprocessing.active_children()) - others:
                 worker.terminate()
             raise
+
+
+def read_ahead(items: Iterator[Result], count: int) -> Generator[Result, None, None]:
+    """The same items, none of which is None, and any error in its place; made on another core."""
+    pool = ThreadPoolExecutor(1, "ahead")
+    try:
+        coming = deque(pool.submit(next, items, None) for _ in range(count))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(pool.submit(next, items, None))
+            yield item
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _prepare_worker() -> None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -18,7 +19,7 @@ LONGEST_PAUSE_S = 2.0
 """After a longer wait between frames, nothing known about the scene is trusted."""
 FRESH_GAZE_S = 0.05
 CLOSE_UP_PERIOD_S = 1 / 6
-"""The detector takes one a second or so, and making one for every frame would be a waste."""
+"""The detector takes few of them, and making one for every frame would be a waste."""
 
 
 @dataclass(frozen=True)
@@ -59,14 +60,17 @@ class Gaze:
         return type(self)(self.time[index], self.xy[index])
 
     def __add__(self, later: "Gaze") -> Self:
-        return type(self)(np.append(self.time, later.time), np.concatenate([self.xy, later.xy]))
+        return type(self)(
+            np.concatenate([self.time, later.time]), np.concatenate([self.xy, later.xy])
+        )
 
     def between(self, after: float, until: float) -> Self:
         first, last = self.time.searchsorted((after, until), side="right")
         return self[first:last]
 
     def tracked(self) -> Self:
-        return self[np.isfinite(self.xy[:, 0]) & np.isfinite(self.xy[:, 1])]
+        finite = np.isfinite(self.xy)
+        return self if finite.all() else self[finite[:, 0] & finite[:, 1]]
 
 
 @dataclass(frozen=True)
@@ -81,11 +85,20 @@ class SceneObject:
     held: bool = False
 
 
+class _Pictured:
+    pixels: Pixels | Callable[[], Pixels]
+    """Or what makes them, since most are never read."""
+
+    @cached_property
+    def image(self) -> Pixels:
+        return self.pixels() if callable(self.pixels) else self.pixels
+
+
 @dataclass(frozen=True)
-class CloseUp:
+class CloseUp(_Pictured):
     """The part of the scene around the gaze, in more detail, for finding small objects."""
 
-    image: Pixels
+    pixels: Pixels | Callable[[], Pixels]
     box: Box
 
 
@@ -126,6 +139,10 @@ class AlignedGaze:
     def fresh(self) -> Gaze:
         """The tracked samples that are new with this frame; from a slow tracker, the latest one.
         None if most of them are lost."""
+        return self._fresh
+
+    @cached_property
+    def _fresh(self) -> Gaze:
         age = max(FRESH_GAZE_S, min(1.5 / self.gaze_rate_hz, 3 * FRESH_GAZE_S))
         newest = self.gaze.between(self.info.time - age, self.info.time)
         tracked = newest.tracked()
@@ -133,9 +150,9 @@ class AlignedGaze:
 
 
 @dataclass(frozen=True)
-class GazeMap:
+class GazeMap(_Pictured):
     aligned: AlignedGaze
-    image: Pixels
+    pixels: Pixels | Callable[[], Pixels]
     sigma_deg: float = math.nan
 
 

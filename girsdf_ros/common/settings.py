@@ -66,7 +66,7 @@ class GazeYoloSettings:
     targets: str = parameter("Labels that can be targets, with commas; empty for graspable ones")
     preload: bool = parameter("Load the detector before the first image comes")
     min_score: float = parameter("Detector score that makes a new object", "", (0.05, 1.0))
-    detect_period_s: float = parameter("Least time between detector runs", "s", (0.0, 2.0))
+    detect_period_s: float = parameter("Least time between detector runs on a CPU", "s", (0.0, 2.0))
     gaze_error_deg: float = parameter("How far off the eye tracker usually is", "deg", (0.2, 10.0))
     recency_s: float = parameter("Age at which a sample counts 1/e as much", "s", (0.05, 10.0))
     memory_s: float = parameter("Loss of gaze that halves the viewing scores", "s", (0.05, 5.0))

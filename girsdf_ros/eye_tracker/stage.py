@@ -29,7 +29,10 @@ class Scaler:
         width, height = picture.width, picture.height
         if self._long_side:
             width, height = fit_size(width, height, self._long_side)
-        scaled = self._reformatter.reformat(picture, width, height, "bgr24", interpolation="AREA")
+        # Left alone, FFmpeg wakes a thread on every core for half a millisecond of work.
+        scaled = self._reformatter.reformat(
+            picture, width, height, "bgr24", interpolation="AREA", threads=1
+        )
         return np.ascontiguousarray(scaled.to_ndarray(), dtype=np.uint8)
 
 
@@ -38,7 +41,8 @@ class Pairing:
         self._scale = Scaler(settings.image_size)
         self._offset_deg = np.array([settings.offset_x_deg, settings.offset_y_deg])
         self._size = settings.image_size
-        self._zoom = Scaler(round(settings.zoom * self._size)) if settings.zoom > 1 else None
+        self._zoomed_size = round(settings.zoom * self._size)
+        self._zoom = Scaler(self._zoomed_size)
         self._close_up_slot: int | None = None
         self._gaze = Gaze()
         # Another graph, or this node once restarted, must not seem to continue these frames.
@@ -55,7 +59,8 @@ class Pairing:
         # Several trackers write the very corner for gaze that they have lost.
         xy = np.where(samples.xy.any(axis=1, keepdims=True), samples.xy, np.nan)
         gaze = self._gaze + Gaze(samples.time, xy)
-        if (np.diff(gaze.time[-len(samples) - 1 :]) <= 0).any():
+        joined = gaze.time[-len(samples) - 1 :]
+        if (joined[1:] <= joined[:-1]).any():
             gaze = gaze[np.unique(gaze.time, return_index=True)[1]]
         self._gaze = gaze.between(samples.time.min() - KEPT_S, np.inf)[-MOST_SAMPLES:]
 
@@ -72,24 +77,25 @@ class Pairing:
 
     def _close_up(self, picture: VideoFrame | None, gaze: Gaze, info: FrameInfo) -> CloseUp | None:
         slot = int((info.source_time + 0.005) // CLOSE_UP_PERIOD_S)
-        if picture is None or self._zoom is None or slot == self._close_up_slot:
+        if picture is None or self._zoomed_size <= self._size or slot == self._close_up_slot:
             return None
         xy = gaze.between(info.time - CLOSE_UP_PERIOD_S, info.time).tracked().xy
         if not len(xy):
             return None
         self._close_up_slot = slot
-        zoomed = self._zoom(picture)
-        whole = np.array(zoomed.shape[1::-1])
+        whole = np.array(fit_size(picture.width, picture.height, self._zoomed_size))
         size, scale = np.minimum(whole, self._size), whole / (info.width, info.height)
-        corner = (np.median(xy, axis=0) * scale - size / 2).clip(0, whole - size).astype(int)
+        middle = np.sort(xy, axis=0)[len(xy) // 2]
+        corner = (middle * scale - size / 2).clip(0, whole - size).astype(int)
         (x0, y0), (x1, y1) = corner, corner + size
         box = np.array([x0, y0, x1, y1]) / np.tile(scale, 2)
-        return CloseUp(zoomed[y0:y1, x0:x1].copy(), tuple(box.tolist()))
+        return CloseUp(lambda: self._zoom(picture)[y0:y1, x0:x1].copy(), tuple(box.tolist()))
 
 
 def _rate_hz(gaze: Gaze) -> float:
     if len(gaze) < 10:
         return NOMINAL_RATE_HZ
-    intervals = np.sort(np.diff(gaze.time))
+    intervals = np.sort(gaze.time[1:] - gaze.time[:-1])
     # Gaps are left out, but not by a median: glasses stamp samples in uneven pairs.
-    return 1 / float(intervals[intervals <= 3 * intervals[len(intervals) * 3 // 4]].mean())
+    usual = intervals[intervals <= 3 * intervals[len(intervals) * 3 // 4]]
+    return 1 / (float(usual.sum()) / len(usual))

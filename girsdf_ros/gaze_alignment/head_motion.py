@@ -31,15 +31,15 @@ class HeadMotionEstimator:
             return None
 
         voters = np.repeat(np.arange(len(cells)), self._votes[cells].astype(int))
-        flow = np.linalg.norm(end - start, axis=1)
+        flow = np.sort(np.hypot(*(end - start)[voters].T))
         # The faster the turn, the more lens and parallax make the background itself disagree.
-        tolerance = 0.4 + 0.25 * float(np.percentile(flow[voters], 25))
+        tolerance = 0.4 + 0.25 * float(flow[len(flow) // 4])
         rigid, _ = cv2.estimateAffinePartial2D(
             start[voters], end[voters], ransacReprojThreshold=tolerance, maxIters=200
         )
         if rigid is None:
             return None
-        misfit = np.linalg.norm(start @ rigid[:, :2].T + rigid[:, 2] - end, axis=1)
+        misfit = np.hypot(*(start @ rigid[:, :2].T + rigid[:, 2] - end).T)
         agree = misfit <= tolerance
         if agree.sum() < LEAST_POINTS or agree[voters].mean() < 0.3:
             return None
@@ -62,8 +62,9 @@ def _best_corner_of_each_cell(grey: Pixels) -> tuple[np.ndarray, Floats]:
         return np.empty(0, dtype=int), np.empty((0, 2))
     grid = strength[: rows * GRID, : columns * GRID].reshape(GRID, rows, GRID, columns)
     by_cell = grid.transpose(0, 2, 1, 3).reshape(GRID * GRID, -1)
-    cells = np.flatnonzero(by_cell.max(axis=1) > LEAST_CORNER)
-    y, x = np.divmod(by_cell[cells].argmax(axis=1), columns)
+    best = by_cell.argmax(axis=1)
+    cells = np.flatnonzero(by_cell[np.arange(GRID * GRID), best] > LEAST_CORNER)
+    y, x = np.divmod(best[cells], columns)
     return cells, 2.0 * np.column_stack([cells % GRID * columns + x, cells // GRID * rows + y])
 
 

@@ -59,8 +59,9 @@ class GazeAlignment:
             self._reference = now, image
         if homography is None:
             return np.eye(3)
-        scale = np.diag([scene.info.width / image.shape[1], scene.info.height / image.shape[0], 1])
-        return scale @ homography @ np.linalg.inv(scale)
+        scale = np.array([scene.info.width / image.shape[1], scene.info.height / image.shape[0], 1])
+        in_scene: Floats = homography * scale[:, None] / scale
+        return in_scene
 
 
 def _carry(gaze: Gaze, motion: HeadMotion) -> Gaze:

@@ -3,11 +3,13 @@
 A Gaussian is the product of one along x and one along y, so the whole sum is one matrix product.
 """
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
 from girsdf_ros.common.geometry import fit_size
-from girsdf_ros.common.records import AlignedGaze, Floats, GazeMap
+from girsdf_ros.common.records import AlignedGaze, Floats, GazeMap, Pixels
 from girsdf_ros.common.settings import GazeMapSettings
 
 REACH = 4.5
@@ -19,6 +21,9 @@ class GazeMapper:
         self._settings = settings
 
     def step(self, aligned: AlignedGaze) -> GazeMap:
+        return GazeMap(aligned, partial(self._draw, aligned), self._settings.sigma_deg)
+
+    def _draw(self, aligned: AlignedGaze) -> Pixels:
         info = aligned.info
         width, height = fit_size(info.width, info.height, self._settings.size)
         image = np.zeros((height, width), np.uint8)
@@ -30,7 +35,7 @@ class GazeMapper:
             columns, along_x = _gaussians(xy[:, 0], sigma, info.width, width)
             rows, along_y = _gaussians(xy[:, 1], sigma, info.height, height)
             image[rows, columns] = np.minimum(gain * along_y.T @ along_x + 0.5, 255)
-        return GazeMap(aligned, image, self._settings.sigma_deg)
+        return image
 
 
 def _gaussians(

@@ -8,27 +8,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from girsdf_ros.common.geometry import clip_boxes
+from girsdf_ros.common.inference import CUDA
 from girsdf_ros.common.optical_flow import grey
-from girsdf_ros.common.records import (
-    CLOSE_UP_PERIOD_S,
-    AlignedGaze,
-    CloseUp,
-    Floats,
-    FrameInfo,
-    Pixels,
-)
+from girsdf_ros.common.records import AlignedGaze, CloseUp, Floats, Pixels
 from girsdf_ros.common.settings import GazeYoloSettings
 from girsdf_ros.gaze_yolo.detectors import open_detector
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
 from girsdf_ros.gaze_yolo.labels import check_targets, rival_filter
+from girsdf_ros.gaze_yolo.lookout import Lookout
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
-from girsdf_ros.gaze_yolo.tracker import Tracker
+from girsdf_ros.gaze_yolo.tracker import Track, Tracker, View
 
-OFFLINE_DELAY_S = 0.3
+OFFLINE_DELAY_S = 0.1
 """Offline, a result is used this long after its frame, about as it would be live on a CPU."""
 LONGEST_UNSEEN_S = 3.0
 """Should the detector fall this far behind, its last sighting no longer vouches for an object."""
+CALM_S = 0.1
+"""While boxes need no correcting, head motion alone carries them for this long."""
+SLACK_S = 0.005
+"""Keeps a frame that falls on a period from depending on rounding."""
 NICENESS = 5
 
 
@@ -41,62 +39,72 @@ class ObjectFinder:
         check_targets(settings.targets, self.detector.labels, "the detector")
         self._worker = ThreadPoolExecutor(1, "detector", _yield_to_the_graph if realtime else None)
         self._tracker = Tracker(settings.min_score)
+        self._on_gpu = self.detector.provider == CUDA
+        self._period_s = 0.0 if self._on_gpu else settings.detect_period_s
         self._job: Future[Detections] | None = None
-        self._keyframe_time = -np.inf
-        self._close_up_is_next = False
-        self._previous: FrameInfo | None = None
+        self._forget()
 
     def step(
         self, image: Pixels, aligned: AlignedGaze, close_up: CloseUp | None = None
     ) -> list[Sighting]:
-        info, grey_image = aligned.info, grey(image)
-        scale = np.array([info.width / image.shape[1], info.height / image.shape[0], 1.0])
-        if self._previous and info.follows(self._previous):
-            motion = aligned.motion.since(self._previous.time)
-            self._tracker.move_with_head(motion * scale / scale[:, None])
-        else:
+        now, tracker = aligned.info.time, self._tracker
+        if (motion := tracker.advance(aligned, image)) is None:
             self._forget()
-        self._previous = info
+        else:
+            self._lookout.move_with_head(motion)
 
-        # The slack keeps a frame that falls on the period from depending on rounding.
-        waited = info.time - self._keyframe_time + 0.005
-        delay = min(OFFLINE_DELAY_S, self._settings.detect_period_s)
+        waited = now - self._keyframe_time + SLACK_S
+        delay = min(OFFLINE_DELAY_S, self._period_s)
         if self._job and (self._job.done() if self._realtime else waited >= delay):
-            self._tracker.merge(self._job.result())
+            tracker.merge(self._job.result())
             self._job = None
-        tracks = self._tracker.follow(grey_image)
-        to_scene = np.tile(scale[:2], 2)
-        if not self._job and (overdue := waited - self._settings.detect_period_s) >= 0:
-            # The close-up and the whole scene take turns; not every frame comes with a close-up.
-            one_is_coming = overdue < CLOSE_UP_PERIOD_S and len(aligned.fresh())
-            if self._close_up_is_next and close_up:
-                self._start(info.time, grey_image, close_up.image, close_up.box / to_scene)
-            elif not (self._close_up_is_next and one_is_coming):
-                self._start(info.time, grey_image, image, None)
+        if corrects := not tracker.calm or now - self._followed_at + SLACK_S >= CALM_S:
+            tracks, self._followed_at = tracker.follow(grey(image)), now
+        else:
+            tracks = tracker.in_view()
 
+        if close_up:
+            self._lookout.note_offer(now)
+        if not self._job and waited >= self._period_s and (corrects or close_up or self._on_gpu):
+            self._consider_a_run(image, aligned, close_up, tracks)
         return [
             Sighting(
                 track.id,
                 track.label,
-                tuple(clip_boxes(track.box * to_scene, info.width, info.height).tolist()),
-                remembered=track.misses > 0
-                or track.changed
-                or info.time - track.seen_at > LONGEST_UNSEEN_S,
-                score=track.score,
+                box,
+                track.misses > 0 or track.changed or now - track.seen_at > LONGEST_UNSEEN_S,
+                track.score,
             )
-            for track in tracks
+            for track, box in zip(tracks, tracker.scene_boxes(tracks), strict=True)
         ]
 
-    def _start(self, time: float, keyframe: Pixels, image: Pixels, region: Floats | None) -> None:
-        self._keyframe_time, self._close_up_is_next = time, region is None
-        self._tracker.mark_keyframe(time, keyframe, region)
-        self._job = self._worker.submit(self._detect, image, region)
+    def _consider_a_run(
+        self, image: Pixels, aligned: AlignedGaze, close_up: CloseUp | None, tracks: list[Track]
+    ) -> None:
+        now, to_scene = aligned.info.time, self._tracker.to_scene
+        region = close_up.box / to_scene if close_up else None
+        if self._on_gpu:
+            view: View | None = View.CLOSE_UP if close_up else View.WHOLE
+        else:
+            fresh = aligned.fresh()
+            gaze = fresh.xy[-1].clip(-1e6, 1e6) / to_scene[:2] if len(fresh) else None
+            error_px = aligned.info.pixels(self._settings.gaze_error_deg) / to_scene[0]
+            view = self._lookout.choose(now, image, tracks, gaze, error_px, region)
+        if view is None:
+            return
+        shown, region = (
+            (close_up.image, region) if close_up and view is View.CLOSE_UP else (image, None)
+        )
+        self._keyframe_time = now
+        self._lookout.note_run(now, image, region)
+        self._tracker.mark_keyframe(now, grey(image), region)
+        self._job = self._worker.submit(self._detect, shown, region)
 
     def _forget(self) -> None:
         if self._job:
             self._job.cancel()
-        self._job, self._keyframe_time, self._close_up_is_next = None, -np.inf, False
-        self._tracker.reset()
+        self._job, self._lookout = None, Lookout()
+        self._keyframe_time = self._followed_at = -np.inf
 
     def _detect(self, image: Pixels, region: Floats | None) -> Detections:
         # Half the score that makes an object keeps it, so a doubtful one does not flicker.

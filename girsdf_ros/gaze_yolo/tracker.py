@@ -17,7 +17,7 @@ from scipy.optimize import linear_sum_assignment
 
 from girsdf_ros.common.geometry import areas, clip_boxes, iou, warp_boxes
 from girsdf_ros.common.optical_flow import follow_points
-from girsdf_ros.common.records import Floats, Pixels
+from girsdf_ros.common.records import AlignedGaze, Box, Floats, FrameInfo, Pixels
 from girsdf_ros.gaze_yolo.appearance import looks_different
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
 
@@ -27,7 +27,10 @@ MISSES_SHOWN = 1
 """An object stays in the scene until the detector has missed it more often than this in a row."""
 REMEMBERED_S = 3.0
 """How long a missing object's id waits for it."""
-REFINED_S = 0.9
+UNCONFIRMED_S = 8.0
+"""How long an object lasts that no view has been able to find or to miss."""
+CALM_PX = 0.75
+REFINED_S = 2.5
 """How long a close-up's box and label outrank the coarser ones from the whole scene."""
 CUT_MARGIN_PX = 2.0
 PROBES = np.array([(x, y) for y in (0.25, 0.5, 0.75) for x in (0.25, 0.5, 0.75)])
@@ -53,13 +56,21 @@ class Track:
     """What is in the box no longer looks as in the keyframe: the object is covered, or gone."""
     pending_changed: bool = False
     misses: int = 0
+    missed_at: float = np.inf
+    """The first of those in a row."""
+    disputed: bool = False
+    """The last result gave it another label."""
     views: set[View] = field(default_factory=set)
     """Those in which the detector makes it out."""
     votes: Counter[str] = field(default_factory=Counter)
 
     @property
     def label(self) -> str:
-        return self.votes.most_common(1)[0][0]
+        return max(self.votes, key=self.votes.__getitem__)
+
+    @property
+    def in_doubt(self) -> bool:
+        return self.misses > 0 or self.changed or self.disputed
 
 
 @dataclass
@@ -84,7 +95,7 @@ class _Keyframe:
     def is_best_view_of(self, track: Track) -> bool:
         if self.view is View.CLOSE_UP:
             return bool(self.shows(track.pending_box))
-        return track.misses > 0 or self.time - track.refined_at > REFINED_S
+        return track.misses > 0 or track.pending_changed or self.time - track.refined_at > REFINED_S
 
 
 class Tracker:
@@ -94,12 +105,35 @@ class Tracker:
         self._min_score = min_score
         # Never reused, even after a reset, so a subscriber cannot take one object for another.
         self._ids = count()
+        self._info: FrameInfo | None = None
+        self.to_scene = np.ones(4)
+        """Multiplies a box into the pixels of the full-size scene."""
         self.reset()
 
     def reset(self) -> None:
         self._tracks: list[Track] = []
         self._keyframe: _Keyframe | None = None
         self._pending: _Keyframe | None = None
+        self.calm = False
+        """The last `follow` found nothing to correct."""
+
+    def advance(self, aligned: AlignedGaze, image: Pixels) -> Floats | None:
+        """Moves on to a frame. Returns the head's motion, or None where all has been forgotten."""
+        previous, info = self._info, aligned.info
+        self._info = info
+        scale = np.array([info.width / image.shape[1], info.height / image.shape[0], 1.0])
+        self.to_scene = scale[[0, 1, 0, 1]]
+        if previous is None or not info.follows(previous):
+            self.reset()
+            return None
+        motion: Floats = aligned.motion.since(previous.time) * scale / scale[:, None]
+        self.move_with_head(motion)
+        return motion
+
+    def scene_boxes(self, tracks: list[Track]) -> list[Box]:
+        assert self._info is not None
+        boxes = _rows([track.box for track in tracks]) * self.to_scene
+        return list(map(tuple, clip_boxes(boxes, self._info.width, self._info.height).tolist()))
 
     def move_with_head(self, homography: Floats) -> None:
         boxes = warp_boxes(_rows([track.box for track in self._tracks]), homography)
@@ -118,7 +152,12 @@ class Tracker:
         """Takes the detector's result for the keyframe marked last."""
         keyframe = self._pending
         assert keyframe is not None
-        self._keyframe, self._pending = keyframe, None
+        self._keyframe, self._pending, self.calm = keyframe, None, False
+        self._tracks = [
+            track
+            for track in self._tracks
+            if keyframe.time < min(track.missed_at + REMEMBERED_S, track.seen_at + UNCONFIRMED_S)
+        ]
         # Left to right, so that new ids do not depend on which of two close scores is higher.
         order = detections.boxes[:, 0].argsort()
         detections = detections[order[keyframe.shows(detections.boxes[order])].tolist()]
@@ -130,6 +169,7 @@ class Tracker:
             expected = keyframe.view in track.views and keyframe.shows(track.pending_box)
             if track.id not in matched and (expected or track.pending_changed):
                 track.misses += 1
+                track.missed_at = min(track.missed_at, keyframe.time)
 
         carried = warp_boxes(detections.boxes, keyframe.to_present)
         for row, box in enumerate(detections.boxes):
@@ -150,25 +190,38 @@ class Tracker:
                 track.refined_at = keyframe.time if keyframe.view is View.CLOSE_UP else -np.inf
                 track.score = float(detections.scores[row])
                 _vote(track.votes, detections.labels[row])
-            track.seen_at, track.misses = keyframe.time, 0
-        self._tracks = [t for t in self._tracks if keyframe.time - t.seen_at <= REMEMBERED_S]
+                track.disputed = track.label != detections.labels[row]
+            track.seen_at, track.misses, track.missed_at = keyframe.time, 0, np.inf
 
     def follow(self, image: Pixels) -> list[Track]:
         """Corrects the boxes by what `image` shows, and returns the tracks in view."""
-        tracks = [track for track in self._tracks if track.misses <= MISSES_SHOWN]
+        tracks, self.calm = self.in_view(), True
         if not tracks or self._keyframe is None:
             return []
         boxes = _rows([track.box for track in tracks])
         keyframe_boxes = _rows([track.keyframe_box for track in tracks])
         start, guess = _probes(keyframe_boxes), _probes(boxes)
         end, found = follow_points(self._keyframe.image, image, start, guess, window=11, levels=2)
-        shifts = (end - guess).reshape(len(tracks), -1, 2)
-        boxes += np.tile(_agreed_shifts(shifts, found.reshape(len(tracks), -1)), 2)
+        probed = (end - guess).reshape(len(tracks), -1, 2)
+        shifts = _agreed_shifts(probed, found.reshape(len(tracks), -1))
+        boxes += shifts[:, [0, 1, 0, 1]]
         changes = looks_different(self._keyframe.image, keyframe_boxes, image, boxes).tolist()
         for track, box, changed in zip(tracks, boxes, changes, strict=True):
             track.box, track.changed = box, changed
-        in_view = areas(clip_boxes(boxes, *image.shape[::-1])) > 0.25 * areas(boxes)
-        return [track for track, shown in zip(tracks, in_view, strict=True) if shown]
+        self.calm = not any(changes) and bool(np.abs(shifts).max() < CALM_PX)
+        return tracks
+
+    def in_view(self) -> list[Track]:
+        """The tracks that have not been given up, and that a quarter or more of is in the image."""
+        if self._keyframe is None:
+            return []
+        height, width = self._keyframe.image.shape
+
+        def is_shown(x0: float, y0: float, x1: float, y1: float) -> bool:
+            inside = max(0, min(x1, width) - max(x0, 0)) * max(0, min(y1, height) - max(y0, 0))
+            return inside > 0.25 * max(0, (x1 - x0) * (y1 - y0))
+
+        return [t for t in self._tracks if t.misses <= MISSES_SHOWN and is_shown(*t.box.tolist())]
 
     def _is_duplicate(self, detections: Detections, row: int) -> bool:
         """Whether a box is a part of a known object, or a looser box around it. Tracking both would
@@ -189,10 +242,8 @@ class Tracker:
     def _match(self, detections: Detections, image: Pixels) -> dict[int, Track]:
         boxes = clip_boxes(_rows([track.pending_box for track in self._tracks]), *image.shape[::-1])
         overlap = iou(detections.boxes, boxes)
-        same = np.array(
-            [[label == track.label for track in self._tracks] for label in detections.labels],
-            dtype=bool,
-        ).reshape(overlap.shape)
+        known = np.array([track.label for track in self._tracks], dtype=str)
+        same = np.array(detections.labels, dtype=str)[:, None] == known
         allowed = overlap >= np.where(same, SAME_LABEL_IOU, OTHER_LABEL_IOU)
         # A track that is being seen has first claim; one left over from a stray box must not
         # take its object, and so change the object's id.

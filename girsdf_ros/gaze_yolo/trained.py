@@ -2,12 +2,10 @@
 
 import math
 
-import numpy as np
-
 from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.geometry import clip_boxes, iou
+from girsdf_ros.common.geometry import iou
 from girsdf_ros.common.optical_flow import grey
-from girsdf_ros.common.records import FrameInfo, GazeMap, Pixels, Scene, SceneObject, ScoredObjects
+from girsdf_ros.common.records import GazeMap, Pixels, Scene, SceneObject, ScoredObjects
 from girsdf_ros.common.settings import GazeYoloSettings
 from girsdf_ros.gaze_yolo.labels import check_targets, rival_filter, target_filter
 from girsdf_ros.gaze_yolo.network import GazeYoloNetwork
@@ -25,34 +23,27 @@ class TrainedModel:
         self._competes = rival_filter(settings.targets)
         self._tracker = Tracker(settings.min_score)
         self._scores: dict[int, tuple[float, float]] = {}
-        self._previous: FrameInfo | None = None
 
     def step(self, scene: Scene, gaze_map: GazeMap) -> ScoredObjects:
         info, image = scene.info, self._checked_image(scene, gaze_map)
-        scale = np.array([info.width / image.shape[1], info.height / image.shape[0], 1.0])
-        if self._previous and info.follows(self._previous):
-            motion = gaze_map.aligned.motion.since(self._previous.time)
-            self._tracker.move_with_head(motion * scale / scale[:, None])
-        else:
-            self._tracker.reset()
-        self._previous = info
+        self._tracker.advance(gaze_map.aligned, image)
 
         # Half the score that makes an object keeps it, so a doubtful one does not flicker.
         found = self.network(image, gaze_map.image, self._settings.min_score / 2)
         rows = [row for row, label in enumerate(found.detections.labels) if self._competes(label)]
-        targets, grey_image = found.detections[rows], grey(image)
-        self._tracker.mark_keyframe(info.time, grey_image)
+        targets = found.detections[rows]
+        self._tracker.mark_keyframe(info.time, grey(image))
         self._tracker.merge(targets)
 
         sightings, scores = [], {}
-        for track in self._tracker.follow(grey_image):
+        tracks = self._tracker.in_view()
+        for track, box in zip(tracks, self._tracker.scene_boxes(tracks), strict=True):
             if track.misses:
                 scores[track.id] = self._scores.get(track.id, (0.0, 0.0))
             else:
                 row = rows[iou(track.keyframe_box[None], targets.boxes).argmax()]
                 scores[track.id] = float(found.view[row]), float(found.grasp[row])
-            box = clip_boxes(track.box * np.tile(scale[:2], 2), info.width, info.height)
-            sightings.append(Sighting(track.id, track.label, tuple(box.tolist()), track.misses > 0))
+            sightings.append(Sighting(track.id, track.label, box, track.misses > 0))
         self._scores = scores
         # `held` is never learnt: whatever a network believes, only fresh gaze can lead to a commit.
         held = held_objects(sightings, gaze_map.aligned, self._settings.gaze_error_deg).tolist()

@@ -12,6 +12,8 @@ from av.container import InputContainer
 
 from girsdf_ros.common.errors import UserError
 
+LARGEST_VIDEO_PX = 8192
+
 
 class Video:
     def __init__(self, path: Path) -> None:
@@ -30,6 +32,11 @@ class Video:
                 raise UserError(f"{path} is not an MP4 file. Convert it, for instance with ffmpeg.")
             if not self.frame_count or not all(self.size):
                 raise self._damaged("it has no frames")
+            if max(self.size) > LARGEST_VIDEO_PX:
+                raise UserError(
+                    f"{path} is {self.size[0]}x{self.size[1]} pixels, and a side may be at most "
+                    f"{LARGEST_VIDEO_PX}. Scale it down, and its gaze with it."
+                )
 
     def frames(self) -> Iterator[tuple[int, av.VideoFrame]]:
         """Each sound picture, with its place in the file."""
@@ -59,11 +66,10 @@ class Video:
 
     def _decoded(self) -> Iterator[tuple[int, av.VideoFrame]]:
         with self._opened() as (container, stream):
-            # Frames are decoded ahead, on another core, while the caller works on this one.
-            # Importing Pupil's client sends FFmpeg's log to Python, where a decoder thread that
-            # meets damage would wait for the lock that is held by whoever closes the video.
+            # Importing Pupil's client sends FFmpeg's log to Python.
             av.logging.set_level(None)
-            stream.thread_type, stream.codec_context.thread_count = "FRAME", 2
+            # The decoder's own threads would take a third more CPU.
+            stream.codec_context.thread_count = 1
             place = 0
             waiting: list[int] = []
             for packet in container.demux(stream):

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from girsdf_ros.common.errors import UserError, one_line
+from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.geometry import from_centres
+from girsdf_ros.common.hub import weights_file
 from girsdf_ros.common.inference import open_session, uses_cuda
 from girsdf_ros.common.output import whole_or_nothing
 from girsdf_ros.common.paths import cache_folder
@@ -55,10 +56,14 @@ def network_input(image: Pixels) -> dict[str, NDArray[Any]]:
     return {"image": image, "position": _position_code(rows, columns).astype(np.float32)}
 
 
+def model_path(int8: bool = True) -> Path:
+    precision = "int8" if int8 else "fp32"
+    return cache_folder() / f"detr-r50-{REVISION[:8]}-v{GRAPH_VERSION}-{precision}.onnx"
+
+
 def cached_model(int8: bool = True) -> Path:
     """The ONNX file, made from the hub's weights on first use. CUDA has no int8 convolution."""
-    precision = "int8" if int8 else "fp32"
-    path = cache_folder() / f"detr-r50-{REVISION[:8]}-v{GRAPH_VERSION}-{precision}.onnx"
+    path = model_path(int8)
     if not path.is_file():
         # Slow to import, and needed only this once.
         from girsdf_ros.gaze_yolo.detectors.detr_graph import build_detr
@@ -70,17 +75,9 @@ def cached_model(int8: bool = True) -> Path:
 
 
 def published_weights() -> dict[str, NDArray[Any]]:
-    from huggingface_hub import hf_hub_download
     from safetensors.numpy import load_file
 
-    try:
-        path = hf_hub_download(REPOSITORY, "model.safetensors", revision=REVISION)
-    except Exception as error:  # the hub passes on the errors of whichever transport it uses
-        raise UserError(
-            f"Cannot download {REPOSITORY} (167 MB) from huggingface.co; connect once, or give "
-            f"--detector a YOLO ONNX file. The hub said: {one_line(error)}"
-        ) from error
-    return load_file(path)
+    return load_file(weights_file(REPOSITORY, REVISION, ", or give --detector a YOLO ONNX file"))
 
 
 @lru_cache(4)
