@@ -69,7 +69,7 @@ class BaseNode(Node):
     ) -> Any:
         """Best effort, which suits a publisher of either reliability. At depth 1, newest wins.
         Silence on a `steady` topic is a fault."""
-        flow = Flow(self.resolve_topic_name(topic), self.now)
+        flow = Flow(self.resolve_topic_name(topic), self.now, hasattr(kind, "header"))
 
         def receive(message: Any, about: dict[str, Any]) -> None:
             flow.note(message, about["publication_sequence_number"])
@@ -95,7 +95,8 @@ class BaseNode(Node):
         """One whose messages are counted, unless it is rclpy's own or the diagnostics'."""
         publisher: Any = super().create_publisher(*arguments, **options)
         if hasattr(self, "diagnostics"):
-            flow, publish = Flow(publisher.topic_name, self.now), publisher.publish
+            flow = Flow(publisher.topic_name, self.now, hasattr(publisher.msg_type, "header"))
+            publish = publisher.publish
 
             def counted(message: Any) -> None:
                 publish(message)

@@ -25,6 +25,8 @@ OK, WARN, ERROR, STALE = (
 WORST_FIRST = (ERROR, STALE, WARN)
 """A broken connection explains a silence, so it ranks above one."""
 PERIOD_S = 1.0
+KEPT = 128
+"""Of a period's messages, the newest that are measured."""
 NOTABLE_LOSS = 0.2
 NOTABLE_DELAY_S = 0.5
 
@@ -35,21 +37,24 @@ class Reading(NamedTuple):
     """Of one topic, over one period."""
 
     topic: str
-    count: int
+    received: int
     lost: int
     delay_s: float | None
+    gaze_valid: float | None
+    """The share of the messages that had fresh gaze, where they say."""
 
 
 class Flow:
     """Counts one topic's messages, for a few microseconds each."""
 
-    def __init__(self, topic: str, now: Callable[[], float]) -> None:
-        self.topic, self._now = topic, now
+    def __init__(self, topic: str, now: Callable[[], float], stamped: bool = True) -> None:
+        self.topic, self._now, self.stamped = topic, now, stamped
         self.heard_at = time.monotonic()
         self.received = self.lost = 0
         self.publisher_count = 1
         self._sequence: int | None = None
-        self._delays: deque[float] = deque(maxlen=64)
+        self._delays: deque[float] = deque(maxlen=KEPT)
+        self._gazes: deque[bool] = deque(maxlen=KEPT)
         self._read = (0, 0)
 
     def note(self, message: Any, sequence: int | None = None) -> None:
@@ -61,13 +66,22 @@ class Flow:
         self._sequence = sequence
         if (header := getattr(message, "header", None)) and (stamp := header.stamp).sec:
             self._delays.append(self._now() - stamp.sec - stamp.nanosec * 1e-9)
+        if (fresh := getattr(message, "gaze_fresh", None)) is not None:
+            self._gazes.append(fresh)
 
     def read(self) -> Reading:
         """What has happened since the last call."""
         (received, lost), self._read = self._read, (self.received, self.lost)
+        # One at a time, since another thread may be adding to them.
         delays = [self._delays.popleft() for _ in range(len(self._delays))]
-        delay_s = statistics.median(delays) if delays else None
-        return Reading(self.topic, self._read[0] - received, self._read[1] - lost, delay_s)
+        gazes = [self._gazes.popleft() for _ in range(len(self._gazes))]
+        return Reading(
+            self.topic,
+            self._read[0] - received,
+            self._read[1] - lost,
+            statistics.median(delays) if delays else None,
+            sum(gazes) / len(gazes) if gazes else None,
+        )
 
 
 class Diagnostics:
@@ -90,24 +104,27 @@ class Diagnostics:
         outputs, inputs = ([flow.read() for flow in way] for way in (self.outputs, self.inputs))
         if not self._output.get_subscription_count():
             return
-        readings = outputs + inputs
+        readings = dict(zip([*self.outputs, *self.inputs], outputs + inputs, strict=True))
         # The first stream of frames stands for the node: its output, if it has one.
-        main = max(readings, key=lambda r: (r.count > 1, r.delay_s is not None), default=None)
+        streams = [reading for flow, reading in readings.items() if flow.stamped]
+        main = max(streams, key=lambda r: (r.received > 1, r.delay_s is not None), default=None)
         measured = self.measured.copy()
         problems = [*self._notices.standing(), str(measured.pop(PROBLEMS, ""))]
-        level = WARN if any(reading.count for reading in readings) else ERROR
+        level = WARN if main and main.received else ERROR
         findings += [(level, problem) for problem in problems if problem]
         findings += _strain(main, inputs)
 
         values: dict[str, object] = {
-            "rate_hz": f"{main.count / elapsed_s if main else 0:.1f}",
+            "rate_hz": f"{main.received / elapsed_s if main else 0:.1f}",
             "delay_ms": f"{1000 * main.delay_s:.1f}" if main and main.delay_s is not None else "",
             "dropped_frames": sum(flow.lost for flow in self.inputs),
             **measured,
         }
-        for flow, reading in zip([*self.outputs, *self.inputs], readings, strict=True):
+        for flow, reading in readings.items():
+            if reading.gaze_valid is not None:
+                values.setdefault("gaze_valid", round(reading.gaze_valid, 2))
             if flow.received or self.inputs.get(flow):
-                values[f"rate_hz {flow.topic}"] = f"{reading.count / elapsed_s:.1f}"
+                values[f"rate_hz {flow.topic}"] = f"{reading.received / elapsed_s:.1f}"
         self._publish(findings, values)
 
     def _publish(self, findings: list[Finding], values: dict[str, object]) -> None:
@@ -174,8 +191,8 @@ def qos_mismatch(topic: str, cause: str) -> str:
 
 
 def _strain(main: Reading | None, inputs: list[Reading]) -> Iterator[Finding]:
-    for topic, count, lost, _ in inputs:
+    for topic, count, lost, *_ in inputs:
         if lost > NOTABLE_LOSS * (count + lost):
             yield WARN, f"Dropped {lost} of the last {count + lost} messages on {topic}."
     if main and main.delay_s is not None and main.delay_s > NOTABLE_DELAY_S:
-        yield WARN, f"Stamps on {main.topic} are {main.delay_s:.1f} s old."
+        yield WARN, f"Stamps on {main.topic} are {main.delay_s:.1f} s old by this clock."

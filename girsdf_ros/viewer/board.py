@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -18,7 +18,6 @@ FRAMES_KEPT = 15
 """A frame is shown bare once this many newer ones have come and none has a result."""
 TIMELINE_S = 30.0
 MOST_OBJECTS_LISTED = 12
-NODE_FORGOTTEN_S = 60.0
 
 Value = TypeVar("Value")
 
@@ -56,8 +55,8 @@ class Moment:
 
 
 class Board:
-    def __init__(self, name: str, now: Callable[[], float]) -> None:
-        self._name, self._now = name, now
+    def __init__(self, name: str, nodes: Sequence[str]) -> None:
+        self._name, self._node_names = name, nodes
         self.arm: Heard | None = None
         self.clear()
 
@@ -89,7 +88,7 @@ class Board:
         fields = {"listed": listed, "count": len(scored.objects), "gaze": scored.gaze_fresh}
         self._scored = Heard(time.monotonic(), fields | {"live": scored.info.live})
 
-    def take_intention(self, intention: Intention) -> None:
+    def take_intention(self, intention: Intention, delay_s: float) -> None:
         self._intentions = _with(self._intentions, intention.time, intention)
         fields = {
             "id": intention.object_id,
@@ -99,7 +98,7 @@ class Board:
             "p_grasp": _share(intention.p_grasp),
             "progress": _share(intention.commit_progress),
             "commit_id": intention.commit_id,
-            "delay_s": round(self._now() - intention.time, 3),
+            "delay_s": round(delay_s, 3),
         }
         self._timeline.append(Heard(time.monotonic(), fields))
 
@@ -107,7 +106,7 @@ class Board:
         self.arm = Heard(time.monotonic(), fields)
 
     def take_node(self, name: str, fields: dict[str, Any]) -> None:
-        self._nodes = {**self._nodes, name: Heard(time.monotonic(), {"name": name, **fields})}
+        self._nodes[name] = Heard(time.monotonic(), {"name": name, **fields})
 
     def moment(self) -> Moment | None:
         """The newest frame that has all its results, or else the newest."""
@@ -128,7 +127,7 @@ class Board:
         return {
             "name": self._name,
             "intentions": [heard.aged() for heard in reversed(news)],
-            "nodes": [n.aged() for n in self._nodes.values() if now - n.at < NODE_FORGOTTEN_S],
+            "nodes": [node.aged() for node in map(self._nodes.get, self._node_names) if node],
             **{name: heard and heard.aged() for name, heard in parts.items()},
         }, news[0].at if news else since
 

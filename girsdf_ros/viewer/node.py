@@ -9,7 +9,7 @@ Publishes   arm/stop (Empty), when the button is pressed, and once if this node 
 import os
 import sys
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -19,8 +19,10 @@ from std_msgs.msg import Empty
 
 from girsdf_ros.common import topics
 from girsdf_ros.common.interruption import RESTARTED
+from girsdf_ros.graph import NODE_INPUTS
 from girsdf_ros.ros import messages
 from girsdf_ros.ros.base_node import GraphNode
+from girsdf_ros.ros.source_clock import SourceClock
 from girsdf_ros.viewer.access import Access
 from girsdf_ros.viewer.board import Board, Moment
 from girsdf_ros.viewer.server import Server
@@ -35,7 +37,7 @@ class ViewerNode(GraphNode):
     def __init__(self) -> None:
         super().__init__("viewer")
         access = Access(self.settings.viewer.address, self.settings.viewer.port)
-        self._board = Board(self.get_namespace(), self.now)
+        self._board = Board(self.get_namespace(), list(NODE_INPUTS))
         self._stops = self.create_publisher(Empty, topics.STOP, 10)
         # The operator has been without the button, and may have pressed it in vain.
         self._owes_stop = bool(os.environ.get(RESTARTED))
@@ -53,6 +55,11 @@ class ViewerNode(GraphNode):
         self._server.close()
         self._painter.shutdown()
         super().destroy_node()
+
+    @cached_property
+    def _source_clock(self) -> SourceClock:
+        """Made for the first viewer, since it keeps asking."""
+        return SourceClock(self)
 
     def _stop(self) -> None:
         self._stops.publish(Empty())
@@ -97,13 +104,16 @@ class ViewerNode(GraphNode):
         self._board.take_objects(messages.scored_objects_from(message))
 
     def _take_intention(self, message: msg.Intention) -> None:
-        self._board.take_intention(messages.intention_from(message))
+        intention, clock = messages.intention_from(message), self._source_clock
+        self._board.take_intention(
+            intention, 0 if clock.awaited() else clock.now() - intention.time
+        )
         self._publish_overlay()
 
     def _take_reports(self, message: DiagnosticArray) -> None:
         for status in message.status:
-            namespace, slash, name = status.name.rpartition("/")
-            if slash and namespace == self.get_namespace().rstrip("/"):
+            namespace, _, name = status.name.rpartition("/")
+            if name in NODE_INPUTS and namespace == self.get_namespace().rstrip("/"):
                 values = {value.key: value.value for value in status.values}
                 fields = {"level": ord(status.level), "message": status.message, "values": values}
                 self._board.take_node(name, fields)

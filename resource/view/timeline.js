@@ -24,7 +24,7 @@ export function drawTimeline(intentions, now) {
     const { action, label } = run[0];
     const [left, right] = [x(run[0].at), x(run.at(-1).at) + 1];
     pen.fillStyle = colour(action === "none" ? "line" : action);
-    pen.fillRect(left, top, right - left, height - top);
+    pen.fillRect(left, top, Math.max(1, right - left - 2), height - top);
 
     pen.beginPath();
     pen.moveTo(left, top - 2);

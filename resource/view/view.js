@@ -12,7 +12,7 @@ const VITALS = {
   gaze_valid: (value) => `gaze valid ${percent(value)}`,
   battery_percent: (value) => `battery ${value}%`,
   clock_offset_s: (value) => `phone's clock ${value} s ahead`,
-  provider: (value) => value,
+  provider: (value) => `networks on ${value.replace("ExecutionProvider", "")}`,
 };
 
 const $ = (id) => document.getElementById(id);

@@ -70,7 +70,7 @@ def test_an_input_is_absent_then_silent_then_measured(lab):
             and values["rate_hz"] == values["rate_hz /lab/things"]
         ),
     )
-    assert message == "OK"
+    assert (message, values["gaze_valid"]) == ("OK", "0.0")
     assert 200 < float(values["delay_ms"]) < 500
 
     before, dropped = len(sent), int(values["dropped_frames"])

@@ -10,6 +10,7 @@ from pathlib import Path
 from girsdf_ros.common.errors import UserError, one_line
 from girsdf_ros.common.paths import cache_folder, share_folder
 from girsdf_ros.lab.doctor.finding import REINSTALL, Finding
+from girsdf_ros.ros.restarts import SHARED_MEMORY
 
 MODULES = (
     "girsdf_ros.pipeline",
@@ -24,7 +25,6 @@ MODULES = (
 FILES = ("resource/demo/scene.mp4", "resource/view/index.html", "config/fastdds.xml")
 MB = 2**20
 MODEL_ROOM_MB = 400
-SHARED_MEMORY = Path("/dev/shm")
 SMALL_SEGMENTS_MB = 16
 """For the processes that have Fast DDS's own segment, and for their ports."""
 PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
