@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- For the process that publishes images. Fast DDS's own shared-memory segment is 512 KB, smaller
-     than one frame, so images would be lost. This adds a larger one and changes nothing else. -->
+<!-- For a process that publishes images. Fast DDS's own shared-memory segment is 512 KB, smaller
+     than one frame, so images would be lost. This adds a larger one, and announces the process as
+     often as fastdds_discovery.xml does. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>
@@ -12,6 +13,11 @@
   </transport_descriptors>
   <participant profile_name="girsdf" is_default_profile="true">
     <rtps>
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>1</sec><nanosec>0</nanosec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
       <userTransports>
         <transport_id>large_segment</transport_id>
       </userTransports>

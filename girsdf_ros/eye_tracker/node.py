@@ -17,18 +17,16 @@ from girsdf import msg
 from girsdf_ros.common import topics
 from girsdf_ros.common.records import Gaze
 from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.eye_tracker.replay import Replay
+from girsdf_ros.eye_tracker.replay import Bookmark, Replay
 from girsdf_ros.eye_tracker.source import Frame, Source
 from girsdf_ros.eye_tracker.stage import Pairing
 from girsdf_ros.graph import NODE_INPUTS
 from girsdf_ros.ros import messages
 from girsdf_ros.ros.base_node import GraphNode
+from girsdf_ros.ros.discovery import undiscovered_s
 from girsdf_ros.ros.raw_outputs import RawOutputs
 from girsdf_ros.ros.tag_views import TagViews
 
-DISCOVERY_S = 3.7
-"""A new process often misses those already running until they announce themselves again, which
-Fast DDS does every 3 s. A replay waits for that, or their subscribers would lose its start."""
 SETTLE_S = 0.3
 """For discovery to finish on both sides at the start, and the last frame to get through."""
 
@@ -58,16 +56,17 @@ class EyeTrackerNode(GraphNode):
 
             return TopicsSource(self, settings.live)
         restamp = not self.get_parameter("use_sim_time").value
-        return Replay(open_recording(settings.source), settings.loop, restamp)
+        # A loop repeats itself anyway, and without a graph id no launcher will restart the node.
+        bookmark = Bookmark(settings.graph_id) if settings.graph_id and not settings.loop else None
+        return Replay(open_recording(settings.source), settings.loop, restamp, bookmark)
 
     def _run(self, source: Source) -> None:
         settings = self.settings.eye_tracker
         if settings.wait_for_graph and settings.source != "topics":
-            if isinstance(source, Replay):
-                self._stop.wait(DISCOVERY_S)
-            while not self._graph_is_listening() and not self._stop.wait(0.1):
+            while not self._graph_is_listening() and not self._stop.wait(0.05):
                 pass
-            self._stop.wait(SETTLE_S)
+            # Glasses go on; but a subscriber that is found late would lose a recording's start.
+            self._stop.wait(max(SETTLE_S, undiscovered_s() if isinstance(source, Replay) else 0))
         source.run(self, self._stop)
         self._stop.wait(SETTLE_S)
 

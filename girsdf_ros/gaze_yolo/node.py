@@ -26,17 +26,22 @@ class GazeYoloNode(GraphNode):
         self._others = self.create_publisher(msg.ScoredObjects, topics.OTHER_OBJECTS, 5)
         settings = self.settings.gaze_yolo
         self._stage = open_model(settings, realtime=True)
-        if not isinstance(self._stage, GazeYolo):
-            self._announce(settings.model, self._stage.network.provider)
-        elif settings.preload:
-            self._announce(settings.detector, self._stage.finder.detector.provider)
+        self._announced = False
+        if settings.preload or not isinstance(self._stage, GazeYolo):
+            self._announce()
         self._scenes: deque[msg.Scene] = deque(maxlen=SCENES_KEPT)
         self._map: msg.GazeMap | None = None
         self._unmatched = 0
         self.listen(msg.Scene, topics.SCENE, self._take_scene, depth=SCENES_KEPT)
         self.listen(msg.GazeMap, topics.GAZE_MAP, self._take_map)
 
-    def _announce(self, network: str, provider: str) -> None:
+    def _announce(self) -> None:
+        """Loads the detector, if nothing has yet."""
+        settings, self._announced = self.settings.gaze_yolo, True
+        if isinstance(self._stage, GazeYolo):
+            network, provider = settings.detector, self._stage.finder.detector.provider
+        else:
+            network, provider = settings.model, self._stage.network.provider
         self.measure("provider", provider)
         self.get_logger().info(f"{network} runs on {provider}.")
 
@@ -61,6 +66,8 @@ class GazeYoloNode(GraphNode):
         stamp = self._map.header.stamp
         scene = next((s for s in reversed(self._scenes) if s.header.stamp == stamp), None)
         if scene is not None:
+            if scene.image.width and not self._announced:
+                self._announce()
             scored = self._stage.step(messages.scene_from(scene), messages.gaze_map_from(self._map))
             self._map, self._unmatched = None, 0
             if self._others.get_subscription_count():

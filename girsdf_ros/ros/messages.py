@@ -3,7 +3,6 @@
 from array import array
 from typing import Any
 
-import cv2
 import numpy as np
 from builtin_interfaces.msg import Time
 from girsdf import msg
@@ -11,7 +10,6 @@ from sensor_msgs.msg import CameraInfo, Image, RegionOfInterest
 from std_msgs.msg import Header
 
 from girsdf_ros.bags.fields import camera_fields, object_fields, objects_from
-from girsdf_ros.bags.images import to_jpeg
 from girsdf_ros.common import topics
 from girsdf_ros.common.camera import Camera
 from girsdf_ros.common.records import (
@@ -42,19 +40,29 @@ def time_of(header: Header) -> float:
 
 def image_message(time: float, image: Pixels, compress: bool = False) -> Image:
     """Only our own nodes read a compressed one."""
+    content = image
+    if compress:
+        # Not at the top: fusion and the arm's nodes would load OpenCV and FFmpeg for nothing.
+        from girsdf_ros.bags.images import to_jpeg
+
+        content = to_jpeg(image)
+    # rclpy checks any other sequence element by element.
+    data = array("B")
+    data.frombytes(content.ravel().data)
     return Image(
         header=header(time),
         height=image.shape[0],
         width=image.shape[1],
         encoding="jpeg" if compress else "bgr8" if image.ndim == 3 else "mono8",
         step=image[0].size,
-        # rclpy checks any other sequence element by element.
-        data=array("B", (to_jpeg(image) if compress else image).tobytes()),
+        data=data,
     )
 
 
 def image_from(message: Image) -> Pixels:
     if message.encoding == "jpeg":
+        import cv2
+
         data = np.frombuffer(message.data, np.uint8)
         return np.asarray(cv2.imdecode(data, cv2.IMREAD_UNCHANGED), np.uint8)
     channels = (3,) if message.encoding == "bgr8" else ()

@@ -1,5 +1,6 @@
 """A process that runs one node, or several: `python -m girsdf_ros.ros.process NODE...`."""
 
+import gc
 import importlib
 import os
 import sys
@@ -16,15 +17,21 @@ def main(names: Sequence[str]) -> None:
     use_single_threads()
     if os.environ.pop(END_WITH_PARENT, ""):
         end_with_parent()
-    if "eye_tracker" in names:
+    if {"eye_tracker", "viewer"}.isdisjoint(names):
+        _use_profile("fastdds_discovery.xml")
+    else:
         use_large_segment()
     try:
         with interruptible():
+            from girsdf_ros.ros.discovery import joined_early
             from girsdf_ros.ros.session import RosSession
 
             with RosSession(sys.argv) as session:
-                for name in names:
-                    session.add(importlib.import_module(f"girsdf_ros.{name}.node").NODE())
+                with joined_early():
+                    for name in names:
+                        session.add(importlib.import_module(f"girsdf_ros.{name}.node").NODE())
+                # A full collection would walk every module's objects, and hold up a frame.
+                gc.freeze()
                 session.spin()
     except KeyboardInterrupt:
         # Explicitly, or Python ends by the signal if that came while a dataclass was being made.
@@ -34,9 +41,13 @@ def main(names: Sequence[str]) -> None:
 
 
 def use_large_segment() -> None:
+    _use_profile("fastdds.xml")
+
+
+def _use_profile(name: str) -> None:
     """Call before ROS starts. A Fast DDS profile of the user's own stands."""
     if "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
-        profile = share_folder() / "config" / "fastdds.xml"
+        profile = share_folder() / "config" / name
         os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(profile))
 
 

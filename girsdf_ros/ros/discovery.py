@@ -1,0 +1,40 @@
+"""How long DDS takes to find the processes that were there first.
+
+A new Fast DDS participant announces itself just before it starts to listen. The others answer only
+once, and on the same machine often sooner than that, so it then hears of them only with their next
+regular announcement. Ours are frequent (config/fastdds*.xml); other programs' are 3 s apart.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import rclpy
+
+ANNOUNCED_WITHIN_S = 3.4
+"""With room for the graph's other processes to have joined a little later."""
+
+_joined_at: list[float] = []
+
+
+@contextmanager
+def joined_early() -> Iterator[None]:
+    """A process joins DDS with its first node. A hidden one lets discovery run while the real
+    nodes' libraries and models load."""
+    node = rclpy.create_node(
+        f"_starting_{os.getpid()}",
+        use_global_arguments=False,
+        enable_rosout=False,
+        start_parameter_services=False,
+    )
+    _joined_at.append(time.monotonic())
+    try:
+        yield
+    finally:
+        node.destroy_node()
+
+
+def undiscovered_s() -> float:
+    """For how much longer a subscriber that was already waiting may be unknown."""
+    return ANNOUNCED_WITHIN_S - (time.monotonic() - _joined_at[0] if _joined_at else 0.0)
