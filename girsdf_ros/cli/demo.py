@@ -1,5 +1,5 @@
-import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -17,29 +17,28 @@ def demo(
     detector: options.Detector = None,
     device: options.Device = None,
     fusion: options.Fusion = None,
-    arm: options.Arm = None,
+    arm: Annotated[str, typer.Option(help="sim or none")] = "sim",
+    view: options.View = True,
     config: options.Config = None,
     assignments: options.Set = None,
 ) -> None:
-    """Run the graph on the bundled, simulated recording, and draw what it decided."""
-    # Neither another machine nor an arm stack on this one should hear a made-up wearer.
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    os.environ.pop("ROS_STATIC_PEERS", None)
-    os.environ.pop("ROS_DISCOVERY_SERVER", None)
-    namespace = f"girsdf_demo_{os.getpid()}"
-
+    """Run the graph and a simulated arm on the bundled recording, and draw what they did."""
     from girsdf_ros.eye_tracker.recordings import open_recording
+    from girsdf_ros.ros.isolation import keep_on_this_machine
     from girsdf_ros.ros.session import RosSession
     from girsdf_ros.ros.spectator import Spectator
     from girsdf_ros.supervisor import run_graph
     from girsdf_ros.viewer.annotated_video import annotated_video
 
-    overrides = options.overrides(context) | {
-        "eye_tracker.source": "demo",
-        "eye_tracker.loop": False,
-    }
-    parameters = node_parameters(overrides, config, use_sim_time=False)
-    with annotated_video(video) as add_frame:
+    namespace = keep_on_this_machine()
+    with TemporaryDirectory(prefix="girsdf-") as folder, annotated_video(video) as add_frame:
+        poses = Path(folder) / "poses"
+        fixed = {"eye_tracker.source": "demo", "eye_tracker.loop": False, "sim_arm.poses": poses}
+        # The arm is always named here, so a lab's --config cannot put its real one in the demo.
+        overrides = {"viewer.port": 0} | options.overrides(context) | fixed
+        if overrides["manipulator.arm"] not in ("sim", "none"):
+            raise UserError("The demo moves no real arm; give --arm sim or none.")
+        parameters = node_parameters(overrides, config, use_sim_time=False)
         typer.echo("A simulated wearer looks over a table, then wants one object.")
         with run_graph(parameters, namespace=namespace) as graph, RosSession() as session:
             spectator = session.add(Spectator(namespace, typer.echo))
@@ -48,12 +47,18 @@ def demo(
         if status:
             raise typer.Exit(status)
         if not (decisions := spectator.decisions()):
-            raise UserError("The graph published no intention; check that DDS works on loopback.")
+            raise UserError("The graph published no intention; run girsdf doctor.")
 
+        film = None
+        if "sim_arm" in parameters:
+            from girsdf_ros.sim_arm.film import ArmFilm
+
+            film = ArmFilm(poses)
         recording = open_recording("demo")
         decision = next(iter(decisions.values()))
         for frame in with_progress(recording.frames(), "Drawing", recording.frame_count):
             # Where the graph skipped a frame, its last decision stood.
             decision = decisions.get(frame.time, decision)
-            add_frame(frame, *decision)
+            beside = film.picture(decision[2].time, frame.camera.height) if film else None
+            add_frame(frame, *decision, beside)
     typer.echo(f"The annotated video is {video}")

@@ -113,8 +113,10 @@ class ArmControl:
 
     def _tick(self) -> None:
         self._stage.tick(time.monotonic())
-        if self._call and self._call.is_unanswered() and self._goal:
-            self._stage.ended(self._goal, Outcome.TIMED_OUT, "the server did not answer")
+        # The bundled server gives feedback all the time; a lab's own need not.
+        bundled = self._node.settings.manipulator.arm != "external"
+        if self._goal and self._call and self._call.is_silent(feedback_expected=bundled):
+            self._stage.ended(self._goal, Outcome.TIMED_OUT, "the server fell silent")
         self._follow_stage()
         self._beat()
         if self._goal and self._beats >= BEATS_BEFORE_GOAL and not self._call:

@@ -10,7 +10,7 @@ from rclpy.action import ActionClient
 
 from girsdf_ros.common.grasping import Outcome
 
-ANSWER_S = 3.0
+ANSWER_S, FEEDBACK_S = 3.0, 1.0
 
 
 class GraspCall:
@@ -21,11 +21,14 @@ class GraspCall:
         self._ended = ended
         self._handle: Any = None
         self._wanted = True
-        self._sent_at = time.monotonic()
+        self._heard_at = time.monotonic()
         client.send_goal_async(goal, self._take_feedback).add_done_callback(self._take_answer)
 
-    def is_unanswered(self) -> bool:
-        return self._handle is None and time.monotonic() - self._sent_at > ANSWER_S
+    def is_silent(self, feedback_expected: bool) -> bool:
+        silence_s = time.monotonic() - self._heard_at
+        if self._handle is None:
+            return silence_s > ANSWER_S
+        return feedback_expected and silence_s > FEEDBACK_S
 
     def cancel(self) -> None:
         if self._wanted and self._handle:
@@ -37,13 +40,13 @@ class GraspCall:
         if not handle.accepted:
             self._ended(Outcome.REJECTED, "the server refused the goal; do the graph ids match?")
             return
-        self._handle = handle
+        self._handle, self._heard_at = handle, time.monotonic()
         handle.get_result_async().add_done_callback(self._take_result)
         if not self._wanted:
             handle.cancel_goal_async()
 
     def _take_feedback(self, message: Any) -> None:
-        self.phase = message.feedback.phase
+        self.phase, self._heard_at = message.feedback.phase, time.monotonic()
 
     def _take_result(self, answer: Any) -> None:
         self._wanted = False

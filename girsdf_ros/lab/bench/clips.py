@@ -1,28 +1,32 @@
-"""The recordings to measure on: the user's, and two that are made from the demo."""
+"""The recordings to measure on: the user's, and some that are made from the demo."""
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from girsdf_ros.common.camera import NEON
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.interruption import stop_if_signalled
 from girsdf_ros.common.output import whole_or_nothing
 from girsdf_ros.common.paths import cache_folder
-from girsdf_ros.common.records import Box, Gaze, Pixels
+from girsdf_ros.common.records import Box, Floats, Gaze, Pixels, SceneObject
 from girsdf_ros.eye_tracker.recordings import Recording, find_recordings, open_recording
 from girsdf_ros.eye_tracker.recordings.metadata import read_json
 from girsdf_ros.eye_tracker.stage import Scaler
 from girsdf_ros.lab.bench.readings import Clip
 from girsdf_ros.lab.dataset.labels import Labels
+from girsdf_ros.lab.simulation.sheets import write_lens
 from girsdf_ros.lab.simulation.tables import write_gaze
 from girsdf_ros.lab.simulation.video import FRAME_RATE_HZ
+from girsdf_ros.locator.cards import MARKER_IDS
+from girsdf_ros.locator.tags import find_tags
 
 DEMO_AT_NEON_SIZE = "demo-neon"
 USED_S = 70.0
@@ -90,11 +94,7 @@ class Onset:
 def write_appearances(folder: Path) -> list[Onset]:
     """The demo's first frame with its objects painted out. Gaze rests on each empty place in turn,
     and after a while the object is there."""
-    demo = open_recording("demo")
-    picture = next(demo.frames()).picture
-    assert picture is not None
-    still = Scaler()(picture)
-    _, objects = next(Labels(demo).objects())
+    still, objects = _demo_still()
     onsets, now_s = [], LEAD_IN_S
     for number, item in enumerate(objects):
         time_s = round((now_s + WAIT_S + number * PHASE_STEP_S) * FRAME_RATE_HZ) / FRAME_RATE_HZ
@@ -102,10 +102,8 @@ def write_appearances(folder: Path) -> list[Onset]:
         onsets.append(Onset(item.label, item.box, time_s, now_s))
 
     length_s = now_s + 1.0
-    times = np.arange(0, length_s, 1 / 200)
     centres = np.array([np.reshape(onset.box, (2, 2)).mean(axis=0) for onset in onsets])
-    turns = np.searchsorted([onset.end_s for onset in onsets[:-1]], times)
-    jitter = np.random.default_rng(0).normal(0, 3, (len(times), 2))
+    gaze = _gaze_at(centres, [onset.end_s for onset in onsets[:-1]], length_s)
 
     def images() -> Iterator[Pixels]:
         hidden = [onset.box for onset in onsets]
@@ -113,8 +111,37 @@ def write_appearances(folder: Path) -> list[Onset]:
         for shown, count in enumerate(np.diff(np.round(np.array(starts) * FRAME_RATE_HZ))):
             yield from [_painted_out(still, hidden[shown:])] * int(count)
 
-    _write(folder, images(), Gaze(times, centres[turns] + jitter), "ultrafast")
+    _write(folder, images(), gaze, "ultrafast")
     return onsets
+
+
+def write_looks(folder: Path, looks: Sequence[tuple[str, float]]) -> None:
+    """The demo's first frame, with gaze at each place for some seconds. A place is an object's
+    label, confirm, stop, table or lost."""
+    still, objects = _demo_still()
+    corners = {item.label: np.reshape(item.box, (2, 2)) for item in objects}
+    grey = np.asarray(cv2.cvtColor(still, cv2.COLOR_BGR2GRAY), np.uint8)
+    tags = {tag.id: tag.corners for tag in find_tags(grey)}
+    corners |= {marker.name.lower(): tags[tag_id] for marker, tag_id in MARKER_IDS.items()}
+    corners |= {"table": tags[0], "lost": np.full((1, 2), np.nan)}
+    ends_s = np.cumsum([seconds for _, seconds in looks])
+    places = np.array([corners[place].mean(axis=0) for place, _ in looks])
+    images = [still] * round(ends_s[-1] * FRAME_RATE_HZ)
+    _write(folder, images, _gaze_at(places, ends_s[:-1], ends_s[-1]), "ultrafast")
+    write_lens(folder)
+
+
+def _demo_still() -> tuple[Pixels, tuple[SceneObject, ...]]:
+    demo = open_recording("demo")
+    picture = next(demo.frames()).picture
+    assert picture is not None
+    return Scaler()(picture), next(Labels(demo).objects())[1]
+
+
+def _gaze_at(places: Floats, moves_s: ArrayLike, length_s: float) -> Gaze:
+    times = np.arange(0, length_s, 1 / 200)
+    jitter = np.random.default_rng(0).normal(0, 3, (len(times), 2))
+    return Gaze(times, places[np.searchsorted(moves_s, times)] + jitter)
 
 
 def _painted_out(image: Pixels, boxes: Iterable[Box]) -> Pixels:

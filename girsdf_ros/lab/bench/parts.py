@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from pathlib import Path
-from typing import Any
 
 from girsdf_ros.common.configuration import load_settings
 from girsdf_ros.common.settings import Settings
@@ -16,6 +15,7 @@ from girsdf_ros.lab.bench.baselines import BASELINES
 from girsdf_ros.lab.bench.clips import write_appearances
 from girsdf_ros.lab.bench.processes import emulated
 from girsdf_ros.lab.bench.readings import Clip, Figures, Reading, Setup
+from girsdf_ros.lab.bench.stops import StopTime, measure_stops
 from girsdf_ros.lab.bench.targets import FIRST_INTENTION, HELP
 from girsdf_ros.model_card import BUNDLED, fit_to_models
 
@@ -97,7 +97,7 @@ def _appear(plan: Plan) -> Iterator[Reading]:
                 yield Reading("appear", case, model, "ours", number, figures)
 
 
-def stop_readings(stops: Iterable[Any]) -> Iterator[Reading]:
+def stop_readings(stops: Iterable[StopTime]) -> Iterator[Reading]:
     for stop in stops:
         figures = {"timeout_s": stop.timeout_s, "time_s": stop.time_s}
         figures["late_s"] = stop.time_s - stop.timeout_s
@@ -110,4 +110,5 @@ PARTS: dict[str, Callable[[Plan], Iterator[Reading]]] = {
     "offline": _offline,
     "start": _start,
     "appear": _appear,
+    "stops": lambda plan: stop_readings(measure_stops(plan.setup.namespace)),
 }

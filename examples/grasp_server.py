@@ -1,0 +1,91 @@
+"""A Grasp server for `--arm external`. Put your planner in `advance` and `halt`.
+
+    python examples/grasp_server.py my-lab
+girsdf bringup --arm external --graph-id my-lab
+"""
+
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+import rclpy
+from girsdf.action import Grasp
+from girsdf.msg import Heartbeat
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.executors import ExternalShutdownException
+from rclpy.node import Node
+from rclpy.qos import qos_profile_sensor_data
+from rclpy.task import Future
+
+from girsdf_ros.arm_server.watchdog import HeartbeatWatchdog
+
+STEP_S = 0.05
+
+
+class GraspServer(Node):
+    def __init__(self, graph_id: str) -> None:
+        super().__init__("my_grasp_server")
+        self.graph_id = graph_id
+        self.watchdog = HeartbeatWatchdog(graph_id, timeout_s=0.3)
+        self.handle: Any = None
+        self.progress, self.result = 0.0, Future()
+        self.create_subscription(Heartbeat, "grasp/heartbeat", self.hear, qos_profile_sensor_data)
+        self.create_timer(STEP_S, self.step)
+        self.server = ActionServer(
+            self,
+            Grasp,
+            "grasp",
+            self.execute,
+            goal_callback=self.screen,
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+        )
+
+    def advance(self, goal: Grasp.Goal) -> float:
+        """Sends the next short piece of motion without waiting; returns the share that is done."""
+        if not self.progress:
+            print("Reaching for the", goal.label, flush=True)
+        return self.progress + STEP_S / 3
+
+    def halt(self) -> None:
+        """Stops the arm, and leaves the gripper as it is."""
+        print("Halting", flush=True)
+
+    def hear(self, beat: Heartbeat) -> None:
+        self.watchdog.hear(beat.graph_id, beat.go, beat.reason, time.monotonic())
+
+    def screen(self, goal: Grasp.Goal) -> GoalResponse:
+        return GoalResponse.ACCEPT if goal.graph_id == self.graph_id else GoalResponse.REJECT
+
+    async def execute(self, handle: Any) -> Grasp.Result:
+        if self.handle:
+            handle.abort()
+            return Grasp.Result(outcome=Grasp.Result.REJECTED, reason="A grasp is under way.")
+        self.handle, self.progress, self.result = handle, 0.0, Future(executor=self.executor)
+        return await self.result
+
+    def step(self) -> None:
+        if not (handle := self.handle):
+            return
+        if handle.is_cancel_requested:
+            self.halt()
+            self.end(handle.canceled, Grasp.Result.CANCELLED)
+        elif objection := self.watchdog.objection(time.monotonic()):
+            self.halt()
+            self.end(handle.abort, Grasp.Result.ABORTED, objection)
+        elif self.progress < 1:
+            self.progress = self.advance(handle.request)
+            handle.publish_feedback(Grasp.Feedback(phase="reach", progress=self.progress))
+        else:
+            self.end(handle.succeed, Grasp.Result.SUCCEEDED)
+
+    def end(self, set_status: Any, outcome: int, reason: str = "") -> None:
+        set_status()
+        self.handle = None
+        self.result.set_result(Grasp.Result(outcome=outcome, reason=reason))
+
+
+if __name__ == "__main__":
+    rclpy.init()
+    with suppress(KeyboardInterrupt, ExternalShutdownException):
+        rclpy.spin(GraspServer(graph_id=sys.argv[1]))

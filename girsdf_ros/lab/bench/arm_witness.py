@@ -1,0 +1,85 @@
+"""Hears what a graph tells the simulated arm, and what the arm does. Times are the wall clock's."""
+
+import math
+import time
+
+import numpy as np
+from girsdf import msg
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Empty
+from std_srvs.srv import Trigger
+from trajectory_msgs.msg import JointTrajectory
+
+from girsdf_ros.arm_server.description import SIM, read_arm
+from girsdf_ros.common import topics
+from girsdf_ros.ros import messages
+from girsdf_ros.ros.base_node import BaseNode
+
+DEPTH = 200
+UNDER_WAY, AT_REST = 0.1, 0.02
+"""The speed of the fastest joint, in rad/s."""
+RESTING_STATES = 8
+SACCADE_PX = 60
+
+
+class ArmWitness(BaseNode):
+    def __init__(self, namespace: str, hears_gaze: bool = False) -> None:
+        super().__init__("witness", namespace=namespace)
+        self.commands: list[tuple[float, JointTrajectory]] = []
+        self.states: list[msg.ArmState] = []
+        self.speeds: list[tuple[float, float]] = []
+        self._gaze: list[msg.Gaze] = []
+        self._arm = arm = read_arm(SIM)
+        self.create_subscription(JointTrajectory, arm.topics["trajectory"], self._hear, DEPTH)
+        self.create_subscription(JointState, arm.topics["joint_states"], self._see, DEPTH)
+        self.create_subscription(msg.ArmState, topics.ARM_STATE, self.states.append, DEPTH)
+        if hears_gaze:
+            self.create_subscription(msg.Gaze, topics.GAZE, self._gaze.append, DEPTH)
+        self._stop_topic = self.create_publisher(Empty, topics.STOP, 1)
+        self._stop_service = self.create_client(Trigger, topics.STOP)
+        self._reset = self.create_client(Trigger, topics.RESET)
+        self._under_way_at = math.inf
+
+    def _hear(self, command: JointTrajectory) -> None:
+        self.commands.append((time.time(), command))
+
+    def _see(self, state: JointState) -> None:
+        fastest = np.abs(state.velocity[: len(self._arm.joint_names)]).max()
+        self.speeds.append((messages.time_of(state.header), float(fastest)))
+
+    def is_under_way(self) -> bool:
+        """Resets a stop that came before the arm could set off, so that it gets another chance."""
+        if not (self.states and self.speeds):
+            return False
+        if self.states[-1].state == "stopped":
+            self._reset.call_async(Trigger.Request())
+        elif self.states[-1].phase == "approach" and self.speeds[-1][1] > UNDER_WAY:
+            self._under_way_at = min(self._under_way_at, time.time())
+        return self._under_way_at < math.inf
+
+    def ask_to_stop(self, by_service: bool) -> None:
+        if by_service:
+            self._stop_service.call_async(Trigger.Request())
+        else:
+            self._stop_topic.publish(Empty())
+
+    def told_to_stop_at(self) -> float:
+        """0 if it has not been. Only a stop is a trajectory of one point."""
+        stops = (at for at, command in self.commands if len(command.points) == 1)
+        return next((at for at in stops if at > self._under_way_at), 0.0)
+
+    def came_to_rest_at(self) -> float:
+        """0 if it has not."""
+        since = [speed for speed in self.speeds if speed[0] > self._under_way_at]
+        last_move = max((at for at, speed in since if speed > AT_REST), default=0.0)
+        resting = [at for at, _ in since if at > last_move]
+        return resting[0] if len(resting) >= RESTING_STATES else 0.0
+
+    def gaze_left_at(self) -> float:
+        """The capture time of the last sample on the object, before gaze was lost or jumped."""
+        samples = [(messages.time_of(gaze.header), (gaze.x, gaze.y)) for gaze in self._gaze]
+        stare = np.nanmedian([xy for at, xy in samples if -0.5 < at - self._under_way_at < 0], 0)
+        stopped_at = self.told_to_stop_at()
+        return max(
+            at for at, xy in samples if at < stopped_at and math.dist(xy, stare) < SACCADE_PX
+        )

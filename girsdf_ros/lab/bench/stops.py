@@ -1,0 +1,99 @@
+"""How soon the simulated arm is told to stop, for each cause, in the whole graph over real DDS."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from girsdf_ros.arm_server.motion import HORIZON_S
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.graph import node_parameters
+from girsdf_ros.lab.bench.arm_witness import ArmWitness
+from girsdf_ros.lab.bench.clips import write_looks
+from girsdf_ros.lab.bench.listener import wait_for
+from girsdf_ros.lab.bench.processes import emulated
+from girsdf_ros.ros.session import RosSession
+from girsdf_ros.supervisor import run_graph
+
+STARE_S, AFTER_STARE_S = 3.5, 2.5
+HASTY = {"gaze_yolo.grasp_dwell_s": 0.2, "fusion.commit_s": 0.3}
+"""So that the arm is under way when the stare ends."""
+UPSTREAM = ("eye_tracker", "gaze_alignment", "gaze_map", "gaze_yolo", "fusion", "locator")
+TOPIC, SERVICE, MARKER = "stop topic", "stop service", "stop marker"
+GAZE_LOST, GLASSES_OFF, KILLED = "gaze lost", "glasses off", " killed"
+AFTERWARDS_S = 0.8
+
+
+def timeouts_s() -> dict[str, float]:
+    """Each cause, and how long it must last before it counts."""
+    settings = load_settings()
+    manipulator, server = settings.manipulator, settings.arm_server
+    return {
+        TOPIC: 0.0,
+        SERVICE: 0.0,
+        MARKER: manipulator.stop_look_s,
+        GAZE_LOST: manipulator.gaze_lost_s,
+        GLASSES_OFF: manipulator.gaze_lost_s,
+        **{node + KILLED: manipulator.stale_s for node in UPSTREAM},
+        "manipulator" + KILLED: server.heartbeat_s,
+        "sim_arm" + KILLED: server.joint_states_s,
+        # No one is left to send a stop, so this is timed until the joints rest.
+        "arm_server" + KILLED: HORIZON_S,
+    }
+
+
+@dataclass(frozen=True)
+class StopTime:
+    cause: str
+    timeout_s: float
+    time_s: float
+    witness: ArmWitness
+
+
+def measure_stops(namespace: str) -> Iterator[StopTime]:
+    with TemporaryDirectory(prefix="girsdf-") as folder:
+        stares = write_stares(Path(folder))
+        for cause in timeouts_s():
+            yield measure_stop(cause, stares, namespace)
+
+
+def write_stares(folder: Path) -> dict[str, Path]:
+    """Gaze is on the cup and then, by cause, elsewhere."""
+    stares = {}
+    for name, then in {"": "cup", MARKER: "stop", GAZE_LOST: "lost"}.items():
+        stares[name] = folder / then
+        write_looks(folder / then, [("cup", STARE_S), (then, AFTER_STARE_S)])
+    return stares | {GLASSES_OFF: stares[GAZE_LOST]}
+
+
+def measure_stop(cause: str, stares: dict[str, Path], namespace: str) -> StopTime:
+    # A killed node lingers in DDS, and would pass for another graph's in the next run.
+    namespace = f"{namespace}/{cause.replace(' ', '_')}"
+    stare = stares.get(cause, stares[""])
+    with ExitStack() as stack:
+        given = HASTY | {"manipulator.arm": "sim", "eye_tracker.source": stare}
+        if cause == GLASSES_OFF:
+            given["eye_tracker.source"] = stack.enter_context(emulated(str(stare)))
+            given["eye_tracker.scene_camera"] = stare / "scene_camera.json"
+        parameters = node_parameters(given | {"eye_tracker.loop": True}, None, use_sim_time=False)
+        session = stack.enter_context(RosSession())
+        witness = session.add(ArmWitness(namespace, hears_gaze=cause in stares))
+        session.spin(0)
+        graph = stack.enter_context(run_graph(parameters, namespace=namespace, restart=False))
+        living = dict(graph.processes)
+        wait_for(witness.is_under_way, living)
+
+        began_at = time.time()
+        if cause.endswith(KILLED):
+            living.pop(cause.removesuffix(KILLED)).kill()
+        elif cause in (TOPIC, SERVICE):
+            witness.ask_to_stop(by_service=cause == SERVICE)
+        by_itself = cause == "arm_server" + KILLED
+        stopped_at = witness.came_to_rest_at if by_itself else witness.told_to_stop_at
+        wait_for(stopped_at, living)
+        if cause in stares:
+            began_at = witness.gaze_left_at()
+        time.sleep(AFTERWARDS_S)
+        return StopTime(cause, timeouts_s()[cause], stopped_at() - began_at, witness)

@@ -1,0 +1,37 @@
+"""Every cause of a stop, in the whole graph over real DDS, with the processes really killed."""
+
+import pytest
+
+from girsdf_ros.lab.bench.stops import measure_stop, timeouts_s, write_stares
+from test.graph import new_domain
+
+REASONS = {
+    "stop topic": "arm/stop",
+    "stop service": "an operator asked",
+    "stop marker": "stop marker",
+    "gaze lost": "no gaze",
+    "glasses off": "glasses are off",
+    "sim_arm killed": "joint states are stale",
+    "arm_server killed": "server fell silent",
+}
+
+
+@pytest.fixture(scope="module")
+def stares(tmp_path_factory):
+    return write_stares(tmp_path_factory.mktemp("stares"))
+
+
+@pytest.mark.parametrize("cause", timeouts_s())
+def test_a_moving_arm_is_stopped_and_stays_so(cause, stares, monkeypatch):
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(new_domain()))
+    witness = measure_stop(cause, stares, "stops").witness
+
+    assert "lift" not in {state.phase for state in witness.states}
+    if cause != "arm_server killed":
+        _, last = witness.commands[-1]
+        assert [any(point.velocities) for point in last.points] == [False]
+    if cause != "sim_arm killed":
+        assert witness.came_to_rest_at()
+    if cause != "manipulator killed":
+        assert witness.states[-1].state == "stopped"
+        assert REASONS.get(cause, "no intention") in witness.states[-1].reason

@@ -1,0 +1,140 @@
+"""From a recording to an arm, through the commands that users call."""
+
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pytest
+from geometry_msgs.msg import PoseStamped
+from girsdf import msg
+from trajectory_msgs.msg import JointTrajectory
+
+from girsdf_ros.common.records import Action
+from girsdf_ros.lab.bench.clips import write_looks
+from girsdf_ros.lab.bench.stops import HASTY
+from test.graph import GIRSDF, collect, girsdf, new_domain, ros_node, running, wait_until
+from tools.arm_trials import run_trial
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "grasp_server.py"
+TRAJECTORY = "joint_trajectory_controller/joint_trajectory"
+HASTE = [word for name, value in HASTY.items() for word in ("--set", f"{name}={value}")]
+
+
+def heights(view):
+    return {item.label: item.pose.position.z for item in view.objects}
+
+
+def raised(tables):
+    """The labels that are in the air, each time that changes."""
+    rest, seen = heights(tables[0]), [set()]
+    for table in tables:
+        up = {label for label, z in heights(table).items() if z > rest[label] + 0.03}
+        seen += [up] * (up != seen[-1])
+    return [up for up in seen if up]
+
+
+@pytest.mark.parametrize("confirm", ["auto", "always"])
+def test_the_demo_lifts_the_cup_and_sends_nothing_before_its_commit(confirm, tmp_path):
+    domain, events = new_domain(), []
+    command = [*GIRSDF, "bringup", "--source", "demo", "--arm", "sim"]
+    command += ["--set", f"manipulator.confirm={confirm}"]
+    with ros_node(domain) as node:
+        node.create_subscription(JointTrajectory, f"sim/{TRAJECTORY}", events.append, 100)
+        node.create_subscription(msg.Intention, "intention", events.append, 100)
+        node.create_subscription(msg.ArmState, "arm/state", events.append, 100)
+        tables = collect(node, msg.TableView, "sim/objects")
+        poses = collect(node, PoseStamped, "target_pose")
+        with running(command, domain, tmp_path / "log") as graph:
+            wait_until(lambda: tables)
+            assert not node.count_publishers(TRAJECTORY)
+            assert graph.wait(90) == 0
+
+    before = events[: [isinstance(event, JointTrajectory) for event in events].index(True)]
+    assert any(isinstance(event, msg.Intention) and event.committed for event in before)
+    states = {event.state for event in before if isinstance(event, msg.ArmState)}
+    assert ("confirming" in states) == (confirm == "always")
+    assert raised(tables) == [{"cup"}]
+    (pose,) = poses
+    cup = next(item.pose.position for item in tables[0].objects if item.label == "cup")
+    assert pose.header.frame_id == "base_link"
+    assert np.hypot(pose.pose.position.x - cup.x, pose.pose.position.y - cup.y) < 0.015
+
+
+def asking(folder, **seconds):
+    """A recording that asks for each object and confirms, that many seconds before the next."""
+    looks = [("table", 0.5)]
+    for label, length_s in seconds.items():
+        looks += [(label, 2.0), ("confirm", 1.0), ("table", length_s - 3)]
+    write_looks(folder / "looks", looks)
+    return folder / "looks"
+
+
+def test_three_confirmed_grasps_in_a_row_lift_three_objects(tmp_path):
+    recording = asking(tmp_path, cup=10, apple=17, bottle=20)
+    domain = new_domain()
+    command = [*GIRSDF, "bringup", "--source", recording, "--arm", "sim", *HASTE]
+    command += ["--set", "manipulator.confirm=always"]
+    with ros_node(domain) as node:
+        tables = collect(node, msg.TableView, "sim/objects")
+        with running(command, domain, tmp_path / "log") as graph:
+            assert graph.wait(120) == 0
+    assert raised(tables) == [{"cup"}, {"apple"}, {"bottle"}]
+    assert (tmp_path / "log").read_text().count("succeeded") == 3
+
+
+def test_an_external_server_grasps_once_enabled_and_halts_when_the_graph_dies(tmp_path):
+    recording = asking(tmp_path, cup=4, apple=4, bottle=4)
+    domain, log = new_domain(), tmp_path / "server.log"
+    command = [*GIRSDF, "bringup", "--source", recording, "--loop", "--arm", "external", *HASTE]
+    command += ["--graph-id", "my-lab", "--set", "manipulator.allow_replay=true"]
+    with ExitStack() as stack:
+        node = stack.enter_context(ros_node(domain))
+        states = collect(node, msg.ArmState, "arm/state")
+        stack.enter_context(running([sys.executable, EXAMPLE, "my-lab"], domain, log))
+        graph = stack.enter_context(running(command, domain, tmp_path / "log"))
+        wait_until(lambda: any("the arm is disabled" in state.reason for state in states))
+        assert "Reaching" not in log.read_text()
+
+        enabled = girsdf("arm", "enable", env={"ROS_DOMAIN_ID": str(domain)})
+        assert (enabled.returncode, enabled.stdout) == (0, "The arm is ready.\n")
+        wait_until(lambda: any("succeeded" in state.reason for state in states))
+        wait_until(lambda: log.read_text().count("Reaching") == 2)
+        assert "Halting" not in log.read_text()
+        graph.kill()
+        wait_until(lambda: "Halting" in log.read_text())
+
+
+def test_a_second_graph_with_the_same_names_moves_neither_arm(tmp_path):
+    recording = asking(tmp_path, cup=3.5)
+    domain = new_domain()
+    command = [*GIRSDF, "bringup", "--source", recording, "--loop", *HASTE, "--single-process"]
+    # Our own glasses send nothing, so every frame and commit is the other graph's.
+    ours = [*GIRSDF, "bringup", "--source", "topics", "--arm", "sim", *HASTE]
+    ours += ["--remap", "gaze:=nothing", "--nodes", "eye_tracker,locator,arm", "--graph-id", "ours"]
+    with ros_node(domain) as node:
+        commands = collect(node, JointTrajectory, f"sim/{TRAJECTORY}")
+        intentions = collect(node, msg.Intention, "intention")
+        tables = collect(node, msg.TableView, "table")
+        with running(ours, domain, tmp_path / "ours"), running(command, domain, tmp_path / "other"):
+            wait_until(lambda: tables and node.count_publishers(f"sim/{TRAJECTORY}"))
+            intentions.clear()
+            wait_until(lambda: len({meant.commit_id for meant in intentions}) > 2)
+            refused = girsdf("arm", "enable", env={"ROS_DOMAIN_ID": str(domain)})
+    assert not commands
+    assert "Grasping" not in (tmp_path / "ours").read_text()
+    assert refused.returncode
+
+
+def test_the_demo_refuses_a_real_arm(tmp_path):
+    result = girsdf("demo", "--arm", "external", "--video", tmp_path / "demo.mp4")
+    assert result.stderr == "girsdf: The demo moves no real arm; give --arm sim or none.\n"
+
+
+def test_a_simulated_scene_goes_from_pixels_to_a_lift_and_only_a_grasp_trial_moves():
+    wanted, viewed = (
+        run_trial("pretrained", action, 1000) for action in (Action.GRASP, Action.VIEW)
+    )
+    assert (wanted.lifted, wanted.lifted_another) == (True, False)
+    assert wanted.error_m < 0.015
+    assert not viewed.moved

@@ -1,0 +1,94 @@
+"""From pixels and noisy gaze to physics, on seeded simulated tables, with confirmation on.
+
+python -m tools.arm_trials --scenes 100
+"""
+
+import argparse
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+from statistics import median, quantiles
+
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.parallel import map_in_processes
+from girsdf_ros.common.records import Action
+from girsdf_ros.common.threads import use_single_threads
+from girsdf_ros.lab.simulation.arm_scenes import arm_scene
+from girsdf_ros.manipulator.stage import Manipulator
+from girsdf_ros.sim_arm.trial import Rig
+
+LIFTED_M, DISTURBED_M = 0.03, 0.01
+
+
+@dataclass
+class Verdict:
+    seed: int
+    label: str
+    committed: bool = False
+    committed_to_another: bool = False
+    moved: bool = False
+    lifted: bool = False
+    lifted_another: bool = False
+    disturbed_another: bool = False
+    error_m: float | None = None
+    reason: str = ""
+
+
+def run_trial(model: str, action: Action, seed: int) -> Verdict:
+    given = {"gaze_yolo.model": model, "manipulator.arm": "sim", "manipulator.confirm": "always"}
+    settings, scene = load_settings(given), arm_scene(seed, action)
+    intended = next(thing for thing in scene.table if thing.object_id == scene.intended_id)
+    verdict, manipulator = Verdict(seed, intended.label), Manipulator(settings.manipulator)
+    for intention, view in scene.run(settings):
+        if intention.committed:
+            verdict.committed = True
+            verdict.committed_to_another |= scene.true_id(intention) != scene.intended_id
+        manipulator.take(intention.time, view)
+        manipulator.take(intention.time, intention)
+        if manipulator.goal:
+            break
+    verdict.reason = manipulator.reason
+    if goal := manipulator.goal:
+        rig = Rig(scene.table)
+        truth = next(item for item in rig.simulation.objects() if item.id == scene.intended_id)
+        trial = rig.grasp(goal)
+        others = trial.rose.keys() - {scene.intended_id}
+        verdict.moved, verdict.reason = True, trial.reason
+        verdict.error_m = math.dist(goal.target.centre, truth.centre)
+        verdict.lifted = trial.rose[scene.intended_id] > LIFTED_M
+        verdict.lifted_another = any(trial.rose[other] > LIFTED_M for other in others)
+        verdict.disturbed_another = any(trial.moved[other] > DISTURBED_M for other in others)
+    return verdict
+
+
+def report(action: Action, verdicts: list[Verdict]) -> None:
+    print(f"{len(verdicts)} simulated {action.name.lower()} trials")
+    counts = Counter(name for v in verdicts for name, value in vars(v).items() if value is True)
+    for name in (name for name, value in vars(verdicts[0]).items() if isinstance(value, bool)):
+        print(f"  {name.replace('_', ' ')}: {counts[name]}")
+    if len(errors := [1000 * v.error_m for v in verdicts if v.error_m is not None]) > 1:
+        middle, worst_tenth = median(errors), quantiles(errors, n=10)[-1]
+        print(f"  position error: median {middle:.1f} mm, 90% within {worst_tenth:.1f} mm")
+    for v in verdicts:
+        failed = v.committed and not v.lifted if action is Action.GRASP else v.moved
+        if failed or v.committed_to_another or v.disturbed_another:
+            label = v.label + ", committed to another" * v.committed_to_another
+            print(f"  seed {v.seed}, {label}: {v.reason}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m tools.arm_trials", description=__doc__)
+    parser.add_argument("--scenes", type=int, default=100)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--model", default="pretrained")
+    parser.add_argument("--only", choices=("grasp", "view"))
+    options = parser.parse_args()
+    use_single_threads()
+    seeds = list(range(options.first, options.first + options.scenes))
+    for action in [Action[options.only.upper()]] if options.only else [Action.GRASP, Action.VIEW]:
+        report(action, list(map_in_processes(partial(run_trial, options.model, action), seeds)))
+
+
+if __name__ == "__main__":
+    main()
