@@ -1,1 +1,4 @@
 """Where the head and the objects are in the frame of the arm, from AprilTags on the table."""
+
+TAG_VIEW_PERIOD_S = 0.19
+"""Every sixth frame at 30 Hz."""

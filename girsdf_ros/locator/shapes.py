@@ -30,9 +30,8 @@ def _crescent() -> list[Floats]:
 
 
 def _mug() -> list[Floats]:
-    """About the axis of its body, which is where fingers should close."""
-    body = _lathe((0.8, 0), (0.97, 0.1), (1, 1)) * (0.71, 1, 1)
-    loop = ((0.33, 0.18), (0.54, 0.27), (0.645, 0.53), (0.54, 0.79), (0.33, 0.88))
+    body = _lathe((0.8, 0), (0.97, 0.1), (1, 1)) * (0.71, 1, 1) - (0.145, 0, 0)
+    loop = ((0.2, 0.18), (0.4, 0.27), (0.5, 0.53), (0.4, 0.79), (0.2, 0.88))
     return [body, np.array([(x, y, z) for x, z in loop for y in (-0.06, 0.06)])]
 
 

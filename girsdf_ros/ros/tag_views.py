@@ -1,8 +1,7 @@
 """Publishes some frames grey and at full size, while the locator listens."""
 
-import math
-
 import numpy as np
+from av.video.reformatter import VideoReformatter
 from girsdf import msg
 from rclpy.node import Node
 
@@ -10,24 +9,27 @@ from girsdf_ros.common import topics
 from girsdf_ros.common.records import FrameInfo
 from girsdf_ros.common.settings import EyeTrackerSettings
 from girsdf_ros.eye_tracker.source import Frame
+from girsdf_ros.locator import TAG_VIEW_PERIOD_S
 from girsdf_ros.ros import messages
-
-PERIOD_S = 0.19
 
 
 class TagViews:
     def __init__(self, node: Node, settings: EyeTrackerSettings) -> None:
         self._settings = settings
         self._output = node.create_publisher(msg.TagView, topics.TAG_VIEW, 1)
-        self._sent_at = -math.inf
+        self._reformatter = VideoReformatter()
+        self._sent: FrameInfo | None = None
 
     def publish(self, frame: Frame, info: FrameInfo) -> None:
-        if 0 <= frame.time - self._sent_at < PERIOD_S or not self._output.get_subscription_count():
+        sent = self._sent
+        too_soon = sent and info.follows(sent) and info.time - sent.time < TAG_VIEW_PERIOD_S
+        if too_soon or not self._output.get_subscription_count():
             return
-        self._sent_at = frame.time
+        self._sent = info
         view = msg.TagView(**messages.about(info), graph_id=self._settings.graph_id)
         view.camera = messages.camera_info_message(frame.time, frame.camera)
         if frame.picture is not None:
-            image = np.asarray(frame.picture.to_ndarray(format="gray"), np.uint8)
+            grey = self._reformatter.reformat(frame.picture, format="gray").to_ndarray()
+            image = np.asarray(grey, np.uint8)
             view.image = messages.image_message(frame.time, image, self._settings.compress)
         self._output.publish(view)

@@ -1,7 +1,7 @@
 """Lays a table at random."""
 
 import colorsys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -59,13 +59,13 @@ class Placed(TableObject):
         return replace(self, parts=parts, grasp_point=self.grasp_point + shift)
 
 
-def lay_table(rng: np.random.Generator) -> list[Placed]:
+def lay_table(rng: np.random.Generator, keep_off: Sequence[TableObject] = ()) -> list[Placed]:
     labels = rng.permutation(list(KINDS))[: rng.integers(*COUNT, endpoint=True)].tolist()
     if rng.random() < TWIN_CHANCE:
         labels[-1] = labels[0]
     table: list[Placed] = []
     for label in labels:
-        if placed := _place(_make(len(table), label, rng), table, rng):
+        if placed := _place(_make(len(table), label, rng), table, keep_off, rng):
             table.append(placed)
     return table
 
@@ -89,11 +89,13 @@ def _make(object_id: int, label: str, rng: np.random.Generator) -> Placed:
     return Placed(object_id, label, tuple(stood), marker.points[0, 0])
 
 
-def _place(thing: Placed, table: list[Placed], rng: np.random.Generator) -> Placed | None:
+def _place(
+    thing: Placed, table: list[Placed], keep_off: Sequence[TableObject], rng: np.random.Generator
+) -> Placed | None:
     """Somewhere in view, touching nothing and hiding little; None if the table is too full."""
     points, radius = thing.points, _radius(thing)
-    spots = np.array([other.centre[:2] for other in table]).reshape(-1, 2)
-    touching = radius + np.array([_radius(other) for other in table])
+    spots = np.array([other.centre[:2] for other in (*table, *keep_off)]).reshape(-1, 2)
+    touching = radius + np.array([_radius(other) for other in (*table, *keep_off)])
     boxes = np.array([resting_box(other.points) for other in table]).reshape(-1, 4)
     beside = bool(table) and rng.random() < NEIGHBOUR_CHANCE
     for attempt in range(100):

@@ -9,23 +9,30 @@ import numpy as np
 from girsdf_ros.common.records import Floats, Pixels
 from girsdf_ros.lab.simulation.camera import EYE, REST, STILL_CAMERA
 from girsdf_ros.lab.simulation.objects import Part, TableObject
+from girsdf_ros.lab.simulation.sheets import Sheet
 from girsdf_ros.lab.simulation.textures import blend, noise
+from girsdf_ros.locator.cards import SQUARE
 
 SIZE = (STILL_CAMERA.width, STILL_CAMERA.height)
 TOP_TEXELS = (300, 480)
 SHADE_SHRINK = 4
+SHEET_ZOOM = 4
 SUBPIXEL_BITS = 4
 TRIM_M = 0.006
 """Later parts, such as a label, count as this much nearer, so that they cover what they lie on."""
 
 
-def paint(table: Sequence[TableObject], rng: np.random.Generator) -> Pixels:
+def paint(
+    table: Sequence[TableObject], rng: np.random.Generator, sheets: Sequence[Sheet] = ()
+) -> Pixels:
     """An RGB still of the objects, with a room, a table top and a light drawn from `rng`."""
     light = np.array([*rng.uniform(-1, 1, 2), rng.uniform(0.9, 1.8)])
     light /= np.linalg.norm(light)
     ambient = rng.uniform(0.3, 0.6)
     picture = _room(rng)
     _lay_top(picture, rng)
+    for sheet in sheets:
+        _lay_sheet(picture, sheet)
     picture = _dimmed(picture, 1 - rng.uniform(0.15, 0.4) * _shadows(table, light, rng)[..., None])
 
     facets = [
@@ -111,6 +118,23 @@ def _lay_top(picture: Pixels, rng: np.random.Generator) -> None:
         texels.astype(np.float32), _pixels(edge).astype(np.float32)
     )
     cv2.warpPerspective(top, homography, SIZE, picture, borderMode=cv2.BORDER_TRANSPARENT)
+
+
+def _lay_sheet(picture: Pixels, sheet: Sheet) -> None:
+    """Drawn large and then shrunk, so that a tag's edges fall between pixels as a camera's do."""
+    corners = _pixels(sheet.corners)
+    x0, y0 = np.floor(corners.min(axis=0)).astype(int)
+    x1, y1 = np.ceil(corners.max(axis=0)).astype(int)
+    patch = picture[y0:y1, x0:x1]
+    large = cv2.resize(patch, None, fx=SHEET_ZOOM, fy=SHEET_ZOOM, interpolation=cv2.INTER_NEAREST)
+    texels = len(sheet.picture) * (SQUARE[:, ::-1] + 0.5) - 0.5
+    homography = cv2.getPerspectiveTransform(
+        texels.astype(np.float32), (SHEET_ZOOM * (corners - (x0, y0)) - 0.5).astype(np.float32)
+    )
+    printed = cv2.convertScaleAbs(sheet.picture, alpha=0.72, beta=40)
+    size = large.shape[1::-1]
+    cv2.warpPerspective(printed, homography, size, large, borderMode=cv2.BORDER_TRANSPARENT)
+    patch[:] = cv2.resize(large, patch.shape[1::-1], interpolation=cv2.INTER_AREA)
 
 
 def _shadows(table: Sequence[TableObject], light: Floats, rng: np.random.Generator) -> Floats:

@@ -16,6 +16,7 @@ from girsdf_ros.lab.simulation.eyes import (
     wander,
 )
 from girsdf_ros.lab.simulation.layout import Placed
+from girsdf_ros.lab.simulation.objects import TableObject
 
 DURATION_S = 3.0
 GAZE_TIMES = np.arange(round(DURATION_S * GAZE_RATE_HZ)) / GAZE_RATE_HZ
@@ -55,27 +56,28 @@ class Subject:
         return cls(rng.normal(0, OFFSET_DEG, 2), rng.lognormal(0, 0.1), rng.lognormal(0, 0.2))
 
 
-def move_head(rng: np.random.Generator) -> Floats:
-    """Yaw, pitch and roll at `GAZE_TIMES`. A real head follows the eyes; this one ignores them,
+def move_head(rng: np.random.Generator, times: Floats = GAZE_TIMES) -> Floats:
+    """Yaw, pitch and roll at `times`. A real head follows the eyes; this one ignores them,
     or the picture alone would show the target."""
     poses = rng.uniform(-HEAD_RANGE_DEG, HEAD_RANGE_DEG, (rng.integers(2, 5), 3))
-    head = poses[0] + [0, REST_PITCH_DEG, 0] + SWAY_DEG * wander(rng, len(GAZE_TIMES), 3, SWAY_S)
-    slot_s = DURATION_S / (len(poses) - 1)
+    head = poses[0] + [0, REST_PITCH_DEG, 0] + SWAY_DEG * wander(rng, len(times), 3, SWAY_S)
+    slot_s = len(times) / GAZE_RATE_HZ / (len(poses) - 1)
     for slot, turn in enumerate(np.diff(poses, axis=0)):
         turn_s = rng.uniform(*HEAD_TURN_S)
         onset = slot * slot_s + rng.uniform(0, slot_s - turn_s)
-        head += minimum_jerk((GAZE_TIMES - onset) / turn_s)[:, None] * turn
+        head += minimum_jerk((times - onset) / turn_s)[:, None] * turn
     return np.asarray(head)
 
 
 def move_eyes(
     subject: Subject,
-    table: Sequence[Placed],
+    table: Sequence[TableObject],
     target: Placed,
     action: Action,
     rng: np.random.Generator,
+    times: Floats = GAZE_TIMES,
 ) -> Floats:
-    """Yaw and pitch at `GAZE_TIMES`: from a bare spot, after a reaction time, to the task."""
+    """Yaw and pitch at `times`: from a bare spot, after a reaction time, to the task."""
     bare = _bare_spots(table, rng)
     if action == Action.NONE:
         fixations = _idle(bare, rng)
@@ -84,22 +86,29 @@ def move_eyes(
     else:
         fixations = _grasp(target, GRASP_SCATTER_DEG * subject.unsteadiness, rng)
     targets, onsets = [rng.choice(bare)], [rng.uniform(*REACTION_S)]
-    while onsets[-1] < DURATION_S:
+    while onsets[-1] < len(times) / GAZE_RATE_HZ:
         bearing, median_s = next(fixations)
         targets.append(bearing)
         onsets.append(onsets[-1] + subject.pace * median_s * rng.lognormal(0, DURATION_SPREAD))
-    return scan_path(GAZE_TIMES, onsets[:-1], targets)
+    return scan_path(times, onsets[:-1], targets)
 
 
-def track(subject: Subject, eyes_deg: Floats, head_deg: Floats, rng: np.random.Generator) -> Floats:
-    """The pixels that the glasses report at `GAZE_TIMES`, NaN during blinks."""
-    noise = JITTER_DEG * wander(rng, len(GAZE_TIMES), 2, JITTER_S)
-    noise += DRIFT_DEG * wander(rng, len(GAZE_TIMES), 2, DRIFT_S)
+def track(
+    subject: Subject,
+    eyes_deg: Floats,
+    head_deg: Floats,
+    rng: np.random.Generator,
+    times: Floats = GAZE_TIMES,
+) -> Floats:
+    """The pixels that the glasses report at `times`, NaN during blinks."""
+    noise = JITTER_DEG * wander(rng, len(times), 2, JITTER_S)
+    noise += DRIFT_DEG * wander(rng, len(times), 2, DRIFT_S)
     error = subject.offset_deg + rng.normal(0, SLIP_DEG, 2) + subject.unsteadiness * noise
     pixels = reported_px(eyes_deg, head_deg, error)
-    for start in rng.uniform(0, DURATION_S, rng.poisson(BLINK_RATE_HZ * DURATION_S)):
+    duration_s = len(times) / GAZE_RATE_HZ
+    for start in rng.uniform(0, duration_s, rng.poisson(BLINK_RATE_HZ * duration_s)):
         end = start + BLINK_S * rng.lognormal(0, BLINK_SPREAD)
-        pixels[slice(*GAZE_TIMES.searchsorted((start, end)))] = np.nan
+        pixels[slice(*times.searchsorted((start, end)))] = np.nan
     return pixels
 
 
@@ -146,7 +155,7 @@ def _another(features: Floats, here: Floats, rng: np.random.Generator) -> Floats
     return np.asarray(few[far.argmax() if far.any() else -1])
 
 
-def _bare_spots(table: Sequence[Placed], rng: np.random.Generator) -> Floats:
+def _bare_spots(table: Sequence[TableObject], rng: np.random.Generator) -> Floats:
     """Bearings in view that are clear of every object."""
     spots = rng.uniform((-27, REST_PITCH_DEG - 22), (27, REST_PITCH_DEG + 22), (400, 2))
     for thing in table:

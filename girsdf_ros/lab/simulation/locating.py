@@ -1,0 +1,34 @@
+"""The graph with its locator on every frame of a recording, without ROS."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from girsdf_ros.common.grasping import TableView
+from girsdf_ros.common.records import Intention
+from girsdf_ros.common.settings import Settings
+from girsdf_ros.eye_tracker.recordings import Recording
+from girsdf_ros.locator import TAG_VIEW_PERIOD_S
+from girsdf_ros.locator.layout import Layout, load_layout
+from girsdf_ros.locator.stage import Locator
+from girsdf_ros.locator.tags import sight_tags
+from girsdf_ros.pipeline import Step, run_recording
+
+
+def table_views(recording: Recording, settings: Settings) -> Iterator[tuple[Intention, TableView]]:
+    """What the manipulator would hear."""
+    return locate(run_recording(recording, settings), load_layout(settings.locator.layout))
+
+
+def locate(steps: Iterable[Step], layout: Layout) -> Iterator[tuple[Intention, TableView]]:
+    locator, searched_at = Locator(layout), -math.inf
+    for step in steps:
+        info, picture = step.scored.info, step.frame.picture
+        locator.add_motion(step.gaze_map.aligned)
+        yield step.intention, locator.step(step.scored)
+        # Too late for their own frame, as in the node.
+        if info.time - searched_at >= TAG_VIEW_PERIOD_S:
+            searched_at = info.time
+            grey = picture and np.asarray(picture.to_ndarray(format="gray"), np.uint8)
+            locator.add_tags(sight_tags(info, step.frame.camera, grey, layout))

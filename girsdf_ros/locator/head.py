@@ -1,0 +1,73 @@
+"""The last seconds of tags and head motion, which give the camera's pose in any recent frame."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from girsdf_ros.common.records import AlignedGaze, Floats, HeadMotion
+from girsdf_ros.locator.pose import Pose
+from girsdf_ros.locator.tags import TagSighting
+
+BRIDGE_S = 1.5
+"""How long head motion alone carries the pose."""
+KEPT_S = 4.0
+SAME_FRAME_S = 0.11
+"""A frame's motion may be a few frames late, or lost."""
+
+
+class Head:
+    def __init__(self) -> None:
+        self._sightings: deque[TagSighting] = deque(maxlen=16)
+        self._motion = HeadMotion(np.empty(0), np.empty((0, 3, 3)))
+        self._doubts: dict[int, str] = {}
+
+    def add_motion(self, aligned: AlignedGaze) -> None:
+        old, new = self._motion, aligned.motion
+        if len(old.time) and new.time[0] - 1e-4 <= old.time[-1] <= new.time[-1]:
+            kept = (old.time < new.time[0] - 1e-4) & (old.time > new.time[-1] - KEPT_S)
+            earlier = new.since(old.time[-1]) @ old.to_present[kept]
+            times = np.append(old.time[kept], new.time)
+            new = HeadMotion(times, np.concatenate([earlier, new.to_present]))
+        self._motion = new
+
+    def add_tags(self, sighting: TagSighting) -> None:
+        """A lone tag always agrees with itself, so one that has been in doubt needs a witness."""
+        if sighting.problem:
+            self._doubts |= dict.fromkeys(sighting.placed, sighting.problem)
+        elif len(sighting.placed) > 1:
+            self._doubts = {i: why for i, why in self._doubts.items() if i not in sighting.placed}
+        elif doubted := sighting.placed & self._doubts.keys():
+            sighting = replace(sighting, pose=None, problem=self._doubts[min(doubted)])
+        if self._sightings:
+            self._sightings[-1] = replace(self._sightings[-1], image=None)
+        self._sightings.append(sighting)
+
+    def sightings(self, time: float) -> Iterator[tuple[TagSighting, Floats]]:
+        """The newest first, each with the homography from its frame to the one at `time`."""
+        if self._covers(time):
+            from_present = np.linalg.pinv(self._motion.since(time))
+            for sighting in reversed(self._sightings):
+                if self._covers(sighting.info.time):
+                    yield sighting, from_present @ self._motion.since(sighting.info.time)
+
+    def pose(self, time: float) -> Pose | str:
+        """The pose, or why there is none."""
+        if not self._sightings or time - self._sightings[-1].info.time > BRIDGE_S:
+            return "no picture has come on tag_view to find the tags in"
+        if problem := self._sightings[-1].problem:
+            return problem
+        if not self._covers(time):
+            return "no head motion has come on aligned_gaze"
+        for sighting, homography in self.sightings(time):
+            age = abs(time - sighting.info.time)
+            if sighting.problem or age > BRIDGE_S:
+                break
+            if sighting.pose:
+                return sighting.pose.carried(homography, age)
+        return "none of the layout's tags is in view; uncover one, or look at the table"
+
+    def _covers(self, time: float) -> bool:
+        times = self._motion.time
+        return bool(len(times)) and times[0] - 1e-4 <= time <= times[-1] + SAME_FRAME_S

@@ -1,0 +1,87 @@
+"""The cards as they lie in the picture: which marker gaze is on, and which boxes are only cards."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from girsdf_ros.common.geometry import areas, warp_points
+from girsdf_ros.common.grasping import Marker
+from girsdf_ros.common.records import Box, Floats, SceneObject, ScoredObjects
+from girsdf_ros.gaze_yolo.scorers.shares import distances_outside
+from girsdf_ros.locator.cards import MARKER_CARD, MARKER_IDS, SQUARE, TAG_CARD
+from girsdf_ros.locator.tags import TagSighting
+
+GAZE_ERROR_DEG = 3.0
+CONFIRM_CLEARANCE_DEG = 2.0
+MOSTLY = 0.6
+JUST_SEEN_S = 0.6
+STOP_KEPT_S = 3.0
+"""Head motion carries the stop marker through blur and cover for this long."""
+
+
+@dataclass(frozen=True)
+class Card:
+    tag_id: int
+    tag: Floats
+    outline: Floats
+    just_seen: bool
+
+    def lies_within(self, box: Box) -> bool:
+        """Whether the box holds the whole tag, which no object can then be hiding."""
+        slack = 0.1 * np.ptp(self.tag, axis=0).min()
+        return self.just_seen and bool(distances_outside(self.tag, np.array([box])).max() < slack)
+
+    def is_all_of(self, box: Box) -> bool:
+        """Whether a box is of the card, some of it, or its page. A thing there would hide it."""
+        middle = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+        if not self.just_seen or _outside(self.outline, middle) > 0:
+            return False
+        low, high = self.outline.min(axis=0), self.outline.max(axis=0)
+        on_card = areas(np.clip(box, np.tile(low, 2), np.tile(high, 2))) / areas(np.array(box))
+        return bool(on_card > MOSTLY) or self.lies_within(box)
+
+
+def cards_in_view(sightings: Iterable[tuple[TagSighting, Floats]], time: float) -> list[Card]:
+    """Each id from the newest sighting that has it. A marker may be there more than once."""
+    cards: list[Card] = []
+    for sighting, homography in sightings:
+        age, known = time - sighting.info.time, {card.tag_id for card in cards}
+        for tag in sighting.tags:
+            kept_s = STOP_KEPT_S if tag.id == MARKER_IDS[Marker.STOP] else JUST_SEEN_S
+            if tag.id not in known and age <= kept_s:
+                corners = warp_points(tag.corners, homography)
+                flat = cv2.getPerspectiveTransform(SQUARE.astype("f4"), corners.astype("f4"))
+                side = MARKER_CARD if tag.id in MARKER_IDS.values() else TAG_CARD
+                outline = warp_points(side * SQUARE, np.asarray(flat, float))
+                cards.append(Card(tag.id, corners, outline, age <= JUST_SEEN_S))
+    return cards
+
+
+def marker_under_gaze(
+    scored: ScoredObjects, objects: Sequence[SceneObject], cards: Sequence[Card]
+) -> Marker:
+    """STOP reaches a tracker's error past its card, unless an object is nearer. CONFIRM reaches
+    that far from its middle, and only where no object is close."""
+    if not scored.gaze_fresh:
+        return Marker.NONE
+    error_px, gaze = scored.info.pixels(GAZE_ERROR_DEG), np.array([scored.gaze])
+    for marker in (Marker.STOP, Marker.CONFIRM):
+        for card in (card for card in cards if card.tag_id == MARKER_IDS[marker]):
+            outside = max(0.0, _outside(card.outline, scored.gaze))
+            # A loose box around the marker and more must not switch the marker off.
+            boxes = [o.box for o in objects if outside or not card.lies_within(o.box)]
+            clear = distances_outside(gaze, np.reshape(boxes, (-1, 4))).min(initial=np.inf)
+            if marker is Marker.STOP:
+                if outside <= error_px and outside < clear:
+                    return marker
+            elif clear > scored.info.pixels(CONFIRM_CLEARANCE_DEG) + outside and (
+                not outside or np.linalg.norm(gaze - card.tag.mean(axis=0)) <= error_px
+            ):
+                return marker
+    return Marker.NONE
+
+
+def _outside(polygon: Floats, point: tuple[float, float]) -> float:
+    return -cv2.pointPolygonTest(polygon.astype("f4"), point, measureDist=True)

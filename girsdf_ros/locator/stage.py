@@ -1,0 +1,119 @@
+"""The table in each frame: the head, the objects, and the marker that gaze is on."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from girsdf_ros.common.grasping import LocatedObject, TableView
+from girsdf_ros.common.records import AlignedGaze, Floats, FrameInfo, SceneObject, ScoredObjects
+from girsdf_ros.gaze_yolo.labels import plain
+from girsdf_ros.locator.head import Head
+from girsdf_ros.locator.layout import Layout
+from girsdf_ros.locator.markers import cards_in_view, marker_under_gaze
+from girsdf_ros.locator.objects import Estimate
+from girsdf_ros.locator.pose import Pose
+from girsdf_ros.locator.tags import TagSighting
+
+MEASURE_PERIOD_S = 0.19
+MISSING_S, OUT_OF_VIEW_S = 3.0, 30.0
+"""How long an object stays an obstacle when the detector misses it, or cannot see its place."""
+MOST_MEASURED = 8
+"""In one frame, so that a crowded table does not make the answer late."""
+
+Key = tuple[int, str]
+
+
+class Locator:
+    """For the frames of one epoch. Tags may be added at any time after their frame, or never."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._head = Head()
+        self._estimates: dict[Key, Estimate] = {}
+        self._cards: set[Key] = set()
+        self._watched: Key | None = None
+        self._previous: FrameInfo | None = None
+
+    def add_motion(self, aligned: AlignedGaze) -> None:
+        self._head.add_motion(aligned)
+
+    def add_tags(self, sighting: TagSighting) -> None:
+        self._head.add_tags(sighting)
+        # Outlines are costly: each view serves the object being looked at, and one other in turn.
+        now = sighting.info.time
+        turned = {
+            key: estimate
+            for key, estimate in self._estimates.items()
+            if estimate.needs_outline and now - estimate.seen_at < 2 * MEASURE_PERIOD_S
+        }
+        for key in sorted(turned, key=lambda k: (k != self._watched, turned[k].examined_at))[:2]:
+            turned[key].examine(sighting)
+
+    def step(self, scored: ScoredObjects) -> TableView:
+        now = scored.info.time
+        if not scored.info.follows(self._previous):
+            self._estimates, self._cards = {}, set()
+        self._previous = scored.info
+        cards = cards_in_view(self._head.sightings(now), now)
+        found = {(o.id, o.label): o for o in (*scored.objects, *scored.others)}
+        self._cards = {
+            key
+            for key, item in found.items()
+            if key in self._cards or any(card.is_all_of(item.box) for card in cards)
+        }
+        objects = [item for key, item in found.items() if key not in self._cards]
+        marker = marker_under_gaze(scored, objects, cards)
+        view = TableView(now, gaze_fresh=scored.gaze_fresh, marker=marker)
+        pose = self._head.pose(now)
+        if isinstance(pose, str):
+            return replace(view, problem=pose)
+        self._measure(objects, pose, now)
+        self._forget(pose, now)
+        located = tuple(e.located for e in self._estimates.values() if e.located)
+        return replace(view, head=tuple(pose.head.tolist()), objects=located)
+
+    def _measure(self, objects: Sequence[SceneObject], pose: Pose, now: float) -> None:
+        measured = 0
+        self._watched = max(((o.view, (o.id, o.label)) for o in objects), default=(0, None))[1]
+        boxes = np.array([item.box for item in objects])
+        for item in objects:
+            kind = self._layout.kinds.get(plain(item.label))
+            new = Estimate(kind, self._layout.table_z)
+            estimate = self._estimates.setdefault((item.id, item.label), new)
+            estimate.seen_at = now
+            due = now - estimate.measured_at >= MEASURE_PERIOD_S and measured < MOST_MEASURED
+            if due or estimate is new:
+                estimate.measure(item, _hidden_px(np.array(item.box), boxes), pose)
+                estimate.measured_at, measured = now, measured + 1
+
+    def _forget(self, pose: Pose, now: float) -> None:
+        present = [e.located for e in self._estimates.values() if e.seen_at == now and e.located]
+        for key, estimate in list(self._estimates.items()):
+            if estimate.seen_at == now or not (located := estimate.located):
+                continue
+            kept_s = MISSING_S if _in_view(located, pose) else OUT_OF_VIEW_S
+            replaced = any(_is_same(located, other) for other in present)
+            if key in self._cards or replaced or now - estimate.seen_at > kept_s:
+                del self._estimates[key]
+
+
+def _hidden_px(box: Floats, boxes: Floats) -> Floats:
+    """How far a box may go on behind nearer ones, which reach lower, on each of its sides."""
+    nearer = boxes[boxes[:, 3] > box[3]]
+    common = np.minimum(nearer[:, 2:], box[2:]) - np.maximum(nearer[:, :2], box[:2])
+    covers = np.tile(common[:, ::-1] > 0.5 * (box[:1:-1] - box[1::-1]), 2)
+    behind = (np.tile(nearer[:, :2], 2) - 3 < box) & (box < np.tile(nearer[:, 2:], 2) + 3)
+    return (covers & behind).any(axis=0) * 0.15 * np.tile(box[2:] - box[:2], 2)
+
+
+def _in_view(item: LocatedObject, pose: Pose) -> bool:
+    half = np.array([item.size[0], item.size[0], item.size[2]]) / 2
+    pixels = pose.project(item.centre + np.vstack([np.diag(half), -np.diag(half)]))
+    return bool(((pixels > 0) & (pixels < (pose.camera.width, pose.camera.height))).all())
+
+
+def _is_same(old: LocatedObject, new: LocatedObject) -> bool:
+    """Under another id or label. Two things cannot stand in one place."""
+    return math.dist(old.centre[:2], new.centre[:2]) < max(min(old.size[1], new.size[1]) / 2, 0.03)

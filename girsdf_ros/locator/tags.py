@@ -1,0 +1,135 @@
+"""Finds the AprilTags in a frame, and the camera's pose from those on the table."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from scipy.linalg import block_diag
+
+from girsdf_ros.common.camera import Camera
+from girsdf_ros.common.records import Floats, FrameInfo, Pixels
+from girsdf_ros.locator.cards import FAMILY
+from girsdf_ros.locator.layout import Layout
+from girsdf_ros.locator.pose import Pose, to_rays
+
+CORNER_PX = 0.7
+PLACED_M, TURNED, STRETCHED = 0.0025, np.radians(1.0), 0.01
+"""Standard deviations of a card that was printed in an office and placed with a ruler."""
+WORST_MISFIT = 36.0
+"""Chi-squared of one tag's eight coordinates. A card 2 cm from its place passes it."""
+AMBIGUOUS_PX = 1.5
+NUDGE = 1e-6
+
+
+@dataclass(frozen=True)
+class Tag:
+    id: int
+    corners: Floats
+
+
+@dataclass(frozen=True)
+class TagSighting:
+    info: FrameInfo
+    image: Pixels | None = None
+    tags: tuple[Tag, ...] = ()
+    pose: Pose | None = None
+    placed: frozenset[int] = frozenset()
+    """The layout's tags among `tags`."""
+    problem: str = ""
+    """Why no pose may be used, not even an earlier one. Merely seeing no tag is no problem."""
+
+
+def sight_tags(
+    info: FrameInfo, camera: Camera, image: Pixels | None, layout: Layout
+) -> TagSighting:
+    """Keeps no state, so it may run in any thread."""
+    if image is None:
+        return TagSighting(info, problem="this source has no video, so no tags can be seen")
+    tags = find_tags(image)
+    placed = [tag for tag in tags if tag.id in layout.tags]
+    seen = TagSighting(info, image, tags, placed=frozenset(tag.id for tag in placed))
+    if not camera.known:
+        remedy = "give the source a scene_camera.json or a calibrated camera_info"
+        return replace(seen, problem=f"the scene camera's lens is unknown; {remedy}")
+    if not placed:
+        return seen
+    ((commonest, count),) = Counter(tag.id for tag in placed).most_common(1)
+    if count > 1:
+        return replace(seen, problem=f"tag {commonest} is in view twice; take one of them away")
+    pose, misfits = _solve(camera, placed, layout)
+    if pose is None or not misfits.max() <= WORST_MISFIT:
+        return replace(seen, problem=_disagreement(sorted(seen.placed)))
+    return replace(seen, pose=pose)
+
+
+def find_tags(image: Pixels) -> tuple[Tag, ...]:
+    options = cv2.aruco.DetectorParameters()
+    options.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
+    # One threshold in place of three, and no specks: a table's grain is full of contours.
+    options.adaptiveThreshWinSizeMin = options.adaptiveThreshWinSizeMax = 23
+    options.minMarkerPerimeterRate = 0.06
+    corners, ids, _ = cv2.aruco.ArucoDetector(FAMILY, options).detectMarkers(image)
+    found = zip(() if ids is None else ids.ravel().tolist(), corners, strict=True)
+    return tuple(Tag(tag_id, np.array(quad, float).reshape(4, 2)) for tag_id, quad in found)
+
+
+def _disagreement(ids: Sequence[int]) -> str:
+    which = f"tags {', '.join(map(str, ids))} do" if len(ids) > 1 else f"tag {ids[0]} does"
+    return f"{which} not lie as the layout says; check each card's place, turn and printed size"
+
+
+def _solve(camera: Camera, tags: Sequence[Tag], layout: Layout) -> tuple[Pose | None, Floats]:
+    """Least squares that allow for each card being a little off, and each tag's misfit."""
+    points = np.array([layout.corners(tag.id) for tag in tags])
+    pixels = np.array([tag.corners for tag in tags])
+    pose = _first_guess(camera, points.reshape(-1, 3), pixels)
+    if pose is None:
+        return None, np.empty(0)
+    whiten = block_diag(*(_whitening(pose, corners) for corners in points))
+
+    def misfit(pose: Pose) -> Floats:
+        return whiten @ (pose.project(points) - pixels).ravel()
+
+    for _ in range(3):
+        now = misfit(pose)
+        slopes = np.array([misfit(pose.nudged(step)) - now for step in NUDGE * np.eye(6)]) / NUDGE
+        covariance = np.linalg.pinv(slopes @ slopes.T)
+        pose = replace(pose.nudged(-covariance @ slopes @ now), covariance=covariance)
+    above = pose.head[2] > layout.table_z
+    return pose if above else None, (misfit(pose).reshape(-1, 8) ** 2).sum(axis=1)
+
+
+def _first_guess(camera: Camera, points: Floats, pixels: Floats) -> Pose | None:
+    """A small square fits two poses nearly alike. In the false one the head is upside down."""
+    middle, ideal = points.mean(axis=0), to_rays(camera, pixels)[:, :2].copy()
+    _, turns, shifts, _ = cv2.solvePnPGeneric(
+        points - middle, ideal, np.eye(3), np.zeros(4), flags=cv2.SOLVEPNP_IPPE
+    )
+    # IPPE can fail on a view that is exactly symmetrical.
+    _, turn, shift = cv2.solvePnP(
+        points - middle, ideal, np.eye(3), np.zeros(4), flags=cv2.SOLVEPNP_SQPNP
+    )
+    poses = []
+    for rvec, tvec in zip((*turns, turn), (*shifts, shift), strict=True):
+        rotation = np.asarray(cv2.Rodrigues(rvec)[0].T, float)
+        pose = Pose(camera, rotation, middle - rotation @ tvec.ravel(), np.zeros((6, 6)))
+        error = np.sqrt(np.mean((pose.project(points) - pixels.reshape(-1, 2)) ** 2))
+        if np.isfinite(error) and pose.head[2] > middle[2]:
+            poses.append((error, pose))
+    least = min((error for error, _ in poses), default=0)
+    fitting = [pose for error, pose in poses if error < least + AMBIGUOUS_PX]
+    return min(fitting, key=lambda pose: pose.rotation[2, 1], default=None)
+
+
+def _whitening(pose: Pose, corners: Floats) -> Floats:
+    arms = corners - corners.mean(axis=0)
+    errors = (
+        PLACED_M * np.array([1, 0, 0]),
+        PLACED_M * np.array([0, 1, 0]),
+        TURNED * np.cross([0, 0, 1], arms),
+        STRETCHED * arms,
+    )
+    shifts = np.array([(pose.project(corners + e) - pose.project(corners)).ravel() for e in errors])
+    return np.linalg.inv(np.linalg.cholesky(CORNER_PX**2 * np.eye(8) + shifts.T @ shifts))
