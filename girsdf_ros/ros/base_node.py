@@ -60,15 +60,10 @@ class BaseNode(Node):
         return self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def listen(
-        self,
-        kind: type,
-        topic: str,
-        callback: Callable[[Any], None],
-        depth: int = 1,
-        steady: bool = True,
+        self, kind: type, topic: str, callback: Callable[[Any], None], depth: int = 1
     ) -> Any:
         """Best effort, which suits a publisher of either reliability. At depth 1, newest wins.
-        Silence on a `steady` topic is a fault."""
+        For a steady stream: the diagnostics call its silence a fault."""
         flow = Flow(self.resolve_topic_name(topic), self.now, hasattr(kind, "header"))
 
         def receive(message: Any, about: dict[str, Any]) -> None:
@@ -82,7 +77,7 @@ class BaseNode(Node):
             kind, topic, with_info(receive), qos, event_callbacks=events
         )
         self._flows[subscription] = flow
-        self.diagnostics.inputs[flow] = steady
+        self.diagnostics.inputs[flow] = True
         return subscription
 
     def destroy_subscription(self, subscription: Any) -> bool:
