@@ -15,7 +15,7 @@ from pathlib import Path
 
 ETH_P_ALL, IPV4, UDP = 3, b"\x08\x00", 17
 STATION_ADDRESS, LAPTOP_ADDRESS = "192.0.2.1", "192.0.2.2"
-BACKLOG_BYTES_PER_S = 3e6
+BYTES_PER_S = 5e6
 # Under libfaketime 0.9.10, time.sleep fails. Of the graph, only the launcher calls it.
 MAIN = """import threading, time
 time.sleep = threading.Event().wait
@@ -95,7 +95,7 @@ class Cable:
         return end
 
     def _carry(self):
-        held = deque()
+        held, free_at = deque(), 0.0
         while True:
             for end in select.select([self._near, self._far], [], [], 0.01)[0]:
                 frame, (device, _, kind, *_) = end.recvfrom(2**16)
@@ -106,11 +106,11 @@ class Cable:
                     self._far.send(_without_checksum(frame))
                 else:
                     held.append((time.monotonic(), _without_checksum(frame)))
-            while held and not self.jammed and held[0][0] + self.delay_s <= time.monotonic():
-                sent, frame = held.popleft()
-                self._near.send(frame)
-                if time.monotonic() > sent + self.delay_s + 0.1:
-                    time.sleep(len(frame) / BACKLOG_BYTES_PER_S)
+            # At a link's speed: all at once, only the newest frames would reach a node.
+            now = time.monotonic()
+            free_at = max(free_at, now - 0.05)
+            while held and not self.jammed and max(held[0][0] + self.delay_s, free_at) <= now:
+                free_at += self._near.send(held.popleft()[1]) / BYTES_PER_S
 
 
 def _without_checksum(frame):
