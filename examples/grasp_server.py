@@ -28,7 +28,7 @@ class GraspServer(Node):
         super().__init__("my_grasp_server")
         self.graph_id = graph_id
         self.watchdog = HeartbeatWatchdog(graph_id, timeout_s=0.3)
-        self.handle: Any = None
+        self.active: Any = None
         self.progress, self.result = 0.0, Future()
         self.create_subscription(Heartbeat, "grasp/heartbeat", self.hear, qos_profile_sensor_data)
         self.create_timer(STEP_S, self.step)
@@ -58,14 +58,14 @@ class GraspServer(Node):
         return GoalResponse.ACCEPT if goal.graph_id == self.graph_id else GoalResponse.REJECT
 
     async def execute(self, handle: Any) -> Grasp.Result:
-        if self.handle:
+        if self.active:
             handle.abort()
             return Grasp.Result(outcome=Grasp.Result.REJECTED, reason="A grasp is under way.")
-        self.handle, self.progress, self.result = handle, 0.0, Future(executor=self.executor)
+        self.active, self.progress, self.result = handle, 0.0, Future(executor=self.executor)
         return await self.result
 
     def step(self) -> None:
-        if not (handle := self.handle):
+        if not (handle := self.active):
             return
         if handle.is_cancel_requested:
             self.halt()
@@ -81,7 +81,7 @@ class GraspServer(Node):
 
     def end(self, set_status: Any, outcome: int, reason: str = "") -> None:
         set_status()
-        self.handle = None
+        self.active = None
         self.result.set_result(Grasp.Result(outcome=outcome, reason=reason))
 
 

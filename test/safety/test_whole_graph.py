@@ -105,13 +105,15 @@ def test_an_external_server_grasps_once_enabled_and_halts_when_the_graph_dies(tm
         wait_until(lambda: "Halting" in log.read_text())
 
 
-def test_a_second_graph_with_the_same_names_moves_neither_arm(tmp_path):
+def test_another_graphs_commits_on_the_same_topics_do_not_move_the_arm(tmp_path):
     recording = asking(tmp_path, cup=3.5)
     domain = new_domain()
     command = [*GIRSDF, "bringup", "--source", recording, "--loop", *HASTE, "--single-process"]
     # Our own glasses send nothing, so every frame and commit is the other graph's.
-    ours = [*GIRSDF, "bringup", "--source", "topics", "--arm", "sim", *HASTE]
-    ours += ["--remap", "gaze:=nothing", "--nodes", "eye_tracker,locator,arm", "--graph-id", "ours"]
+    ours = [*GIRSDF, "bringup", "--source", "topics", "--arm", "sim", "--graph-id", "ours"]
+    ours += ["--nodes", "eye_tracker,locator,arm"]
+    for topic in ("gaze", "scene/image_raw", "scene/image_raw/compressed"):
+        ours += ["--remap", f"{topic}:=unplugged/{topic}"]
     with ros_node(domain) as node:
         commands = collect(node, JointTrajectory, f"sim/{TRAJECTORY}")
         intentions = collect(node, msg.Intention, "intention")
@@ -120,10 +122,26 @@ def test_a_second_graph_with_the_same_names_moves_neither_arm(tmp_path):
             wait_until(lambda: tables and node.count_publishers(f"sim/{TRAJECTORY}"))
             intentions.clear()
             wait_until(lambda: len({meant.commit_id for meant in intentions}) > 2)
-            refused = girsdf("arm", "enable", env={"ROS_DOMAIN_ID": str(domain)})
     assert not commands
     assert "Grasping" not in (tmp_path / "ours").read_text()
-    assert refused.returncode
+
+
+def test_an_arm_cannot_be_enabled_while_another_graph_would_hear_that_too(tmp_path):
+    domain = new_domain()
+    command = [*GIRSDF, "bringup", "--source", "topics", "--arm", "external"]
+    command += ["--nodes", "manipulator", "--graph-id"]
+    with (
+        ros_node(domain) as node,
+        running([*command, "ours"], domain, tmp_path / "ours"),
+        running([*command, "theirs"], domain, tmp_path / "theirs"),
+    ):
+        beats = collect(node, msg.Heartbeat, "grasp/heartbeat")
+        wait_until(
+            lambda: min(sum(b.graph_id == i for b in beats) for i in ("ours", "theirs")) > 80
+        )
+        refused = girsdf("arm", "enable", env={"ROS_DOMAIN_ID": str(domain)})
+    assert refused.returncode == 1
+    assert "another graph publishes /grasp/heartbeat" in refused.stderr
 
 
 def test_the_demo_refuses_a_real_arm(tmp_path):
