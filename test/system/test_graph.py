@@ -13,7 +13,8 @@ from rcl_interfaces.srv import DescribeParameters
 from sensor_msgs.msg import CameraInfo
 
 from girsdf_ros.common.records import Intention, ScoredObjects
-from girsdf_ros.graph import NODE_INPUTS
+from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.graph import node_parameters
 from girsdf_ros.ros import messages
 from test.graph import (
     GIRSDF,
@@ -50,16 +51,16 @@ def test_a_looping_graph_agrees_with_the_offline_run_on_every_pass(tmp_path):
     ):
         received = collect(node, msg.Intention, "/intention")
         frames = collect(node, msg.ScoredObjects, "/objects")
-        wait_until(lambda: frames and frames[-1].info.epoch == 2)
+        wait_until(lambda: frames and frames[-1].info.epoch == frames[0].info.epoch + 2)
         names = set(node.get_node_names())
         published = {
             name for name, _ in node.get_publisher_names_and_types_by_node("manipulator", "/")
         }
-    assert names == {*NODE_INPUTS, "test"}
-    assert published <= {"/rosout", "/parameter_events"}
+    assert names == {*node_parameters({"eye_tracker.source": "demo"}, None, False), "test"}
+    assert published <= {"/rosout", "/parameter_events", "/diagnostics", "/arm/state"}
 
     by_time = {i.time: i for i in map(messages.intention_from, received)}
-    for epoch in (0, 1):
+    for epoch in (frames[0].info.epoch, frames[0].info.epoch + 1):
         own_times = {
             messages.time_of(f.header): f.info.source_time for f in frames if f.info.epoch == epoch
         }
@@ -130,6 +131,7 @@ def test_a_signal_leaves_no_traceback_and_no_process(tmp_path, number, whole_gro
     [
         (["--source", "nowhere"], "nowhere"),
         (["--source", "demo", "--detector", __file__], "not an ONNX model"),
+        (["--source", "demo", "--arm", "simm"], "none, sim, external"),
         (["--source", "demo", "--remap", "__node:=x"], "--namespace"),
         (["--source", "demo", "--namespace", "my lab"], "my lab"),
     ],
@@ -185,4 +187,4 @@ def test_the_demo_tells_the_commit_and_leaves_a_video(tmp_path):
     assert result.returncode == 0
     assert result.stdout.count("commit: cup") == 1
     with av.open(str(tmp_path / "girsdf-demo.mp4")) as video:
-        assert video.streams.video[0].frames == 345
+        assert video.streams.video[0].frames == open_recording("demo").frame_count
