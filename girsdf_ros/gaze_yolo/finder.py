@@ -9,7 +9,6 @@ from dataclasses import replace
 import numpy as np
 
 from girsdf_ros.common.inference import CUDA
-from girsdf_ros.common.optical_flow import grey
 from girsdf_ros.common.records import AlignedGaze, CloseUp, Floats, Pixels
 from girsdf_ros.common.settings import GazeYoloSettings
 from girsdf_ros.gaze_yolo.detectors import open_detector
@@ -59,7 +58,7 @@ class ObjectFinder:
             tracker.merge(self._job.result())
             self._job = None
         if corrects := not tracker.calm or now - self._followed_at + SLACK_S >= CALM_S:
-            tracks, self._followed_at = tracker.follow(grey(image)), now
+            tracks, self._followed_at = tracker.follow(image), now
         else:
             tracks = tracker.in_view()
 
@@ -97,7 +96,7 @@ class ObjectFinder:
         )
         self._keyframe_time = now
         self._lookout.note_run(now, image, region)
-        self._tracker.mark_keyframe(now, grey(image), region)
+        self._tracker.mark_keyframe(now, image, region)
         self._job = self._worker.submit(self._detect, shown, region)
 
     def _forget(self) -> None:

@@ -6,9 +6,12 @@ if that did not settle it. Changes elsewhere can wait a little, and a still scen
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from girsdf_ros.common.geometry import warp_boxes, warp_points
 from girsdf_ros.common.records import CLOSE_UP_PERIOD_S, Floats, Pixels
@@ -28,6 +31,8 @@ GAZED_S = 1.9
 STILL_S = 5.0
 """Nothing seems to have changed at all."""
 
+FOLLOW_UP_S = 0.6
+"""For how long after one view it is the other's turn."""
 THUMBNAIL_PX = 160
 """At most; the default image halves to 104."""
 TOLERANCE = 10
@@ -35,6 +40,30 @@ TOLERANCE = 10
 CHANGED_PX = 4
 SHARED_VIEW = 0.85
 """When less of an earlier picture is still in view, the head has turned to something new."""
+
+
+@dataclass(frozen=True)
+class _Changes:
+    """Since a shot, in the pixels of its thumbnail. Boxes are in the present image."""
+
+    changed: NDArray[np.bool_]
+    shown: NDArray[np.bool_]
+    from_present: Floats
+
+    def anywhere(self) -> bool:
+        return bool(self.changed.sum() >= CHANGED_PX or self.shown.mean() < SHARED_VIEW)
+
+    def inside(self, box: Floats) -> bool:
+        patch = self._patch(box)
+        return bool(not patch.size or patch.sum() >= CHANGED_PX)
+
+    def outside(self, box: Floats) -> bool:
+        return bool(self.changed.sum() - self._patch(box).sum() >= CHANGED_PX)
+
+    def _patch(self, box: Floats) -> NDArray[np.bool_]:
+        corners = np.nan_to_num(warp_points(box.reshape(2, 2), self.from_present))
+        x0, y0, x1, y1 = corners.ravel().clip(0, 1e6)
+        return self.changed[int(y0) : math.ceil(y1), int(x0) : math.ceil(x1)]
 
 
 class _Shot:
@@ -48,18 +77,13 @@ class _Shot:
         self._low = cv2.subtract(cv2.erode(thumbnail, around), margin)
         self._high = cv2.add(cv2.dilate(thumbnail, around), margin)
 
-    def differs(self, thumbnail: Pixels, box: Floats | None = None) -> bool:
-        """Inside a box of the present image, or anywhere."""
+    def changes(self, thumbnail: Pixels) -> "_Changes":
         scale = np.array([self._step, self._step, 1.0])
-        then = np.linalg.inv(self.to_present * scale / scale[:, None])
-        aligned = cv2.warpPerspective(thumbnail, then, thumbnail.shape[1::-1])
+        from_thumbnail = np.linalg.inv(self.to_present * scale / scale[:, None])
+        aligned = cv2.warpPerspective(thumbnail, from_thumbnail, thumbnail.shape[1::-1])
         shown = aligned[..., 3] == 255
         changed = shown & (cv2.inRange(aligned, self._low, self._high) == 0)
-        if box is None:
-            return np.count_nonzero(changed) >= CHANGED_PX or shown.mean() < SHARED_VIEW
-        x0, y0, x1, y1 = warp_points(box.reshape(2, 2) / self._step, then).ravel().clip(0, 1e6)
-        patch = changed[int(y0) : math.ceil(y1), int(x0) : math.ceil(x1)]
-        return not patch.size or np.count_nonzero(patch) >= CHANGED_PX
+        return _Changes(changed, shown, from_thumbnail / scale)
 
     def is_centred_like(self, region: Floats) -> bool:
         assert self.region is not None
@@ -72,7 +96,6 @@ class Lookout:
 
     def __init__(self) -> None:
         self._shots: dict[View, _Shot] = {}
-        self._last = View.WHOLE
         self._offered_at = -math.inf
 
     def move_with_head(self, homography: Floats) -> None:
@@ -84,8 +107,7 @@ class Lookout:
         self._offered_at = time
 
     def note_run(self, time: float, image: Pixels, region: Floats | None) -> None:
-        self._last = View.WHOLE if region is None else View.CLOSE_UP
-        self._shots[self._last] = _Shot(time, image, region)
+        self._shots[View.WHOLE if region is None else View.CLOSE_UP] = _Shot(time, image, region)
 
     def choose(
         self,
@@ -100,12 +122,13 @@ class Lookout:
         whole, close = self._shots.get(View.WHOLE), self._shots.get(View.CLOSE_UP)
         if whole is None:
             return View.WHOLE
-        thumbnail, _ = _thumbnail(image)
+        thumbnail = cache(lambda: _thumbnail(image)[0])
+        since = cache(lambda shot: shot.changes(thumbnail()))
         age = time - whole.time
         scene_is_due = (
             age >= STILL_S
             or (age >= DOUBT_S and any(track.in_doubt for track in tracks))
-            or (age >= CHANGE_S and whole.differs(thumbnail))
+            or (age >= CHANGE_S and since(whole).anywhere())
         )
         if gaze is None:
             return View.WHOLE if scene_is_due else None
@@ -118,14 +141,22 @@ class Lookout:
 
         def misleads(shot: _Shot, known_after_s: float) -> bool:
             may_ask = not gazed or time - shot.time >= known_after_s
-            return doubt or (may_ask and shot.differs(thumbnail, around))
+            return doubt or (may_ask and since(shot).inside(around))
 
-        none_is_coming = time - self._offered_at > 2 * CLOSE_UP_PERIOD_S
-        if self._last is View.CLOSE_UP or none_is_coming:
-            known_after_s = KNOWN_CHANGE_S if none_is_coming else DOUBT_S
-            if scene_is_due or misleads(whole, known_after_s):
+        if time - self._offered_at > 2 * CLOSE_UP_PERIOD_S:
+            return View.WHOLE if scene_is_due or misleads(whole, KNOWN_CHANGE_S) else None
+        if close and whole.time < close.time:
+            has_just_tried = time - close.time < FOLLOW_UP_S
+            if scene_is_due or (has_just_tried and misleads(whole, DOUBT_S)):
                 return View.WHOLE
-        if offered is not None and (
+        if offered is None:
+            return View.WHOLE if scene_is_due else None
+        # Something new that reaches beyond the close-up needs the whole scene first.
+        close_is_owed = close is not None and close.time < whole.time
+        may_lead = not gazed and (age >= FOLLOW_UP_S or not close_is_owed)
+        if may_lead and since(whole).inside(around) and since(whole).outside(offered):
+            return View.WHOLE
+        if (
             close is None
             or time - close.time >= GAZED_S
             or not close.is_centred_like(offered)

@@ -9,6 +9,7 @@ that covers an object does not carry its box away.
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from itertools import count
 
 import numpy as np
@@ -16,9 +17,9 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
 from girsdf_ros.common.geometry import areas, clip_boxes, iou, warp_boxes
-from girsdf_ros.common.optical_flow import follow_points
+from girsdf_ros.common.optical_flow import follow_points, grey
 from girsdf_ros.common.records import AlignedGaze, Box, Floats, FrameInfo, Pixels
-from girsdf_ros.gaze_yolo.appearance import looks_different
+from girsdf_ros.gaze_yolo.appearance import looks_different, softened
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
 
 SAME_LABEL_IOU, OTHER_LABEL_IOU = 0.2, 0.5
@@ -81,6 +82,14 @@ class _Keyframe:
     to_present: Floats = field(default_factory=lambda: np.eye(3))
 
     @property
+    def size(self) -> tuple[int, int]:
+        return self.image.shape[1], self.image.shape[0]
+
+    @cached_property
+    def for_following(self) -> tuple[Pixels, Pixels]:
+        return grey(self.image), softened(self.image)
+
+    @property
     def view(self) -> View:
         return View.WHOLE if self.region is None else View.CLOSE_UP
 
@@ -89,7 +98,7 @@ class _Keyframe:
         if self.region is None:
             return np.ones(boxes.shape[:-1], dtype=bool)
         inward = np.array([1, 1, -1, -1])
-        at_scene_edge = np.abs(self.region - (0, 0, *self.image.shape[::-1])) < CUT_MARGIN_PX
+        at_scene_edge = np.abs(self.region - (0, 0, *self.size)) < CUT_MARGIN_PX
         return np.all(at_scene_edge | (inward * (boxes - self.region) > CUT_MARGIN_PX), axis=-1)
 
     def is_best_view_of(self, track: Track) -> bool:
@@ -99,7 +108,7 @@ class _Keyframe:
 
 
 class Tracker:
-    """Works in the pixels of the grey images that it is given."""
+    """Works in the pixels of the images that it is given."""
 
     def __init__(self, min_score: float) -> None:
         self._min_score = min_score
@@ -161,7 +170,7 @@ class Tracker:
         # Left to right, so that new ids do not depend on which of two close scores is higher.
         order = detections.boxes[:, 0].argsort()
         detections = detections[order[keyframe.shows(detections.boxes[order])].tolist()]
-        matches = self._match(detections, keyframe.image)
+        matches = self._match(detections, keyframe.size)
         matched = {track.id for track in matches.values()}
         for track in self._tracks:
             track.keyframe_box = track.pending_box
@@ -201,13 +210,15 @@ class Tracker:
         boxes = _rows([track.box for track in tracks])
         keyframe_boxes = _rows([track.keyframe_box for track in tracks])
         start, guess = _probes(keyframe_boxes), _probes(boxes)
-        end, found = follow_points(self._keyframe.image, image, start, guess, window=11, levels=2)
+        in_grey, soft = self._keyframe.for_following
+        end, found = follow_points(in_grey, grey(image), start, guess, window=11, levels=2)
         probed = (end - guess).reshape(len(tracks), -1, 2)
         shifts = _agreed_shifts(probed, found.reshape(len(tracks), -1))
         boxes += shifts[:, [0, 1, 0, 1]]
-        changes = looks_different(self._keyframe.image, keyframe_boxes, image, boxes).tolist()
+        changes = looks_different(soft, keyframe_boxes, softened(image), boxes).tolist()
         for track, box, changed in zip(tracks, boxes, changes, strict=True):
-            track.box, track.changed = box, changed
+            # Looking different and then being named differently, it may be another object.
+            track.box, track.changed = box, changed or (track.disputed and track.pending_changed)
         self.calm = not any(changes) and bool(np.abs(shifts).max() < CALM_PX)
         return tracks
 
@@ -215,7 +226,7 @@ class Tracker:
         """The tracks that have not been given up, and that a quarter or more of is in the image."""
         if self._keyframe is None:
             return []
-        height, width = self._keyframe.image.shape
+        width, height = self._keyframe.size
 
         def is_shown(x0: float, y0: float, x1: float, y1: float) -> bool:
             inside = max(0, min(x1, width) - max(x0, 0)) * max(0, min(y1, height) - max(y0, 0))
@@ -239,8 +250,8 @@ class Tracker:
         )
         return bool(((overlap > DUPLICATE_IOU) & (overlap > 0.75 * nested)).any())
 
-    def _match(self, detections: Detections, image: Pixels) -> dict[int, Track]:
-        boxes = clip_boxes(_rows([track.pending_box for track in self._tracks]), *image.shape[::-1])
+    def _match(self, detections: Detections, size: tuple[int, int]) -> dict[int, Track]:
+        boxes = clip_boxes(_rows([track.pending_box for track in self._tracks]), *size)
         overlap = iou(detections.boxes, boxes)
         known = np.array([track.label for track in self._tracks], dtype=str)
         same = np.array(detections.labels, dtype=str)[:, None] == known

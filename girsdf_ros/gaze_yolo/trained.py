@@ -4,7 +4,6 @@ import math
 
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.geometry import iou
-from girsdf_ros.common.optical_flow import grey
 from girsdf_ros.common.records import GazeMap, Pixels, Scene, SceneObject, ScoredObjects
 from girsdf_ros.common.settings import GazeYoloSettings
 from girsdf_ros.gaze_yolo.labels import check_targets, rival_filter, target_filter
@@ -32,7 +31,7 @@ class TrainedModel:
         found = self.network(image, gaze_map.image, self._settings.min_score / 2)
         rows = [row for row, label in enumerate(found.detections.labels) if self._competes(label)]
         targets = found.detections[rows]
-        self._tracker.mark_keyframe(info.time, grey(image))
+        self._tracker.mark_keyframe(info.time, image)
         self._tracker.merge(targets)
 
         sightings, scores = [], {}

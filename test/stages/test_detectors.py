@@ -1,13 +1,18 @@
 import cv2
 import numpy as np
 import onnx
+import onnxruntime as ort
 import pandas as pd
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.geometry import fit_size, from_centres, iou
+from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.eye_tracker.stage import Scaler
 from girsdf_ros.gaze_yolo.detectors import open_detector
+from girsdf_ros.gaze_yolo.detectors.detr import cached_model, network_input, published_weights
+from girsdf_ros.gaze_yolo.detectors.detr_graph import build_detr
 from girsdf_ros.gaze_yolo.labels import COCO, COCO_IDS, GRASPABLE
 from test.scenes import intentions_of
 
@@ -105,6 +110,25 @@ def test_demanding_cuda_gets_cuda_or_an_error(tmp_path):
     except UserError as error:
         outcome = str(error)
     assert outcome.startswith(("CUDAExecutionProvider", "CUDA was asked for but does not load"))
+
+
+def test_no_pair_of_int8_products_can_overflow_16_bits():
+    weights = onnx.load(cached_model()).graph.initializer
+    bytes_ = [numpy_helper.to_array(w) for w in weights if w.data_type == TensorProto.INT8]
+    assert 60 < max(np.abs(values.astype(int)).max() for values in bytes_) <= 32767 / (2 * 255)
+
+
+def test_int8_detr_finds_what_floating_point_does():
+    image = Scaler(416)(next(open_recording("demo").frames()).picture)
+    exact = ort.InferenceSession(
+        build_detr(published_weights()).SerializeToString(), providers=["CPUExecutionProvider"]
+    )
+    probabilities, boxes = exact.run(None, network_input(image))
+    sure = probabilities[:, COCO_IDS].max(axis=1) > 0.9
+    found = open_detector("detr-r50", "cpu")(image, 0.5)
+    overlap = iou(from_centres(boxes[sure]) * np.tile(image.shape[1::-1], 2), found.boxes)
+    assert sure.sum() >= 2
+    assert overlap.max(axis=1).min() > 0.8
 
 
 def test_cocos_names_and_ids_line_up():

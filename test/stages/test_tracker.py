@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
 
-from girsdf_ros.common.optical_flow import grey
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
 from girsdf_ros.gaze_yolo.tracker import Tracker
 from test.scenes import texture
 
-TABLE, THING, HAND = (grey(texture(416, 416, seed)) for seed in range(3))
+TABLE, THING, HAND = (texture(416, 416, seed) for seed in range(3))
 BOX = np.array([100.0, 200.0, 160.0, 260.0])
 
 
