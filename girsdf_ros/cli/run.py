@@ -1,4 +1,4 @@
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import partial
@@ -9,7 +9,7 @@ import typer
 
 from girsdf_ros.cli import options
 from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.errors import UserError, did_you_mean, one_line
 from girsdf_ros.common.progress import with_progress
 from girsdf_ros.common.settings import Settings
 
@@ -37,13 +37,17 @@ def run(
 ) -> None:
     """Work out the intention in every frame of a recording, offline."""
     from girsdf_ros.common.parallel import map_in_processes
-    from girsdf_ros.eye_tracker.recordings import find_recordings
+    from girsdf_ros.model_card import fit_to_models
 
     settings = load_settings(options.overrides(context), config)
-    recordings = [recording for source in sources for recording in find_recordings(source)]
-    tables = _table_paths(out, [recording.name for recording in recordings])
-    if video and len(recordings) > 1:
-        raise UserError(f"--video draws one recording, not {len(recordings)}; run them one by one.")
+    fit_to_models(settings)
+    recordings, faults = _open_each(sources)
+    if not recordings:
+        raise _failure(faults, len(faults))
+    total = len(recordings) + len(faults)
+    tables = _table_paths(out, [recording.name for recording in recordings], total)
+    if video and total > 1:
+        raise UserError(f"--video draws one recording, not {total}; run them one by one.")
 
     folders = {recording.path.resolve() for recording in recordings}
     for path in filter(None, [*tables, video]):
@@ -55,21 +59,79 @@ def run(
 
         open_detector(settings.gaze_yolo.detector, settings.gaze_yolo.device)
 
-    alone = len(recordings) == 1
-    work = partial(_write_results, settings, video, alone)
-    summaries = map_in_processes(work, list(zip(recordings, tables, strict=True)))
-    for summary in summaries:
-        typer.echo(summary)
+    _check_targets(settings.gaze_yolo.targets, recordings)
+
+    work = partial(_attempt, settings, video, len(recordings) == 1)
+    outcomes = map_in_processes(work, list(zip(recordings, tables, strict=True)))
+    for recording, outcome in zip(recordings, outcomes, strict=True):
+        if isinstance(outcome, UserError):
+            faults[recording.path] = outcome
+        else:
+            typer.echo(outcome)
+    if faults:
+        raise _failure(faults, total)
+
+
+def _open_each(sources: list[str]) -> "tuple[list[Recording], dict[Path, UserError]]":
+    from girsdf_ros.eye_tracker.recordings import _find, _open
+
+    recordings, faults = [], {}
+    for reader, path in [found for source in sources for found in _find(source)]:
+        try:
+            recordings.append(_open(reader, path))
+        except UserError as fault:
+            faults[path] = fault
+    return recordings, faults
+
+
+def _failure(faults: dict[Path, UserError], total: int) -> UserError:
+    """Tells each cause, and returns the last word. A cause that all share is that word itself."""
+    by_cause = defaultdict(list)
+    for path, fault in faults.items():
+        by_cause[one_line(fault)].append(str(path))
+    if len(faults) == total and len(by_cause) == 1:
+        return next(iter(faults.values()))
+    for cause, paths in by_cause.items():
+        typer.echo(f"girsdf: left out {', '.join(paths)}: {cause}", err=True)
+    return UserError(f"{len(faults)} of the {total} recordings gave no result; see above.")
+
+
+def _check_targets(targets: str, recordings: "list[Recording]") -> None:
+    """With video, the network's classes are checked. Without, there are only the recordings' own
+    labels, and a lab's list may well name more than these recordings hold."""
+    from girsdf_ros.gaze_yolo.labels import COCO, plain, split_labels
+
+    tables = [recording.object_table for recording in recordings if recording.object_table]
+    if len(tables) < len(recordings):
+        return
+    present = {plain(label) for table in tables for label in table.labels.values()}
+    listed = [plain(label) for label in split_labels(targets)]
+    for label in listed:
+        if label not in present:
+            fault = f"gaze_yolo.targets names {label!r}, which is in no objects.csv here."
+            fault += did_you_mean(label, present) or " Check its spelling."
+            if present.isdisjoint(listed) and label not in COCO:
+                raise UserError(fault)
+            typer.echo(f"girsdf: {fault}", err=True)
+
+
+def _attempt(
+    settings: Settings, video: Path | None, show_progress: bool, job: "tuple[Recording, Path]"
+) -> str | UserError:
+    """One recording's fault must not end the others' work."""
+    try:
+        return _write_results(settings, video, show_progress, *job)
+    except UserError as fault:
+        return fault
 
 
 def _write_results(
-    settings: Settings, video: Path | None, show_progress: bool, job: "tuple[Recording, Path]"
+    settings: Settings, video: Path | None, show_progress: bool, recording: "Recording", table: Path
 ) -> str:
     from girsdf_ros.common.intention_table import intention_table
     from girsdf_ros.pipeline import run_recording
     from girsdf_ros.viewer.annotated_video import annotated_video
 
-    recording, table = job
     steps: Iterable[Step] = run_recording(recording, settings)
     if show_progress:
         steps = with_progress(steps, recording.name, recording.frame_count)
@@ -86,10 +148,10 @@ def _write_results(
     return f"{table}: frames {frames}, commits {len(commits - {0})}"
 
 
-def _table_paths(out: Path, names: list[str]) -> list[Path]:
+def _table_paths(out: Path, names: list[str], total: int) -> list[Path]:
     if out.suffix.lower() == ".csv":
-        if len(names) > 1:
-            raise UserError(f"{len(names)} recordings do not fit one CSV; give --out a folder.")
+        if total > 1:
+            raise UserError(f"{total} recordings do not fit one CSV; give --out a folder.")
         return [out]
     name, count = Counter(names).most_common(1)[0]
     if count > 1:

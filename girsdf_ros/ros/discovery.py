@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import rclpy
+from rclpy.parameter import Parameter
 
 ANNOUNCED_WITHIN_S = 3.4
 """With room for the graph's other processes to have joined a little later."""
@@ -27,6 +28,7 @@ def joined_early() -> Iterator[None]:
         use_global_arguments=False,
         enable_rosout=False,
         start_parameter_services=False,
+        parameter_overrides=[Parameter("start_type_description_service", value=False)],
     )
     _joined_at.append(time.monotonic())
     try:

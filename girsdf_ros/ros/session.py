@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -10,9 +10,11 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import try_shutdown
 
 from girsdf_ros.common.errors import UserError, one_line
-from girsdf_ros.ros.base_node import BaseNode
 
-AnyNode = TypeVar("AnyNode", bound=BaseNode)
+if TYPE_CHECKING:  # A process joins DDS before it loads this.
+    from girsdf_ros.ros.base_node import BaseNode
+
+AnyNode = TypeVar("AnyNode", bound="BaseNode")
 
 
 class RosSession:
@@ -23,6 +25,7 @@ class RosSession:
             rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:
             raise UserError(f"ROS cannot start: {one_line(error)}") from error
+        # The EventsExecutor is lighter, but spins at full speed while a coroutine waits.
         self._executor = SingleThreadedExecutor()
         self._nodes: list[BaseNode] = []
         self._closing = threading.Event()

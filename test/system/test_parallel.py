@@ -4,7 +4,24 @@ import time
 
 import pytest
 
-from girsdf_ros.common.parallel import map_in_processes
+from girsdf_ros.common.parallel import map_in_processes, read_ahead
+
+
+def test_reading_ahead_keeps_order_is_bounded_and_raises_in_place():
+    made = []
+
+    def items():
+        for number in range(100):
+            made.append(number)
+            yield number
+        raise EOFError
+
+    ahead = read_ahead(items(), 5)
+    assert [next(ahead) for _ in range(10)] == list(range(10))
+    assert len(made) <= 15
+    assert [next(ahead) for _ in range(90)] == list(range(10, 100))
+    with pytest.raises(EOFError):
+        next(ahead)
 
 
 def disguise_the_signal_or_write(path):

@@ -40,6 +40,29 @@ def test_several_recordings_get_a_csv_each(table, tmp_path):
     assert read_rows(tmp_path / "out" / "v1.2.csv")[-1]["label"] == "apple"
 
 
+def test_broken_recordings_are_named_and_cost_the_others_nothing(tmp_path):
+    folder, out = tmp_path / "in", tmp_path / "out"
+    for name in "abcd":
+        write_table_recording(folder / name, [(CUP, 1)])
+    missing_column(folder / "a")
+    out.mkdir()
+    (out / "c.csv").write_text("someone's notes")
+    result = girsdf("run", folder, "--out", out)
+    assert result.returncode == 1
+    unopened, unwritten, last = result.stderr.splitlines()
+    assert f"left out {folder / 'a'}:" in unopened
+    assert f"left out {folder / 'c'}:" in unwritten
+    assert "2 of the 4" in last
+    assert [read_rows(out / f"{name}.csv")[-1]["label"] for name in "bd"] == ["cup", "cup"]
+
+
+@pytest.mark.parametrize(("targets", "status"), [("botle", 1), ("cup, botle", 0)])
+def test_a_misspelt_target_is_told_without_video_too(table, tmp_path, targets, status):
+    result = girsdf("run", table, "--out", tmp_path / "a.csv", "--targets", targets)
+    assert result.returncode == status
+    assert "Did you mean bottle?" in result.stderr
+
+
 def test_the_video_shows_the_commit_and_can_be_drawn_again(table, tmp_path):
     for _ in range(2):
         result = girsdf("run", table, "--out", tmp_path / "a.csv", "--video", tmp_path / "a.mp4")
