@@ -25,7 +25,9 @@ objects:
   box: {shape: block, size: [0.11, 0.06, 0.14]}
   can: {shape: cylinder, size: [0.066, 0.066, 0.12]}
   cell phone: {shape: block, size: [0.15, 0.075, 0.01]}
-  cup: {shape: mug, size: [0.12, 0.085, 0.1]}
+  cup:
+    - {shape: mug, size: [0.12, 0.085, 0.1]}
+    - {shape: cylinder, size: [0.072, 0.072, 0.12]}
   goblet: {shape: cylinder, size: [0.08, 0.08, 0.18]}
   mouse: {shape: ball, size: [0.11, 0.06, 0.04]}
   orange: {shape: ball, size: [0.08, 0.08, 0.078]}

@@ -26,6 +26,12 @@ def square_at(x: float, y: float, z: float, yaw: float, side: float) -> Floats:
     return np.asarray(side * SQUARE @ turn + (x, y, z))
 
 
+def onto(corners: Floats) -> Floats:
+    """The homography from `SQUARE` to four corners."""
+    matrix = cv2.getPerspectiveTransform(SQUARE.astype(np.float32), corners.astype(np.float32))
+    return np.asarray(matrix, float)
+
+
 def tag_card(tag_id: int) -> Pixels:
     """In RGB. The marks at the middle of each side line it up with lines drawn on the table."""
     card = _card(tag_id, TAG_CARD, PAPER)

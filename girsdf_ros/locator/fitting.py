@@ -1,12 +1,13 @@
-"""Stands a shape on the table so that it fills a detector's box, once for each way it may be turned."""
+"""Stands a shape on the table so that it fills a detector's box, in each way it may be turned."""
 
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from girsdf_ros.common.records import Floats, Pixels
+from girsdf_ros.locator.corners import sample
 from girsdf_ros.locator.layout import Kind
 from girsdf_ros.locator.pose import Pose
 from girsdf_ros.locator.shapes import LOPSIDED, SHAPES
@@ -18,11 +19,10 @@ NUDGE = 1e-5
 OUTLINE_POINTS = 64
 OUTLINE_REACH_PX = 3
 CLEAR_EDGE = 12.0
-"""Grey levels across three pixels. A stronger edge counts no more, so print cannot outvote shape."""
+"""Grey levels across three pixels. A stronger edge counts little more, or print would win."""
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(NamedTuple):
     """A row for each of `yaws(kind)`."""
 
     states: Floats
@@ -103,16 +103,8 @@ def outline_support(kind: Kind, fit: Fit, pose: Pose, table_z: float, image: Pix
     offsets = np.arange(-OUTLINE_REACH_PX - 1.5, OUTLINE_REACH_PX + 2)[:, None]
     # Summed along the outline, an edge that only crosses it cancels out.
     profiles = sum(
-        _sample(image, (points + shift * along)[:, :, None] + offsets * across[:, :, None])
+        sample(image, (points + shift * along)[:, :, None] + offsets * across[:, :, None])
         for shift in (-4, -2, 0, 2, 4)
     ) / np.float64(5)
     contrast = np.abs(profiles[..., 3:] - profiles[..., :-3]).max(axis=-1)
     return (contrast / (contrast + CLEAR_EDGE)).mean(axis=1)
-
-
-def _sample(image: Pixels, points: Floats) -> Floats:
-    flat = points.reshape(len(points), -1, 2).astype(np.float32)
-    grey = cv2.remap(
-        image, flat[..., 0], flat[..., 1], cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-    )
-    return np.asarray(grey, float).reshape(points.shape[:-1])

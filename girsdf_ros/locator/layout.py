@@ -19,6 +19,7 @@ from girsdf_ros.locator.shapes import SHAPES
 
 KEYS = ("frame", "table_z", "tag_size", "tags", "objects")
 SPREAD = 0.35
+MOST_FORMS = 4
 TAG_SIZE_M = (0.03, 0.13)
 """The largest fits a page, with its card."""
 
@@ -43,8 +44,8 @@ class Layout:
     table_z: float
     tag_size: float
     tags: Mapping[int, Place]
-    kinds: Mapping[str, Kind]
-    """By `plain` label."""
+    kinds: Mapping[str, tuple[Kind, ...]]
+    """The forms that each `plain` label may have."""
 
     def corners(self, tag_id: int) -> Floats:
         place = self.tags[tag_id]
@@ -93,23 +94,28 @@ def _tags(section: object, size: float) -> dict[int, Place]:
     return tags
 
 
-def _kinds(section: object) -> dict[str, Kind]:
-    kinds: dict[str, Kind] = {}
+def _kinds(section: object) -> dict[str, tuple[Kind, ...]]:
+    kinds: dict[str, tuple[Kind, ...]] = {}
     for label, entry in _mapping(section, "objects").items():
-        fields = _mapping(entry, label, ("shape", "size", "spread"))
-        shape, sides = plain(str(fields.get("shape", ""))), fields.get("size")
         if plain(label) in kinds:
             raise ValueError(f"{plain(label)} stands twice; keep one.")
-        if shape not in SHAPES:
-            raise ValueError(f"{label}'s shape cannot be {shape!r}; give {', '.join(SHAPES)}.")
-        if not isinstance(sides, list) or len(sides) != 3:
-            raise ValueError(
-                f"{label} needs size: [length, width, height], such as [0.1, 0.1, 0.2]."
-            )
-        length, width, height = (_number(side, f"{label}'s size", 0.002, 1) for side in sides)
-        spread = _number(fields.get("spread", SPREAD), f"{label}'s spread", 0.02, 1, "of its size")
-        kinds[plain(label)] = Kind(shape, (max(length, width), min(length, width), height), spread)
+        forms = entry if isinstance(entry, list) and entry else [entry]
+        if len(forms) > MOST_FORMS:
+            raise ValueError(f"{label} has {len(forms)} forms; give at most {MOST_FORMS}.")
+        kinds[plain(label)] = tuple(_kind(form, label) for form in forms)
     return kinds
+
+
+def _kind(entry: object, label: str) -> Kind:
+    fields = _mapping(entry, label, ("shape", "size", "spread"))
+    shape, sides = plain(str(fields.get("shape", ""))), fields.get("size")
+    if shape not in SHAPES:
+        raise ValueError(f"{label}'s shape cannot be {shape!r}; give {', '.join(SHAPES)}.")
+    if not isinstance(sides, list) or len(sides) != 3:
+        raise ValueError(f"{label} needs size: [length, width, height], such as [0.1, 0.1, 0.2].")
+    length, width, height = (_number(side, f"{label}'s size", 0.002, 1) for side in sides)
+    spread = _number(fields.get("spread", SPREAD), f"{label}'s spread", 0.02, 1, "of its size")
+    return Kind(shape, (max(length, width), min(length, width), height), spread)
 
 
 def _mapping(value: object, name: str, keys: Iterable[str] = ()) -> dict[str, Any]:
@@ -117,6 +123,8 @@ def _mapping(value: object, name: str, keys: Iterable[str] = ()) -> dict[str, An
         raise ValueError(f"{name} should hold lines of `name: value`, as in config/table.yaml.")
     for key in value:
         if keys and key not in keys:
+            if key.isdecimal():
+                raise ValueError(f"{name} has a stray {key}; write numbers with a decimal point.")
             nearest = difflib.get_close_matches(key.casefold(), list(keys), n=1, cutoff=0)[0]
             raise ValueError(f"{name} has the unknown key {key!r}; did you mean {nearest}?")
     return value

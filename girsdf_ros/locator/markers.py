@@ -10,7 +10,7 @@ from girsdf_ros.common.geometry import areas, warp_points
 from girsdf_ros.common.grasping import Marker
 from girsdf_ros.common.records import Box, Floats, SceneObject, ScoredObjects
 from girsdf_ros.gaze_yolo.scorers.shares import distances_outside
-from girsdf_ros.locator.cards import MARKER_CARD, MARKER_IDS, SQUARE, TAG_CARD
+from girsdf_ros.locator.cards import MARKER_CARD, MARKER_IDS, SQUARE, TAG_CARD, onto
 from girsdf_ros.locator.tags import TagSighting
 
 GAZE_ERROR_DEG = 3.0
@@ -39,8 +39,8 @@ class Card:
         if not self.just_seen or _outside(self.outline, middle) > 0:
             return False
         low, high = self.outline.min(axis=0), self.outline.max(axis=0)
-        on_card = areas(np.clip(box, np.tile(low, 2), np.tile(high, 2))) / areas(np.array(box))
-        return bool(on_card > MOSTLY) or self.lies_within(box)
+        on_card = areas(np.clip(box, np.tile(low, 2), np.tile(high, 2)))
+        return bool(on_card > MOSTLY * areas(np.array(box))) or self.lies_within(box)
 
 
 def cards_in_view(sightings: Iterable[tuple[TagSighting, Floats]], time: float) -> list[Card]:
@@ -52,9 +52,8 @@ def cards_in_view(sightings: Iterable[tuple[TagSighting, Floats]], time: float) 
             kept_s = STOP_KEPT_S if tag.id == MARKER_IDS[Marker.STOP] else JUST_SEEN_S
             if tag.id not in known and age <= kept_s:
                 corners = warp_points(tag.corners, homography)
-                flat = cv2.getPerspectiveTransform(SQUARE.astype("f4"), corners.astype("f4"))
                 side = MARKER_CARD if tag.id in MARKER_IDS.values() else TAG_CARD
-                outline = warp_points(side * SQUARE, np.asarray(flat, float))
+                outline = warp_points(side * SQUARE, onto(corners))
                 cards.append(Card(tag.id, corners, outline, age <= JUST_SEEN_S))
     return cards
 

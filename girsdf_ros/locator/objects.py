@@ -1,6 +1,7 @@
 """What is known of one object over time, and its place, size and uncertainty from that."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from girsdf_ros.locator.tags import TagSighting
 
 UNSURE_M = 0.04
 """Of what cannot be measured. Twice what the manipulator accepts by default."""
-BOX_ERROR_DEG, BOX_ERROR_SHARE = 0.2, 0.02
+BOX_ERROR_DEG, BOX_ERROR_SHARE = 0.2, 0.01
 SHAPE_ERROR_M = 0.003
 CUT_PX = 3
 FARTHEST_M = 2.0
@@ -27,100 +28,98 @@ OUTLINE_WEIGHT = 60.0
 
 
 class Estimate:
-    def __init__(self, kind: Kind | None, table_z: float) -> None:
-        self._kind, self._table_z = kind, table_z
-        self._fit: Fit | None = None
-        self._support: Floats | None = None
-        self._pose_variance = self._scatter = 0.0
+    def __init__(self, kinds: Sequence[Kind], table_z: float) -> None:
+        self._kinds, self._table_z = kinds, table_z
+        self._fits: dict[Kind, Fit] = {}
+        self._support: dict[Kind, Floats] = {}
+        self._scatter = 0.0
         self.located: LocatedObject | None = None
         self.seen_at = self.measured_at = self.examined_at = -math.inf
 
     @property
     def needs_outline(self) -> bool:
-        return self._fit is not None and len(self._fit.states) > 1
+        return sum(len(fit.states) for fit in self._fits.values()) > 1
 
     def measure(self, item: SceneObject, hidden_px: Floats, pose: Pose) -> None:
         """`hidden_px` is how much further each side of its box may lie, behind other objects."""
         box, camera = np.array(item.box), pose.camera
         is_cut = min(*box[:2], camera.width - box[2], camera.height - box[3]) < CUT_PX
-        rough, on_table = _roughly(item, pose, self._table_z, self._kind)
-        if is_cut and self._fit and self.located and _touch(rough, self.located):
+        rough, on_table = _roughly(item, pose, self._table_z, self._kinds)
+        if is_cut and self._fits and self.located and _touch(rough, self.located):
             self.located = replace(self.located, uncertainty=UNSURE_M)
             return
-        fit = None
-        if self._kind and on_table and not is_cut:
-            sides = np.tile(box[2:] - box[:2], 2)
-            error_px = math.radians(BOX_ERROR_DEG) * camera.fx + BOX_ERROR_SHARE * sides + hidden_px
-            start = np.array([*rough.centre[:2], self._table_z])
-            fit = fit_box(self._kind, box, error_px, pose, start)
-        if fit is None or not self._is_plausible(fit):
-            self._fit, self._support, self.located = None, None, rough
+        sides = np.tile(box[2:] - box[:2], 2)
+        error_px = math.radians(BOX_ERROR_DEG) * camera.fx + BOX_ERROR_SHARE * sides + hidden_px
+        start = np.array([*rough.centre[:2], self._table_z])
+        kinds = self._kinds if on_table and not is_cut else ()
+        fits = {kind: fit_box(kind, box, error_px, pose, start) for kind in kinds}
+        best = min(fits, key=lambda kind: fits[kind].misfit.min(), default=None)
+        if best is None or not _is_plausible(best, fits[best]):
+            self._fits, self._support, self.located = {}, {}, rough
             return
-        self._pose_variance = pose.variance_at(start)
-        self._smooth(fit)
-        self.located = self._summary(item.id, item.label)
+        self._smooth(fits, best)
+        self.located = self._summary(item, pose.variance_at(start))
 
     def examine(self, sighting: TagSighting) -> None:
-        """Weighs the yaws by the edges in a tag view, from the next `measure` on."""
-        if self._kind and self._fit and sighting.pose and sighting.image is not None:
-            new = outline_support(
-                self._kind, self._fit, sighting.pose, self._table_z, sighting.image
-            )
-            old = new if self._support is None else self._support
-            self._support = old + SMOOTHING * (new - old)
+        """Weighs the forms and yaws by the edges in a tag view, from the next `measure` on."""
+        if sighting.pose and sighting.image is not None:
             self.examined_at = sighting.info.time
+            for kind, fit in self._fits.items():
+                new = outline_support(kind, fit, sighting.pose, self._table_z, sighting.image)
+                self._support[kind] = _blend(self._support.get(kind, new), new)
 
-    def _is_plausible(self, fit: Fit) -> bool:
-        """Something in the air looks like a larger one that stands behind it."""
-        assert self._kind
-        best = fit.misfit.argmin()
-        scale = abs(fit.states[best, 2:] @ self._kind.size) / sum(self._kind.size)
-        return bool(fit.misfit[best] < WORST_MISFIT and scale < math.log1p(self._kind.spread))
-
-    def _smooth(self, fit: Fit) -> None:
-        old, best = self._fit, fit.misfit.argmin()
-        shift = math.dist(old.states[best, :2], fit.states[best, :2]) if old else 0.0
-        if old is None or shift > MOVED_M:
-            self._fit, self._support, self._scatter = fit, None, shift**2
+    def _smooth(self, fits: dict[Kind, Fit], best: Kind) -> None:
+        old, row = self._fits, fits[best].misfit.argmin()
+        shift = math.dist(old[best].states[row, :2], fits[best].states[row, :2]) if old else 0.0
+        if not old or shift > MOVED_M:
+            self._fits, self._support, self._scatter = fits, {}, shift**2
             return
         self._scatter += SMOOTHING * (shift**2 - self._scatter)
-        pairs = zip(vars(old).values(), vars(fit).values(), strict=True)
-        self._fit = Fit(*(before + SMOOTHING * (now - before) for before, now in pairs))
+        self._fits = {kind: Fit(*map(_blend, old[kind], fit)) for kind, fit in fits.items()}
 
-    def _summary(self, object_id: int, label: str) -> LocatedObject:
-        """The mean over the yaws, in a box that holds the likely ones."""
-        kind, fit = self._kind, self._fit
-        assert kind
-        assert fit
-        merit = -fit.misfit / 2 + (0 if self._support is None else OUTLINE_WEIGHT * self._support)
+    def _summary(self, item: SceneObject, pose_variance: float) -> LocatedObject:
+        """The mean over all forms and yaws, each by how well it fits."""
+        states, misfit, variance = map(np.concatenate, zip(*self._fits.values(), strict=True))
+        turns = np.concatenate([yaws(kind) for kind in self._fits])
+        priors = [np.full(len(yaws(kind)), -math.log(len(yaws(kind)))) for kind in self._fits]
+        merit = np.concatenate(priors) - misfit / 2
+        if self._support:
+            merit += OUTLINE_WEIGHT * np.concatenate(list(self._support.values()))
         weights = np.exp(merit - merit.max())
         weights /= weights.sum()
-        centre = weights @ fit.states[:, :2]
-        yaw = float(np.angle(weights @ np.exp(2j * yaws(kind)))) / 2
-        axes = np.array([[math.cos(yaw), -math.sin(yaw)], [math.sin(yaw), math.cos(yaw)]])
-        points = stand(kind, fit.states, np.concatenate(SHAPES[kind.shape]), 0)
-        reach = np.abs((points[..., :2] - centre) @ axes).max(axis=1)
-        length, width = 2 * weights @ reach
-        height = weights @ points[..., 2].max(axis=1)
+        sizes = np.vstack([np.exp(fit.states[:, 2:]) * k.size for k, fit in self._fits.items()])
+        overhang = (sizes[:, 0] - sizes[:, 1]) / 2
+        centre = weights @ states[:, :2]
+        yaw = float(np.angle(weights * overhang @ np.exp(2j * turns))) / 2
 
-        # A wrong yaw counts as far as it swings the ends out of the box.
-        swing = (kind.size[0] - kind.size[1]) / 2 * np.sin(yaws(kind) - yaw)
-        apart = ((fit.states[:, :2] - centre) ** 2).sum(axis=1) + swing**2
-        variance = weights @ (fit.variance + apart) + self._pose_variance + self._scatter
-        return LocatedObject(
-            object_id,
-            label,
-            (float(centre[0]), float(centre[1]), self._table_z + float(height) / 2),
-            (float(max(length, width)), float(width), float(height)),
-            yaw,
-            math.sqrt(variance + SHAPE_ERROR_M**2),
-        )
+        axes = np.array([[math.cos(yaw), -math.sin(yaw)], [math.sin(yaw), math.cos(yaw)]])
+        shapes = (stand(k, f.states, np.vstack(SHAPES[k.shape]), 0) for k, f in self._fits.items())
+        spans = np.vstack([np.ptp(points[..., :2] @ axes, axis=1) for points in shapes])
+        (length, width), height = (weights @ spans).tolist(), float(weights @ sizes[:, 2])
+        # A wrong yaw counts as far as it swings the ends out of line.
+        apart = ((states[:, :2] - centre) ** 2).sum(axis=1) + (overhang * np.sin(turns - yaw)) ** 2
+        total = weights @ (variance + apart) + pose_variance + self._scatter + SHAPE_ERROR_M**2
+        place = (float(centre[0]), float(centre[1]), self._table_z + height / 2)
+        size = (max(length, width), width, height)
+        return LocatedObject(item.id, item.label, place, size, yaw, math.sqrt(total))
+
+
+def _blend(old: Floats, new: Floats) -> Floats:
+    return old + SMOOTHING * (new - old)
+
+
+def _is_plausible(kind: Kind, fit: Fit) -> bool:
+    """Something in the air looks like a larger one that stands behind it."""
+    best = fit.misfit.argmin()
+    scale = abs(fit.states[best, 2:] @ kind.size) / sum(kind.size)
+    return bool(fit.misfit[best] < WORST_MISFIT and scale < math.log1p(kind.spread))
 
 
 def _roughly(
-    item: SceneObject, pose: Pose, table_z: float, kind: Kind | None
+    item: SceneObject, pose: Pose, table_z: float, kinds: Sequence[Kind]
 ) -> tuple[LocatedObject, bool]:
     """An upright block that fills the box, and whether the box's foot is on the table's plane."""
+    least = np.max([(0.03, 0.03, 0.03), *(kind.size for kind in kinds)], axis=0).tolist()
     x0, y0, x1, y1 = item.box
     x, y = (x0 + x1) / 2, (y0 + y1) / 2
     left, right, top, foot = pose.rays(np.array([(x0, y), (x1, y), (x, y0), (x, y1)]))
@@ -128,12 +127,12 @@ def _roughly(
     on_table = bool(-foot[2] * FARTHEST_M > drop)
     distance = drop / -foot[2] if on_table else FARTHEST_M
     # Flat things that point away from the wearer would seem thin, and cut ones small.
-    width = max(distance * float(np.linalg.norm(left - right)), kind.size[0] if kind else 0.03)
+    width = max(distance * float(np.linalg.norm(left - right)), least[0])
     level = max(float(np.linalg.norm(foot[:2])), 1e-3)
     away = distance * level + width / 2
     centre = pose.head[:2] + away * foot[:2] / level
     height = drop + away * top[2] / max(float(np.linalg.norm(top[:2])), 1e-3)
-    height = float(np.clip(height, kind.size[2] if kind else 0.03, FARTHEST_M))
+    height = float(np.clip(height, least[2], FARTHEST_M))
     place = (float(centre[0]), float(centre[1]), table_z + height / 2)
     yaw = math.atan2(foot[1], foot[0])
     return LocatedObject(

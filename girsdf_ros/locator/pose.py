@@ -1,6 +1,7 @@
 """The scene camera in the arm's base frame: its lens, its pose, and how sure that is."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 import cv2
@@ -11,33 +12,45 @@ from girsdf_ros.common.camera import Camera
 from girsdf_ros.common.geometry import warp_points
 from girsdf_ros.common.records import Floats
 
-WIDEST_SLOPE = 2.5
-"""Of a ray to the optical axis. No lens model was fitted further out, where some fold back."""
-DRIFT_M_PER_S, DRIFT_PER_TURN = 0.012, 0.04
-"""Head motion is a turn as the pictures show it: it misses the head's shift, and some of the turn."""
+WIDEST_SLOPE = 2.0
+"""Of a ray to the optical axis. Further out, in its very corners, a Neon's model folds back."""
+SLOPES = np.linspace(0, 2 * WIDEST_SLOPE, 801)
+DRIFT_M_PER_S, DRIFT_PER_TURN = 0.006, 0.02
+"""Head motion is taken for a turn, which misses the head's shift and some of the turn. Assumed."""
 
 
 def to_rays(camera: Camera, pixels: Floats) -> Floats:
     """In the camera's axes, with z = 1."""
-    matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
-    # The five iterations of undistortPoints leave the corners of these lenses pixels off.
-    until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 50, 1e-3)
-    points = np.array(pixels, float).reshape(-1, 1, 2)
-    ideal = cv2.undistortImagePoints(points, matrix, np.array(camera.distortion), None, until)
-    return (
-        np.pad(ideal.reshape(-1, 2), ((0, 0), (0, 1)), constant_values=1) @ np.linalg.inv(matrix).T
-    )
+    focal, radii = np.array([camera.fx, camera.fy]), _radii(camera)
+    wanted = np.reshape(pixels, (-1, 2))
+    aim, rays = (wanted - (camera.cx, camera.cy)) / focal, np.ones((len(wanted), 3))
+    # A table undoes the radial part, and aiming off undoes the small tangential one.
+    # OpenCV's own iteration is pixels off near the corners of these lenses.
+    for _ in range(3):
+        radius = np.hypot(aim[:, :1], aim[:, 1:]).clip(1e-9)
+        rays[:, :2] = aim * np.interp(radius, radii, SLOPES) / radius
+        aim = aim + (wanted - to_pixels(camera, rays)) / focal
+    return rays
+
+
+@lru_cache(4)
+def _radii(camera: Camera) -> Floats:
+    return np.maximum.accumulate(SLOPES * _gain(camera, SLOPES.clip(max=WIDEST_SLOPE) ** 2))
+
+
+def _gain(camera: Camera, r2: Floats) -> Floats:
+    k1, k2, _, _, k3, k4, k5, k6 = camera.distortion
+    return (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
 
 
 def to_pixels(camera: Camera, rays: Floats) -> Floats:
-    """As cv2.projectPoints, which takes ten times as long over a Jacobian that is not wanted."""
+    """As cv2.projectPoints, but without the Jacobian that it always works out."""
     depth = np.maximum(rays[..., 2], 1e-3)
     x, y = rays[..., 0] / depth, rays[..., 1] / depth
     if any(camera.distortion):
-        k1, k2, p1, p2, k3, k4, k5, k6 = camera.distortion
+        p1, p2 = camera.distortion[2:4]
         r2 = np.minimum(x * x + y * y, WIDEST_SLOPE**2)
-        gain = (1 + r2 * (k1 + r2 * (k2 + r2 * k3))) / (1 + r2 * (k4 + r2 * (k5 + r2 * k6)))
-        gain += 2 * (p1 * y + p2 * x).clip(-0.1, 0.1)
+        gain = _gain(camera, r2) + 2 * (p1 * y + p2 * x).clip(-0.1, 0.1)
         x, y = x * gain + p2 * r2, y * gain + p1 * r2
     return np.stack([camera.fx * x + camera.cx, camera.fy * y + camera.cy], axis=-1)
 
@@ -67,7 +80,7 @@ class Pose:
         size = np.array([self.camera.width, self.camera.height])
         grid = size * np.array([(x, y) for x in (0.25, 0.5, 0.75) for y in (0.25, 0.5, 0.75)])
         turn = Rotation.align_vectors(self.rays(grid), self.rays(warp_points(grid, homography)))[0]
-        drift = np.repeat([DRIFT_PER_TURN * turn.magnitude() / 2, DRIFT_M_PER_S * seconds / 2], 3)
+        drift = np.repeat([DRIFT_PER_TURN * turn.magnitude(), DRIFT_M_PER_S * seconds], 3)
         covariance = self.covariance + np.diag(drift**2)
         return replace(self, rotation=turn.as_matrix() @ self.rotation, covariance=covariance)
 

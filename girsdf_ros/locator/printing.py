@@ -1,6 +1,7 @@
 """The cards as a PDF, a page each, at true scale."""
 
 import math
+from collections.abc import Iterator
 from pathlib import Path
 
 from matplotlib.backends.backend_pdf import PdfPages
@@ -25,7 +26,14 @@ MARKER_USES = {
 
 def write_pdf(path: Path, layout: Layout) -> int:
     """Returns the number of pages."""
-    pages = [
+    with PdfPages(path, metadata={"Title": "girsdf tags", "CreationDate": None}) as pdf:
+        for page in pages(layout):
+            pdf.savefig(page)
+        return pdf.get_pagecount()
+
+
+def pages(layout: Layout) -> Iterator[Figure]:
+    contents = [
         (
             tag_card(tag_id),
             TAG_CARD * layout.tag_size,
@@ -45,10 +53,7 @@ def write_pdf(path: Path, layout: Layout) -> int:
         )
         for marker, use in MARKER_USES.items()
     ]
-    with PdfPages(path, metadata={"Title": "girsdf tags", "CreationDate": None}) as pdf:
-        for page in pages:
-            pdf.savefig(_page(*page))
-    return len(pages)
+    return (_page(*content) for content in contents)
 
 
 def _turning(yaw: float) -> str:

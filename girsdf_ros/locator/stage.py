@@ -79,8 +79,8 @@ class Locator:
         self._watched = max(((o.view, (o.id, o.label)) for o in objects), default=(0, None))[1]
         boxes = np.array([item.box for item in objects])
         for item in objects:
-            kind = self._layout.kinds.get(plain(item.label))
-            new = Estimate(kind, self._layout.table_z)
+            kinds = self._layout.kinds.get(plain(item.label), ())
+            new = Estimate(kinds, self._layout.table_z)
             estimate = self._estimates.setdefault((item.id, item.label), new)
             estimate.seen_at = now
             due = now - estimate.measured_at >= MEASURE_PERIOD_S and measured < MOST_MEASURED

@@ -11,14 +11,15 @@ from scipy.linalg import block_diag
 from girsdf_ros.common.camera import Camera
 from girsdf_ros.common.records import Floats, FrameInfo, Pixels
 from girsdf_ros.locator.cards import FAMILY
+from girsdf_ros.locator.corners import exact_corners
 from girsdf_ros.locator.layout import Layout
 from girsdf_ros.locator.pose import Pose, to_rays
 
 CORNER_PX = 0.7
-PLACED_M, TURNED, STRETCHED = 0.0025, np.radians(1.0), 0.01
+PLACED_M, TURNED, STRETCHED = 0.0025, np.radians(1.0), 0.004
 """Standard deviations of a card that was printed in an office and placed with a ruler."""
 WORST_MISFIT = 36.0
-"""Chi-squared of one tag's eight coordinates. A card 2 cm from its place passes it."""
+"""Chi-squared of one tag's eight coordinates. A card 3 cm from its place exceeds it."""
 AMBIGUOUS_PX = 1.5
 NUDGE = 1e-6
 
@@ -36,7 +37,7 @@ class TagSighting:
     tags: tuple[Tag, ...] = ()
     pose: Pose | None = None
     placed: frozenset[int] = frozenset()
-    """The layout's tags among `tags`."""
+    """The tags that gave the pose, or the problem."""
     problem: str = ""
     """Why no pose may be used, not even an earlier one. Merely seeing no tag is no problem."""
 
@@ -48,16 +49,19 @@ def sight_tags(
     if image is None:
         return TagSighting(info, problem="this source has no video, so no tags can be seen")
     tags = find_tags(image)
-    placed = [tag for tag in tags if tag.id in layout.tags]
-    seen = TagSighting(info, image, tags, placed=frozenset(tag.id for tag in placed))
+    seen = TagSighting(info, image, tags)
     if not camera.known:
         remedy = "give the source a scene_camera.json or a calibrated camera_info"
         return replace(seen, problem=f"the scene camera's lens is unknown; {remedy}")
+    listed = [tag for tag in tags if tag.id in layout.tags]
+    if twice := [i for i, count in Counter(tag.id for tag in listed).items() if count > 1]:
+        problem = f"tag {twice[0]} is on the table twice; take one of them away"
+        return replace(seen, placed=frozenset(twice), problem=problem)
+    exact = {tag.id: exact_corners(image, tag.corners, camera) for tag in listed}
+    placed = [Tag(tag_id, corners) for tag_id, corners in exact.items() if corners is not None]
     if not placed:
         return seen
-    ((commonest, count),) = Counter(tag.id for tag in placed).most_common(1)
-    if count > 1:
-        return replace(seen, problem=f"tag {commonest} is in view twice; take one of them away")
+    seen = replace(seen, placed=frozenset(tag.id for tag in placed))
     pose, misfits = _solve(camera, placed, layout)
     if pose is None or not misfits.max() <= WORST_MISFIT:
         return replace(seen, problem=_disagreement(sorted(seen.placed)))
@@ -66,10 +70,11 @@ def sight_tags(
 
 def find_tags(image: Pixels) -> tuple[Tag, ...]:
     options = cv2.aruco.DetectorParameters()
-    options.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
     # One threshold in place of three, and no specks: a table's grain is full of contours.
-    options.adaptiveThreshWinSizeMin = options.adaptiveThreshWinSizeMax = 23
+    options.adaptiveThreshWinSizeMin = options.adaptiveThreshWinSizeMax = 41
     options.minMarkerPerimeterRate = 0.06
+    # Or a tag is merged with its card's edge, and lost when that touches the picture's.
+    options.minMarkerDistanceRate, options.minDistanceToBorder = 0.035, 1
     corners, ids, _ = cv2.aruco.ArucoDetector(FAMILY, options).detectMarkers(image)
     found = zip(() if ids is None else ids.ravel().tolist(), corners, strict=True)
     return tuple(Tag(tag_id, np.array(quad, float).reshape(4, 2)) for tag_id, quad in found)
