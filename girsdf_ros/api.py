@@ -75,7 +75,7 @@ def run_frames(
     scene_camera: str | Path | None = None,
     **options: Unpack[Options],
 ) -> Iterator[Result]:
-    """A result for each of `frames`, which are read as the results are.
+    """A result for each of `frames`, which may be an iterator that never holds them all.
 
     Frames are uint8, (height, width, 3), with `channels` "rgb" or "bgr". `times` has each one's
     capture time in seconds. `gaze` has a row of time, x and y for each sample, on the same clock

@@ -14,9 +14,9 @@ def one_line(error: BaseException) -> str:
     return " ".join(str(error).split()) or type(error).__name__
 
 
-def did_you_mean(given: str, names: Iterable[str], cutoff: float = 0.6) -> str:
+def did_you_mean(given: str, names: Iterable[str]) -> str:
     """A sentence with a space before it, or nothing if no name is near."""
-    nearest = difflib.get_close_matches(given[:100].casefold(), list(names), 1, cutoff)
+    nearest = difflib.get_close_matches(given[:100].casefold(), list(names), n=1)
     return f" Did you mean {nearest[0]}?" if nearest else ""
 
 

@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 from onnx import helper
 from rosbags.rosbag2 import StoragePlugin
 
+from girsdf_ros.arm_server.description import read_arm
 from girsdf_ros.bags.images import BadFrameError, to_bgr
 from girsdf_ros.common.camera import NEON, read_neon_calibration, read_scene_camera
 from girsdf_ros.common.configuration import PARAMETERS, load_settings
@@ -57,6 +58,7 @@ COCO = {
         {"image_id": 1, "category_id": 1, "bbox": [9, 9, 40, 40], "attributes": {"rotation": 5}}
     ],
 }
+ARM_MODEL = share_folder() / "resource" / "arms" / "sim.xml"
 CARD = {"format": 1, **asdict(Card("lstm", ("cup",), 256, 1.9, 0.6))}
 
 
@@ -76,8 +78,9 @@ def text_like(*examples):
         (read_profile, PROFILE),
         (read_protocol, shipped("protocol.yaml")),
         (load_layout, shipped("table.yaml")),
+        (read_arm, shipped("arms/sim.yaml") | {"model": str(ARM_MODEL)}),
     ],
-    ids=["configuration", "profile", "protocol", "layout"],
+    ids=["configuration", "profile", "protocol", "layout", "arm"],
 )
 @given(data=st.data())
 def test_a_yaml_file_is_read_or_refused(folder, read, fields, data):

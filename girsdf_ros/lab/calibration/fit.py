@@ -22,6 +22,8 @@ ERROR_MARGIN, LEAST_ERROR_DEG = 1.3, 1.0
 """Glasses slip, and a minute at one distance shows less error than a day will."""
 STEADY_MARGIN, LEAST_STEADY_DEG = 2.0, 0.5
 LONGEST_DWELL_S = 3.0
+EMD_EVERY = 5
+"""Of the frames. Neighbours share nearly all of their gaze, and the EMD is the largest cost."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Fit:
 
 
 def fit_profile(looks: Sequence[Look], settings: GazeYoloSettings) -> Fit:
+    """Leaves `looks` corrected by the offset."""
     if len(looks) < LEAST_LOOKS:
         raise UserError(
             f"Only {len(looks)} grasp or view trials have gaze and their object's box, and "
@@ -54,7 +57,8 @@ def fit_profile(looks: Sequence[Look], settings: GazeYoloSettings) -> Fit:
     # In two dimensions, a Gaussian's median distance is this many times its deviation.
     deviation = _median_length(np.vstack([m - o for m, o in zip(misses, held_out, strict=True)]))
     deviation /= math.sqrt(2 * math.log(2))
-    looks = [look.shifted(offset) for look in looks]
+    for look in looks:
+        look.shift(offset)
     settings = replace(
         settings,
         gaze_error_deg=float(np.clip(ERROR_MARGIN * deviation, LEAST_ERROR_DEG, LARGEST_ERROR_DEG)),
@@ -107,7 +111,7 @@ def _emd_thresholds(looks: Sequence[Look], settings: GazeYoloSettings) -> str:
     """GazeEMD's Eq. 5, for each label that was both looked at and not."""
     evidence = defaultdict(list)
     for look in looks:
-        for aligned, objects, target in look.settled():
+        for aligned, objects, target in look.settled()[::EMD_EVERY]:
             if len(xy := last_look(aligned, settings.look_s).xy):
                 boxes = np.array([item.box for item in objects])
                 for row, distance in enumerate(distances(boxes, xy) / aligned.info.pixels(1)):

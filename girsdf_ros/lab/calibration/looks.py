@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from girsdf_ros.common.records import Action, AlignedGaze, Floats, Gaze
+from girsdf_ros.common.records import Action, AlignedGaze, Floats, Gaze, SceneObject
 from girsdf_ros.common.settings import Settings
 from girsdf_ros.eye_tracker.recordings import Recording
 from girsdf_ros.eye_tracker.recordings.labels import LabelledScene
@@ -52,12 +52,10 @@ class Look:
             ]
         )
 
-    def shifted(self, offset_deg: Floats) -> "Look":
-        def shift(aligned: AlignedGaze) -> AlignedGaze:
+    def shift(self, offset_deg: Floats) -> None:
+        for number, (aligned, objects) in enumerate(self.frames):
             xy = aligned.gaze.xy + offset_deg * aligned.info.pixels(1)
-            return replace(aligned, gaze=Gaze(aligned.gaze.time, xy))
-
-        return Look(self.case, [(shift(aligned), objects) for aligned, objects in self.frames])
+            self.frames[number] = replace(aligned, gaze=Gaze(aligned.gaze.time, xy)), objects
 
 
 def chosen_cases(cases: Sequence[Case]) -> list[Case]:
@@ -74,11 +72,13 @@ def read_looks(settings: Settings, job: tuple[Recording, Sequence[Case]]) -> lis
     settings = replace(settings, eye_tracker=uncorrected)
     labelled = None if recording.object_table else LabelledScene(Labels(recording).objects())
     trials = [look.case.trial for look in looks]
+    objects: tuple[SceneObject, ...] = ()
+    sightings: list[Sighting] = []
     for scene, aligned in aligned_scenes(recording, settings, trials):
         time = scene.info.time
         if during := [look for look in looks if look.case.trial.covers(time)]:
-            objects = labelled.at(time) if labelled else scene.objects
-            sightings = [Sighting(item.id, item.label, item.box) for item in objects]
+            if (present := labelled.at(time) if labelled else scene.objects) != objects:
+                objects, sightings = present, [Sighting(o.id, o.label, o.box) for o in present]
             for look in during:
                 look.frames.append((aligned, sightings))
     return [look for look in looks if len(look.settled()) >= LEAST_FRAMES]
