@@ -58,12 +58,12 @@ class Stream:
     def __init__(self, motion: Motion, now: float) -> None:
         self.motion = motion
         self._sent_at = now - RESEND_S
-        self._clock = np.zeros_like(_FINE_TIMES)
+        self._times, self._clock = np.array([now]), np.zeros(1)
         self._rates = np.ones_like(_FINE_TIMES)
 
     def clock(self, now: float) -> float:
-        """How far into the motion the controllers have been told to be."""
-        return float(np.interp(now - self._sent_at, _FINE_TIMES, self._clock))
+        """How far into the motion the controllers have been told to be, now or in the past."""
+        return float(np.interp(now, self._times, self._clock))
 
     def rate(self, now: float) -> float:
         return float(np.interp(now - self._sent_at, _FINE_TIMES, self._rates))
@@ -76,7 +76,10 @@ class Stream:
         rates = np.minimum(self.rate(now) * BRAKE_S + _FINE_TIMES, HORIZON_S - _FINE_TIMES)
         self._rates = (rates / BRAKE_S).clip(0, 1)
         steps = (self._rates[1:] + self._rates[:-1]) / 2 * np.diff(_FINE_TIMES)
-        self._sent_at, self._clock = now, clock + np.append(0, np.cumsum(steps))
-        times = np.interp(POINT_TIMES, _FINE_TIMES, self._clock)
+        past = self._times < now
+        self._times = np.append(self._times[past], now + _FINE_TIMES)
+        self._clock = np.concatenate([self._clock[past], [clock], clock + np.cumsum(steps)])
+        self._sent_at = now
+        times = np.interp(now + POINT_TIMES, self._times, self._clock)
         point_rates = np.interp(POINT_TIMES, _FINE_TIMES, self._rates)
         return self.motion.at(times), self.motion.velocities(times) * point_rates[:, None]

@@ -7,13 +7,13 @@ Publishes   the arm's and the gripper's trajectories (JointTrajectory), only dur
 
 import math
 import time
+from functools import partial
 from typing import Any
 
 from girsdf import msg
 from girsdf.action import Grasp
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.duration import Duration
-from rclpy.task import Future
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
@@ -27,6 +27,14 @@ from girsdf_ros.ros.base_node import GraphNode
 from girsdf_ros.ros.grasp_messages import goal_from
 
 FEEDBACK_S = 0.2
+
+
+class _Server(ActionServer):
+    """A goal executes with no callback waiting on it, which some executors would poll flat out."""
+
+    def notify_execute(self, goal_handle: Any, execute_callback: Any) -> None:
+        if execute_callback:
+            super().notify_execute(goal_handle, execute_callback)
 
 
 class ArmServerNode(GraphNode):
@@ -47,17 +55,16 @@ class ArmServerNode(GraphNode):
             for key in ("trajectory", "gripper")
         }
         self._stage = GraspServer(arm, settings, self._send)
-        self._results: dict[bytes, Future] = {}
         self._active: Any = None
         self._told = ("", -math.inf)
         self.listen(msg.Heartbeat, topics.HEARTBEAT, self._hear_heartbeat, depth=10)
         self.listen(JointState, arm.topics["joint_states"], self._hear_joints, depth=5)
         self._timer = self.every(TICK_S, self._tick)
-        self._server = ActionServer(
+        self._server = _Server(
             self,
             Grasp,
             topics.GRASP,
-            self._report,
+            lambda _: Grasp.Result(),
             goal_callback=self._screen,
             handle_accepted_callback=self._start,
             cancel_callback=self._cancel,
@@ -81,11 +88,13 @@ class ArmServerNode(GraphNode):
         return GoalResponse.ACCEPT if goal.graph_id == self._graph_id else GoalResponse.REJECT
 
     def _start(self, handle: Any) -> None:
-        result = self._results[bytes(handle.goal_id.uuid)] = Future(executor=self.executor)
+        def done(result: Result) -> None:
+            self._server.notify_execute(handle, partial(self._report, result))
+
         handle.execute()
         if refusal := self._malformed(handle.request) or self._miswired():
-            result.set_result(Result(Outcome.REJECTED, refusal))
-        elif self._stage.start(goal_from(handle.request), time.monotonic(), result.set_result):
+            done(Result(Outcome.REJECTED, refusal))
+        elif self._stage.start(goal_from(handle.request), time.monotonic(), done):
             self._active = handle
             self._timer.reset()
 
@@ -114,10 +123,7 @@ class ArmServerNode(GraphNode):
             self._stage.stop(Outcome.CANCELLED, "The goal was cancelled.", time.monotonic())
         return CancelResponse.ACCEPT
 
-    async def _report(self, handle: Any) -> Grasp.Result:
-        key = bytes(handle.goal_id.uuid)
-        result = await self._results[key]
-        del self._results[key]
+    def _report(self, result: Result, handle: Any) -> Grasp.Result:
         if result.outcome is Outcome.SUCCEEDED:
             handle.succeed()
         elif handle.is_cancel_requested:

@@ -17,7 +17,7 @@ from girsdf_ros.common.grasping import GraspGoal, LocatedObject
 from girsdf_ros.common.records import Floats
 
 HOVER_M = 0.015
-LIFT_M = 0.06
+LIFT_M = 0.04
 HEIGHT_STEP_M = 0.08
 SAME_PLACE_M = 0.004
 SAME_OBJECT_M = 0.04
@@ -142,11 +142,12 @@ class Planner:
         ]
 
     def _travel(
-        self, state: Floats, goal: Pose, width: float, around: Surroundings, least: float = -np.inf
+        self, state: Floats, goal: Pose, width: float, around: Surroundings, rise_to: float = np.inf
     ) -> list[Motion]:
-        """Up, and across to above the goal, at the lowest height that clears everything."""
+        """Straight up to `rise_to` or the goal's height, then across. If that is blocked, both
+        moves go higher, and end above the goal."""
         start = self._pose(state)
-        lowest = max(goal.position[2], least)
+        lowest = min(goal.position[2], rise_to)
         hanging = 0.0 if around.load is None else around.load[:, 2].max()
         over_all = max((p.top for p in around.obstacles), default=lowest) + hanging + HOVER_M
         over_all = min(over_all, self._arm.workspace[2][1])
@@ -157,8 +158,8 @@ class Planner:
                 if height > start.position[2] + SAME_PLACE_M:
                     up = self._paths.straight(state, start.at_height(height), state[-1], around)
                     motions, across_from = [up], up.states[-1]
-                across = self._paths.straight(across_from, goal.at_height(height), width, around)
-                return [*motions, across]
+                end = goal.at_height(max(height, goal.position[2]))
+                return [*motions, self._paths.straight(across_from, end, width, around)]
             except RejectedError as error:
                 failure = failure or error
                 if not isinstance(error, BlockedError):
