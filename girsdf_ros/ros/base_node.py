@@ -1,6 +1,5 @@
 """What every node has: checked parameters, and diagnostics that cost the node no code."""
 
-import functools
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
@@ -18,14 +17,6 @@ from girsdf_ros.ros.diagnostics import PERIOD_S, Diagnostics, Flow
 
 PATIENCE_S = 5.0
 """For other nodes to start and be discovered, before the log says that one is missing."""
-
-
-def with_info(callback: Callable[[Any, dict[str, Any]], None]) -> Any:
-    """A subscription's callback that also gets the message's info, from either executor.
-
-    rclpy asks the signature whether to pass it, and its EventsExecutor passes both as one tuple.
-    """
-    return functools.wraps(callback)(lambda *taken: callback(*(taken if taken[1:] else taken[0])))
 
 
 class BaseNode(Node):
@@ -73,9 +64,8 @@ class BaseNode(Node):
         qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
         # The diagnostics look for a mismatch, so the executor need not wait for events too.
         events = SubscriptionEventCallbacks(use_default_callbacks=False)
-        subscription = self.create_subscription(
-            kind, topic, with_info(receive), qos, event_callbacks=events
-        )
+        take: Any = receive  # rclpy's types know only the form without `about`.
+        subscription = self.create_subscription(kind, topic, take, qos, event_callbacks=events)
         self._flows[subscription] = flow
         self.diagnostics.inputs[flow] = True
         return subscription

@@ -12,7 +12,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from girsdf_ros.bags import types
 from girsdf_ros.common import topics
-from girsdf_ros.ros.base_node import PATIENCE_S, BaseNode, with_info
+from girsdf_ros.ros.base_node import PATIENCE_S, BaseNode
 from girsdf_ros.ros.diagnostics import Flow, qos_mismatch
 
 CLASSES = {
@@ -97,8 +97,9 @@ class Input(Flow):
             self._node.say(f"{qos_mismatch(name, policy)} Adapting to it.", False)
 
         events = SubscriptionEventCallbacks(incompatible_qos=mismatch, use_default_callbacks=False)
+        callback: Any = receive  # rclpy's types know only the form without `about`.
         self._subscription = self._node.create_subscription(
-            CLASSES[kind], name, with_info(receive), qos, event_callbacks=events, raw=self._raw
+            CLASSES[kind], name, callback, qos, event_callbacks=events, raw=self._raw
         )
 
     def drain(self) -> None:

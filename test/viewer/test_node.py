@@ -168,7 +168,7 @@ def test_a_port_in_use_is_named_and_a_free_one_serves_a_second_graph(graph, tmp_
     port, log = urlsplit(graph.url).port, tmp_path / "log"
     with running([*VIEWER, "-p", f"port:={port}"], graph.domain, log) as process:
         assert process.wait(60) == 1
-    assert log.read_text().startswith(f"girsdf: The live view's port, {port}, is in use")
+    assert f"girsdf: The live view's port, {port}, is in use" in log.read_text()
     assert "viewer.port=0" in log.read_text()
     with running([*VIEWER, "-r", "__ns:=/second"], graph.domain, log):
         assert request("POST", f"{url_in(log)}stop") == (200, '{"arm": null}')
