@@ -21,6 +21,9 @@ from girsdf_ros.lab.conversion import write_bag
 from girsdf_ros.lab.dataset.labels import Labels
 from test.bags.rig import entries_of
 from test.graph import girsdf, read_rows
+from test.recordings.reading import all_gaze
+
+FRAMES, SAMPLES = open_recording("demo").frame_count, len(all_gaze("demo"))
 
 
 def convert(source, bag):
@@ -46,9 +49,9 @@ def test_the_mcap_projects_reader_decodes_every_message_from_the_bags_own_defini
                 stamp = message.header.stamp
                 assert stamp.sec * 10**9 + stamp.nanosec == record.log_time
     assert counts == {
-        "/scene/image_raw/compressed": 345,
-        "/scene/camera_info": 345,
-        "/gaze": 2300,
+        "/scene/image_raw/compressed": FRAMES,
+        "/scene/camera_info": FRAMES,
+        "/gaze": SAMPLES,
         "/recorded/start_time": 1,
     }
 
@@ -61,9 +64,9 @@ def test_the_metadata_has_what_jazzys_rosbag2_reads_and_the_type_hash_that_rosid
     assert about.keys() >= {"compression_format", "compression_mode", "custom_data", "ros_distro"}
     assert about["relative_file_paths"] == [file["path"] for file in about["files"]]
     for span in (about, *about["files"]):
-        assert span["duration"]["nanoseconds"] == pytest.approx(11.5e9, abs=1e8)
+        assert span["duration"]["nanoseconds"] == pytest.approx(FRAMES / 30 * 1e9, abs=1e8)
         assert span["starting_time"]["nanoseconds_since_epoch"] > 0
-        assert span["message_count"] == 2991
+        assert span["message_count"] == 2 * FRAMES + SAMPLES + 1
     topics = {t["topic_metadata"]["name"]: t for t in about["topics_with_message_count"]}
     generated = json.loads(Path(sys.prefix, "share/girsdf/msg/Gaze.json").read_text())
     hashes = {each["type_name"]: each["hash_string"] for each in generated["type_hashes"]}
