@@ -75,18 +75,19 @@ class Locator:
         return replace(view, head=tuple(pose.head.tolist()), objects=located)
 
     def _measure(self, objects: Sequence[SceneObject], pose: Pose, now: float) -> None:
-        measured = 0
         self._watched = max(((o.view, (o.id, o.label)) for o in objects), default=(0, None))[1]
         boxes = np.array([item.box for item in objects])
-        for item in objects:
-            kinds = self._layout.kinds.get(plain(item.label), ())
-            new = Estimate(kinds, self._layout.table_z)
-            estimate = self._estimates.setdefault((item.id, item.label), new)
+        pairs = [(item, self._estimate_of(item)) for item in objects]
+        for rank, (item, estimate) in enumerate(sorted(pairs, key=lambda p: p[1].measured_at)):
             estimate.seen_at = now
-            due = now - estimate.measured_at >= MEASURE_PERIOD_S and measured < MOST_MEASURED
-            if due or estimate is new:
+            due = now - estimate.measured_at >= MEASURE_PERIOD_S and rank < MOST_MEASURED
+            if due or estimate.located is None:
                 estimate.measure(item, _hidden_px(np.array(item.box), boxes), pose)
-                estimate.measured_at, measured = now, measured + 1
+                estimate.measured_at = now
+
+    def _estimate_of(self, item: SceneObject) -> Estimate:
+        new = Estimate(self._layout.kinds.get(plain(item.label), ()), self._layout.table_z)
+        return self._estimates.setdefault((item.id, item.label), new)
 
     def _forget(self, pose: Pose, now: float) -> None:
         present = [e.located for e in self._estimates.values() if e.seen_at == now and e.located]

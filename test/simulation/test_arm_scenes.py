@@ -12,6 +12,7 @@ from girsdf_ros.lab.simulation.arm_scenes import LOOK_S, arm_scene
 from girsdf_ros.lab.simulation.camera import EYE
 from girsdf_ros.lab.simulation.demo_table import lay_table
 from girsdf_ros.lab.simulation.locating import table_views
+from girsdf_ros.sim_arm.stage import located
 
 SEED = 1018
 
@@ -34,7 +35,7 @@ def test_a_grasp_scene_commits_locates_the_object_and_confirms():
     frames = list(scene.run(load_settings()))
     intention, target = first_commit(frames)
     assert scene.true_id(intention) == scene.intended_id
-    assert math.dist(target.centre, to_base(scene.table[scene.intended_id].centre)) < 0.02
+    assert math.dist(target.centre, located(scene.table[scene.intended_id]).centre) < 0.02
     looks = [view for _, view in frames if view.marker]
     assert {view.marker for view in looks} == {Marker.CONFIRM}
     assert looks[0].time > LOOK_S
@@ -51,7 +52,7 @@ def test_the_demo_matches_the_default_layout_and_confirms_its_one_commit():
     intention, cup = first_commit(frames)
     assert (cup.label, intention.time) == ("cup", pytest.approx(7.4, abs=0.2))
     assert len({i.commit_id for i, _ in frames if i.committed}) == 1
-    assert math.dist(cup.centre, to_base(lay_table()[0].centre)) < 0.01
+    assert math.dist(cup.centre, located(lay_table()[0]).centre) < 0.01
     assert all(math.dist(view.head, to_base(EYE)) < 0.02 for _, view in frames[1:])
     looks = [view for _, view in frames if view.marker]
     assert {view.marker for view in looks} == {Marker.CONFIRM}
