@@ -55,8 +55,9 @@ class ObjectFinder:
         waited = now - self._keyframe_time + SLACK_S
         delay = min(OFFLINE_DELAY_S, self._period_s)
         if self._job and (self._job.done() if self._realtime else waited >= delay):
-            tracker.merge(self._job.result())
-            self._job = None
+            found, self._job = self._job.result(), None
+            tracker.merge(found)
+            self._lookout.note_result(found.boxes[found.scores < self._settings.min_score])
         if corrects := not tracker.calm or now - self._followed_at + SLACK_S >= CALM_S:
             tracks, self._followed_at = tracker.follow(image), now
         else:

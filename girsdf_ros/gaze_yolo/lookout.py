@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from girsdf_ros.common.geometry import warp_boxes, warp_points
 from girsdf_ros.common.records import CLOSE_UP_PERIOD_S, Floats, Pixels
+from girsdf_ros.gaze_yolo.scorers.baseline import contain
 from girsdf_ros.gaze_yolo.scorers.dwell import HELD_REACH
 from girsdf_ros.gaze_yolo.scorers.shares import REACH, distances_outside
 from girsdf_ros.gaze_yolo.tracker import Track, View
@@ -22,6 +23,8 @@ from girsdf_ros.gaze_yolo.tracker import Track, View
 # The age at which a view is taken again:
 KNOWN_CHANGE_S = 0.45
 """Something has changed at the gaze, which is still on a known object."""
+RETRY_S = 0.45
+"""The detector was unsure of what gaze is on."""
 DOUBT_S = 1.0
 """An object elsewhere is in doubt."""
 CHANGE_S = 2.0
@@ -71,6 +74,8 @@ class _Shot:
 
     def __init__(self, time: float, image: Pixels, region: Floats | None) -> None:
         self.time, self.region, self.to_present = time, region, np.eye(3)
+        self.unsure = np.empty((0, 4))
+        """The boxes that the detector gave a low score."""
         thumbnail, self._step = _thumbnail(image)
         # Head motion is only known to a pixel or so, and near things shift against far ones.
         around, margin = np.ones((3, 3), np.uint8), np.full_like(thumbnail, TOLERANCE)
@@ -84,6 +89,9 @@ class _Shot:
         shown = aligned[..., 3] == 255
         changed = shown & (cv2.inRange(aligned, self._low, self._high) == 0)
         return _Changes(changed, shown, from_thumbnail / scale)
+
+    def is_unsure_of(self, gaze: Floats) -> bool:
+        return bool(contain(warp_boxes(self.unsure, self.to_present), gaze).any())
 
     def is_centred_like(self, region: Floats) -> bool:
         assert self.region is not None
@@ -108,6 +116,9 @@ class Lookout:
 
     def note_run(self, time: float, image: Pixels, region: Floats | None) -> None:
         self._shots[View.WHOLE if region is None else View.CLOSE_UP] = _Shot(time, image, region)
+
+    def note_result(self, unsure: Floats) -> None:
+        max(self._shots.values(), key=lambda shot: shot.time).unsure = unsure
 
     def choose(
         self,
@@ -137,6 +148,11 @@ class Lookout:
         on = distances_outside(gaze[None], boxes)[0] <= HELD_REACH * error_px
         gazed = [track for track, is_on in zip(tracks, on.tolist(), strict=True) if is_on]
         doubt = any(track.in_doubt or time - track.seen_at >= GAZED_S for track in gazed)
+        # The detector's scores waver from frame to frame, so a weak box is worth another try.
+        shots = self._shots.values()
+        retry = all(time - s.time >= RETRY_S for s in shots) and any(
+            s.is_unsure_of(gaze) for s in shots
+        )
         around = np.concatenate([gaze - REACH * error_px, gaze + REACH * error_px])
 
         def misleads(shot: _Shot, known_after_s: float) -> bool:
@@ -144,10 +160,10 @@ class Lookout:
             return doubt or (may_ask and since(shot).inside(around))
 
         if time - self._offered_at > 2 * CLOSE_UP_PERIOD_S:
-            return View.WHOLE if scene_is_due or misleads(whole, KNOWN_CHANGE_S) else None
+            return View.WHOLE if scene_is_due or retry or misleads(whole, KNOWN_CHANGE_S) else None
         if close and whole.time < close.time:
             has_just_tried = time - close.time < FOLLOW_UP_S
-            if scene_is_due or (has_just_tried and misleads(whole, DOUBT_S)):
+            if scene_is_due or retry or (has_just_tried and misleads(whole, DOUBT_S)):
                 return View.WHOLE
         if offered is None:
             return View.WHOLE if scene_is_due else None
@@ -158,6 +174,7 @@ class Lookout:
             return View.WHOLE
         if (
             close is None
+            or retry
             or time - close.time >= GAZED_S
             or not close.is_centred_like(offered)
             or misleads(close, KNOWN_CHANGE_S)

@@ -197,7 +197,9 @@ class Tracker:
             if keyframe.is_best_view_of(track):
                 track.box, track.keyframe_box = box + track.box - track.pending_box, box
                 track.refined_at = keyframe.time if keyframe.view is View.CLOSE_UP else -np.inf
-                track.score = float(detections.scores[row])
+                # One weak result must not hand the object's gaze to its neighbour.
+                score = float(detections.scores[row])
+                track.score = score if sure else (score + track.score) / 2
                 _vote(track.votes, detections.labels[row])
                 track.disputed = track.label != detections.labels[row]
             track.seen_at, track.misses, track.missed_at = keyframe.time, 0, np.inf

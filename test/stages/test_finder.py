@@ -24,6 +24,7 @@ COLOURS = {"apple": (0, 0, 230), "orange": (0, 117, 0)}
 
 class Squares:
     labels, provider, calls = tuple(COLOURS), CPU, 0
+    unsure_calls = 0
 
     def __call__(self, image, min_score):
         self.calls += 1
@@ -34,7 +35,8 @@ class Squares:
             if width:
                 boxes.append((x, y, x + width, y + height))
                 labels.append(label)
-        return Detections(np.array(boxes, float).reshape(-1, 4), np.full(len(boxes), 0.9), labels)
+        scores = np.full(len(boxes), 0.9 if self.calls > self.unsure_calls else 0.4)
+        return Detections(np.array(boxes, float).reshape(-1, 4), scores, labels)
 
 
 class Stare(Recording):
@@ -91,6 +93,11 @@ def test_a_still_scene_is_seldom_detected_and_its_commit_never_lapses(detector, 
 def test_a_new_object_under_the_gaze_is_the_target_within_0_7_s(at, half, zoom):
     steps = stare(lambda time: table("apple" if time >= at else None, half), at + 0.7, zoom)
     assert steps[-1].intention.label == "apple"
+
+
+def test_what_the_detector_is_unsure_of_under_the_gaze_gets_more_tries(detector):
+    detector.unsure_calls = 3
+    assert stare(lambda _: table("apple"), 1.8)[-1].intention.label == "apple"
 
 
 def test_an_object_that_appears_away_from_the_gaze_is_found():

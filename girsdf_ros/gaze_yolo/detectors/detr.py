@@ -56,14 +56,10 @@ def network_input(image: Pixels) -> dict[str, NDArray[Any]]:
     return {"image": image, "position": _position_code(rows, columns).astype(np.float32)}
 
 
-def model_path(int8: bool = True) -> Path:
-    precision = "int8" if int8 else "fp32"
-    return cache_folder() / f"detr-r50-{REVISION[:8]}-v{GRAPH_VERSION}-{precision}.onnx"
-
-
 def cached_model(int8: bool = True) -> Path:
     """The ONNX file, made from the hub's weights on first use. CUDA has no int8 convolution."""
-    path = model_path(int8)
+    precision = "int8" if int8 else "fp32"
+    path = cache_folder() / f"detr-r50-{REVISION[:8]}-v{GRAPH_VERSION}-{precision}.onnx"
     if not path.is_file():
         # Slow to import, and needed only this once.
         from girsdf_ros.gaze_yolo.detectors.detr_graph import build_detr
