@@ -1,9 +1,10 @@
 """Two machines: this process's network namespace and a second one, with a cable between them.
 
-Only for a process that `unshare` has given a network of its own. Each machine is on a veth pair,
+Only for a process that `unshare` has given a network and mounts of its own. Each machine is on a veth pair,
 and a thread carries frames from one pair to the other, late or not at all if it is told to.
 """
 
+import os
 import select
 import socket
 import subprocess
@@ -11,6 +12,7 @@ import sys
 import threading
 import time
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
 
 ETH_P_ALL, IPV4, UDP = 3, b"\x08\x00", 17
@@ -43,6 +45,8 @@ class Laptop:
 
     def __init__(self, folder, ahead_s):
         assert [name for _, name in socket.if_nameindex()] == ["lo"], "not in a new namespace"
+        with suppress(PermissionError):  # In a user namespace, which cannot mount outside itself.
+            assert not Path("/proc/self/ns/mnt").samefile(f"/proc/{os.getppid()}/ns/mnt"), "no -m"
         self._clock_file = folder / "clock"
         self.set_clock(ahead_s)
         # It holds the namespaces until this process ends, and its input with it.
@@ -62,7 +66,8 @@ class Laptop:
             *enter,
             *("unshare", "--time", "--monotonic", "5000"),
             "env",
-            f"LD_PRELOAD={libfaketime()}",
+            # Only where needed: under it, an eye_tracker beside a locator stalls for seconds.
+            f"LD_PRELOAD={libfaketime() if ahead_s else ''}",
             f"FAKETIME_TIMESTAMP_FILE={self._clock_file}",
             "FAKETIME_CACHE_DURATION=1",
             "FAKETIME_DONT_FAKE_MONOTONIC=1",
