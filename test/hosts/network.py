@@ -1,7 +1,7 @@
 """Two machines: this process's network namespace and a second one, with a cable between them.
 
-Only for a process that `unshare` has given a network and mounts of its own. Each machine is on a veth pair,
-and a thread carries frames from one pair to the other, late or not at all if it is told to.
+Only for a process that `unshare` has given a network and mounts of its own. Each machine is on a
+veth pair, and a thread carries frames between the pairs, late or not at all if it is told to.
 """
 
 import os
