@@ -41,6 +41,7 @@ class ObjectFinder:
         self._on_gpu = self.detector.provider == CUDA
         self._period_s = 0.0 if self._on_gpu else settings.detect_period_s
         self._job: Future[Detections] | None = None
+        self._followed_at: float
         self._forget()
 
     def step(
