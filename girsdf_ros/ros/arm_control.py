@@ -15,13 +15,16 @@ from std_srvs.srv import Trigger
 
 from girsdf_ros.common import topics
 from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.grasping import HEARTBEAT_PERIOD_S, GraspGoal, Outcome
+from girsdf_ros.common.grasping import HEARTBEAT_PERIOD_S, GraspGoal, Outcome, TableView
 from girsdf_ros.common.interruption import RESTARTED
+from girsdf_ros.common.records import Intention
 from girsdf_ros.manipulator.stage import Manipulator, State
 from girsdf_ros.ros import grasp_messages, messages
 from girsdf_ros.ros.base_node import GraphNode
 from girsdf_ros.ros.grasp_call import GraspCall
+from girsdf_ros.ros.source_clock import SourceClock
 
+OLDEST_S = 1.0
 BEATS_BEFORE_GOAL = 3
 """The heartbeat says go only during a grasp, so a goal that was held up on the way moves nothing.
 The server must have heard that by the time that the goal comes."""
@@ -42,6 +45,7 @@ class ArmControl:
         self._call: GraspCall | None = None
         self._beats = 0
 
+        self._source_clock = SourceClock(node)
         self._client = ActionClient(node, Grasp, topics.GRASP)
         self._heartbeats = node.create_publisher(msg.Heartbeat, topics.HEARTBEAT, 1)
         self._poses = node.create_publisher(PoseStamped, topics.TARGET_POSE, 1)
@@ -59,13 +63,17 @@ class ArmControl:
         node.every(HEARTBEAT_PERIOD_S, self._tick)
 
     def _take_intention(self, message: msg.Intention) -> None:
-        self._stage.take(time.monotonic(), messages.intention_from(message))
-        self._follow_stage()
+        self._take(messages.intention_from(message))
 
     def _take_table(self, message: msg.TableView) -> None:
         if message.graph_id == self._graph_id:
             self._header = message.header
-            self._stage.take(time.monotonic(), grasp_messages.table_from(message))
+            self._take(grasp_messages.table_from(message))
+
+    def _take(self, half: Intention | TableView) -> None:
+        """What comes late is not heard, so a link that is steadily late stops the arm as well."""
+        if not self._source_clock.awaited() and self._source_clock.now() - half.time <= OLDEST_S:
+            self._stage.take(time.monotonic(), half)
             self._follow_stage()
 
     def _take_stop(self, _: Empty) -> None:

@@ -1,6 +1,7 @@
 """From a recording to an arm, through the commands that users call."""
 
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,10 +11,14 @@ from geometry_msgs.msg import PoseStamped
 from girsdf import msg
 from trajectory_msgs.msg import JointTrajectory
 
-from girsdf_ros.common.records import Action
+from girsdf_ros.common.grasping import TableView
+from girsdf_ros.common.records import Action, Intention
 from girsdf_ros.lab.bench.clips import write_looks
 from girsdf_ros.lab.bench.stops import HASTY
+from girsdf_ros.ros.grasp_messages import table_message
+from girsdf_ros.ros.messages import intention_message
 from test.graph import GIRSDF, collect, girsdf, new_domain, ros_node, running, wait_until
+from test.safety.wearer import APPLE, CUP
 from tools.arm_trials import run_trial
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "grasp_server.py"
@@ -156,3 +161,31 @@ def test_a_simulated_scene_goes_from_pixels_to_a_lift_and_only_a_grasp_trial_mov
     assert (wanted.lifted, wanted.lifted_another) == (True, False)
     assert wanted.error_m < 0.015
     assert not viewed.moved
+
+
+def test_intentions_that_come_steadily_late_are_not_acted_on(tmp_path):
+    domain = new_domain()
+    command = [*GIRSDF, "bringup", "--source", "topics", "--arm", "sim"]
+    command += ["--nodes", "manipulator", "--graph-id", "ours"]
+    with ros_node(domain) as node, running(command, domain, tmp_path / "log"):
+        states = collect(node, msg.ArmState, "arm/state")
+        intentions = node.create_publisher(msg.Intention, "intention", 10)
+        tables = node.create_publisher(msg.TableView, "table", 10)
+        wait_until(lambda: states and tables.get_subscription_count())
+
+        def commit(item, late_s):
+            for frame in range(60):
+                stamp = time.time() - late_s
+                meant = Intention(
+                    stamp, item.id, item.label, action=Action.GRASP, commit_id=item.id
+                )
+                intentions.publish(intention_message(meant if frame > 40 else Intention(stamp)))
+                view = TableView(stamp, objects=(CUP, APPLE), gaze_fresh=True)
+                tables.publish(table_message(view, "base_link", "ours"))
+                time.sleep(1 / 30)
+
+        commit(CUP, late_s=2)
+        commit(APPLE, late_s=0)
+        wait_until(lambda: states[-1].reason)
+    reasons = {state.reason for state in states}
+    assert reasons == {"", "Not grasping the apple: nothing serves the action /grasp."}
