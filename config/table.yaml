@@ -17,7 +17,7 @@ tags:
 # A typical length, width and height for each label. Your own `objects` are added to these.
 # Something more than `spread` larger or smaller (0.35 if left out) is not taken to be on the table.
 objects:
-  apple: {shape: ball, size: [0.085, 0.085, 0.08]}
+  apple: {shape: ball, size: [0.09, 0.09, 0.085]}
   banana: {shape: crescent, size: [0.19, 0.07, 0.035]}
   book: {shape: block, size: [0.22, 0.15, 0.025]}
   bottle: {shape: bottle, size: [0.07, 0.07, 0.25]}
@@ -34,5 +34,7 @@ objects:
   phone: {shape: block, size: [0.15, 0.075, 0.01]}
   remote: {shape: block, size: [0.18, 0.05, 0.02]}
   scissors: {shape: block, size: [0.19, 0.08, 0.015]}
-  sports ball: {shape: ball, size: [0.07, 0.07, 0.07]}
+  sports ball:
+    - {shape: ball, size: [0.065, 0.065, 0.065]}
+    - {shape: ball, size: [0.095, 0.095, 0.095]}
   wine glass: {shape: cylinder, size: [0.08, 0.08, 0.18]}

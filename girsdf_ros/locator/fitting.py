@@ -102,9 +102,8 @@ def outline_support(kind: Kind, fit: Fit, pose: Pose, table_z: float, image: Pix
     across = along[..., ::-1] * (1, -1)
     offsets = np.arange(-OUTLINE_REACH_PX - 1.5, OUTLINE_REACH_PX + 2)[:, None]
     # Summed along the outline, an edge that only crosses it cancels out.
-    profiles = sum(
-        sample(image, (points + shift * along)[:, :, None] + offsets * across[:, :, None])
-        for shift in (-4, -2, 0, 2, 4)
-    ) / np.float64(5)
+    probes = points[:, :, None] + offsets * across[:, :, None]
+    shifted = [sample(image, probes + shift * along[:, :, None]) for shift in (-4, -2, 0, 2, 4)]
+    profiles = np.mean(shifted, axis=0)
     contrast = np.abs(profiles[..., 3:] - profiles[..., :-3]).max(axis=-1)
     return (contrast / (contrast + CLEAR_EDGE)).mean(axis=1)

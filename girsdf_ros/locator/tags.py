@@ -77,7 +77,7 @@ def find_tags(image: Pixels) -> tuple[Tag, ...]:
     options.minMarkerDistanceRate, options.minDistanceToBorder = 0.035, 1
     corners, ids, _ = cv2.aruco.ArucoDetector(FAMILY, options).detectMarkers(image)
     found = zip(() if ids is None else ids.ravel().tolist(), corners, strict=True)
-    return tuple(Tag(tag_id, np.array(quad, float).reshape(4, 2)) for tag_id, quad in found)
+    return tuple(Tag(int(tag_id), np.array(quad, float).reshape(4, 2)) for tag_id, quad in found)
 
 
 def _disagreement(ids: Sequence[int]) -> str:

@@ -30,5 +30,5 @@ def locate(steps: Iterable[Step], layout: Layout) -> Iterator[tuple[Intention, T
         # Too late for their own frame, as in the node.
         if info.time - searched_at >= TAG_VIEW_PERIOD_S:
             searched_at = info.time
-            grey = picture and np.asarray(picture.to_ndarray(format="gray"), np.uint8)
+            grey = np.asarray(picture.to_ndarray(format="gray"), np.uint8) if picture else None
             locator.add_tags(sight_tags(info, step.frame.camera, grey, layout))
