@@ -33,12 +33,15 @@ class Goals:
             raise NoGoalError("it was not located on the table")
         if label in self._in_hand and not _at_place_of(target, self._stayed):
             raise NoGoalError(f"it may be the {label} that the arm has handled")
-        if not target.uncertainty <= self._max_uncertainty_m:
+        self._check_certain(target)
+        return target
+
+    def _check_certain(self, item: LocatedObject) -> None:
+        if not item.uncertainty <= self._max_uncertainty_m:
             raise NoGoalError(
-                f"its position is uncertain by {100 * target.uncertainty:.1f} cm, "
+                f"its position is uncertain by {100 * item.uncertainty:.1f} cm, "
                 "past manipulator.max_uncertainty_m"
             )
-        return target
 
     def goal(self, target: LocatedObject, view: TableView) -> GraspGoal:
         """With the table as it is now, which may be seconds after the commit."""
@@ -46,6 +49,7 @@ class Goals:
             raise NoGoalError(view.problem)
         if (itself := _at_place_of(target, view.objects)) is None:
             raise NoGoalError("it has been moved")
+        self._check_certain(itself)
         return GraspGoal(target, tuple(o for o in view.objects if o is not itself), view.head)
 
     def ended(self, goal: GraspGoal, outcome: Outcome) -> None:

@@ -6,6 +6,8 @@ from girsdf_ros.common.grasping import Marker, Outcome
 from girsdf_ros.common.records import Action, Intention
 from test.safety.wearer import APPLE, CUP, HEAD, KNIFE, Wearer
 
+GONE = replace(CUP, uncertainty=0.04)
+
 
 def real(**settings):
     wearer = Wearer("external", **settings)
@@ -61,6 +63,7 @@ def test_a_replay_moves_a_real_arm_only_where_that_is_meant(allowed, state):
         (lambda w: w.look(0.7, gaze_fresh=False), "no gaze"),
         (lambda w: w.wait(0.4), "no intention"),
         (lambda w: setattr(w, "view", replace(w.view, objects=(APPLE,))), "moved"),
+        (lambda w: setattr(w, "view", replace(w.view, objects=(GONE,))), "uncertain"),
         (lambda w: setattr(w, "view", replace(w.view, problem="no tag is in view")), "no tag"),
     ],
 )

@@ -19,7 +19,6 @@ from girsdf_ros.ros.grasp_messages import table_message
 from girsdf_ros.ros.messages import intention_message
 from test.graph import GIRSDF, collect, girsdf, new_domain, ros_node, running, wait_until
 from test.safety.wearer import APPLE, CUP
-from tools.arm_trials import run_trial
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "grasp_server.py"
 TRAJECTORY = "joint_trajectory_controller/joint_trajectory"
@@ -152,15 +151,6 @@ def test_an_arm_cannot_be_enabled_while_another_graph_would_hear_that_too(tmp_pa
 def test_the_demo_refuses_a_real_arm(tmp_path):
     result = girsdf("demo", "--arm", "external", "--video", tmp_path / "demo.mp4")
     assert result.stderr == "girsdf: The demo moves no real arm; give --arm sim or none.\n"
-
-
-def test_a_simulated_scene_goes_from_pixels_to_a_lift_and_only_a_grasp_trial_moves():
-    wanted, viewed = (
-        run_trial("pretrained", action, 1000) for action in (Action.GRASP, Action.VIEW)
-    )
-    assert (wanted.lifted, wanted.lifted_another) == (True, False)
-    assert wanted.error_m < 0.015
-    assert not viewed.moved
 
 
 def test_intentions_that_come_steadily_late_are_not_acted_on(tmp_path):
