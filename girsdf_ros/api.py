@@ -16,7 +16,7 @@ from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.eye_tracker.recordings.arrays import ArrayRecording
 from girsdf_ros.eye_tracker.stage import Scaler
 from girsdf_ros.graph import OPTIONS, overrides_from
-from girsdf_ros.model_card import fit_to_models
+from girsdf_ros.model_settings import fit_to_models
 from girsdf_ros.pipeline import Step, run_recording
 from girsdf_ros.viewer import overlay
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from girsdf_ros.common import topics
 from girsdf_ros.common.configuration import load_settings, owners
 from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.paths import expanded
 from girsdf_ros.common.profile import read_profile
 from girsdf_ros.common.settings import Settings
 
@@ -61,7 +62,7 @@ def overrides_from(
     options: Mapping[str, object], assignments: list[str], profile: str | Path | None = None
 ) -> dict[str, object]:
     """A wearer's profile, then assignments such as `fusion.commit_s=3`, then the given options."""
-    overrides = read_profile(Path(profile).expanduser()) if profile else {}
+    overrides = read_profile(expanded(profile)) if profile else {}
     for assignment in assignments:
         name, equals, value = assignment.replace(":=", "=", 1).partition("=")
         if not equals:
@@ -133,20 +134,21 @@ def _fit_to_models(settings: Settings, here: list[str]) -> Settings:
     """Without a model's file, its settings are unknown here; gaze_yolo refuses a wrong input."""
     # Imported here, as below, since they load NumPy and every command's --help reads this module.
     from girsdf_ros.fusion.fusers import FUSERS
-    from girsdf_ros.model_card import BUNDLED, fit_to_models
+    from girsdf_ros.model_card import BUNDLED
+    from girsdf_ros.model_settings import fit_to_models
 
     if "fusion" not in here:
         settings = replace(settings, fusion=replace(settings.fusion, fusion="none"))
     model = settings.gaze_yolo.model
     needed = "gaze_yolo" in here or settings.fusion.fusion not in FUSERS
-    at_hand = model == BUNDLED or Path(model).expanduser().is_file()
+    at_hand = model == BUNDLED or expanded(model).is_file()
     return fit_to_models(settings) if needed or at_hand else settings
 
 
 def _check_files(settings: Settings, here: list[str]) -> None:
     arm = settings.manipulator.arm
     if arm not in NAMED_ARMS and "arm_server" in here:
-        if not (path := Path(arm).expanduser()).is_file():
+        if not (path := expanded(arm)).is_file():
             raise UserError(
                 f"--arm {arm} names no file; give {', '.join(NAMED_ARMS)} or an arm's YAML."
             )

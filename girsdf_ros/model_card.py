@@ -1,17 +1,15 @@
-"""What a trained model's file says about itself, and the settings that follow from it."""
+"""What a trained model's file says about itself."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.paths import share_folder
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.fusion.fusers import FUSERS
-from girsdf_ros.gaze_yolo.scorers import SCORERS
+from girsdf_ros.common.errors import UserError, did_you_mean
+from girsdf_ros.common.paths import expanded, share_folder
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -49,59 +47,26 @@ class Card:
 
 def open_gaze_yolo(model: str, device: str) -> tuple["InferenceSession", Card]:
     bundled = share_folder() / "resource" / "models" / f"{BUNDLED}.onnx"
-    path = bundled if model == BUNDLED else Path(model).expanduser()
-    return _open("--model", path, device, (GAZE_YOLO,), (*SCORERS, BUNDLED))
+    path = bundled if model == BUNDLED else expanded(model)
+    return _open("--model", path, device, (GAZE_YOLO,))
 
 
 def open_recurrent(fusion: str) -> tuple["InferenceSession", Card]:
-    return _open("--fusion", Path(fusion).expanduser(), "cpu", RECURRENT, tuple(FUSERS))
+    return _open("--fusion", expanded(fusion), "cpu", RECURRENT)
 
 
-def fit_to_models(settings: Settings) -> Settings:
-    """Gives a trained model the input that it was trained on, and refuses what does not fit it."""
-    model, fusion = settings.gaze_yolo.model, settings.fusion.fusion
-    card = None if model in SCORERS else open_gaze_yolo(model, "cpu")[1]
-    if fusion not in FUSERS:
-        _check_pair(fusion, open_recurrent(fusion)[1], model, card)
-    if card is None:
-        return settings
-    defaults = load_settings()
-    for name, needed in card.parameters().items():
-        node, parameter = name.split(".")
-        section = getattr(settings, node)
-        given = getattr(section, parameter)
-        if given not in (needed, getattr(getattr(defaults, node), parameter)):
-            raise UserError(
-                f"{model} was trained with {name} {needed:g}, not {given:g}; leave that unset."
-            )
-        settings = replace(settings, **{node: replace(section, **{parameter: needed})})
-    # Close-ups are for the pretrained detector; here they would be made for nothing.
-    return replace(settings, eye_tracker=replace(settings.eye_tracker, zoom=1.0))
-
-
-def _check_pair(fusion: str, learnt_from: Card, model: str, card: Card | None) -> None:
-    if card is None:
-        fault = "it reads the scores of a trained Gaze-YOLO"
-    elif set(card.classes) != set(learnt_from.classes):
-        odd = sorted(set(card.classes) ^ set(learnt_from.classes))
-        fault = f"only one of them knows {', '.join(odd)}"
-    elif card.parameters() != learnt_from.parameters():
-        fault = "it learnt from a detector with another input size or gaze map"
-    else:
-        return
-    raise UserError(
-        f"{fusion} does not fit the model {model}: {fault}. "
-        "Give the --model that it was trained with, or use --fusion hmm."
-    )
+def check_name(option: str, given: str, names: Sequence[str]) -> None:
+    if given not in names and not expanded(given).is_file():
+        choices = " or ".join(filter(None, [", ".join(names), "a trained model's path"]))
+        raise UserError(
+            f"{option} {given} names no file; give {choices}." + did_you_mean(given, names)
+        )
 
 
 def _open(
-    option: str, path: Path, device: str, networks: tuple[str, ...], names: tuple[str, ...]
+    option: str, path: Path, device: str, networks: tuple[str, ...]
 ) -> tuple["InferenceSession", Card]:
-    if not path.is_file():
-        raise UserError(
-            f"{option} {path} names no file; give {', '.join(names)} or a trained model's path."
-        )
+    check_name(option, str(path), ())
     session, card = _load(path.absolute(), device, path.stat().st_mtime_ns)
     if card.network not in networks:
         other = "--model" if card.network == GAZE_YOLO else "--fusion"

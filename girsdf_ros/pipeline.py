@@ -17,7 +17,7 @@ from girsdf_ros.fusion.stage import Fusion
 from girsdf_ros.gaze_alignment.stage import GazeAlignment
 from girsdf_ros.gaze_map.stage import GazeMapper
 from girsdf_ros.gaze_yolo.stage import GazeYolo, open_model
-from girsdf_ros.model_card import fit_to_models
+from girsdf_ros.model_settings import fit_to_models
 
 Stage = TypeVar("Stage")
 NODES = ("eye_tracker", "gaze_alignment", "gaze_map", "gaze_yolo")

@@ -1,6 +1,5 @@
 """The graph, one process a node, as `girsdf bringup` runs it."""
 
-from pathlib import Path
 from typing import Any
 
 from launch import Action, LaunchContext, LaunchDescription
@@ -11,6 +10,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from girsdf_ros.common.configuration import spec_of
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.interruption import END_WITH_PARENT
+from girsdf_ros.common.paths import expanded
 from girsdf_ros.graph import NODES_HELP, OPTIONS, node_parameters, overrides_from
 from girsdf_ros.ros.restarts import Life
 
@@ -37,7 +37,7 @@ def nodes(context: LaunchContext) -> list[Node]:
     given = {name: value for name, value in context.launch_configurations.items() if value != ""}
     parameters = node_parameters(
         overrides_from({name: given.get(name) for name in OPTIONS}, [], given.get("profile")),
-        config=Path(given["config"]).expanduser() if "config" in given else None,
+        config=expanded(given["config"]) if "config" in given else None,
         use_sim_time=given.get("use_sim_time", "").lower() in ("true", "1"),
         nodes=given.get("nodes", ""),
     )

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from girsdf_ros.common.configuration import read_yaml
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.grasping import Point
-from girsdf_ros.common.paths import share_folder
+from girsdf_ros.common.paths import expanded, share_folder
 
 if TYPE_CHECKING:
     from girsdf_ros.arm_server.kinematics import Chain
@@ -89,7 +89,7 @@ class Arm:
 def read_arm(name_or_path: str | Path) -> Arm:
     """`sim`, or a file. Its model is loaded too, so that an arm that is returned can be served."""
     simulated = name_or_path == SIM
-    path = share_folder() / "config/arms/sim.yaml" if simulated else Path(name_or_path).expanduser()
+    path = share_folder() / "config/arms/sim.yaml" if simulated else expanded(name_or_path)
     content = read_yaml(path, "arm description")
     try:
         arm = _arm(content, path.parent, simulated)
@@ -169,7 +169,7 @@ def _arm(content: Any, folder: Path, simulated: bool) -> Arm:
         raise top.refuse("joints", "each joint's name, with its speed and radius beneath it")
     arm = Arm(
         simulated=simulated,
-        model=folder / Path(top.text("model")).expanduser(),
+        model=folder / expanded(top.text("model")),
         base_frame=top.text("base_frame"),
         tool_frame=top.text("tool_frame"),
         joints=tuple(_joint(*item) for item in content["joints"].items()),

@@ -1,16 +1,12 @@
-"""Frames from image messages, and JPEG for them."""
+"""Pixels from image messages, and JPEG for them."""
 
 from typing import Any
 
 import cv2
 import numpy as np
-from av import VideoFrame
 from rosbags.image.image import ENCODINGMAP, convert_color
 
-from girsdf_ros.bags.fields import camera_from, objects_from
-from girsdf_ros.common.camera import LARGEST_SIDE_PX, SMALLEST_SIDE_PX
 from girsdf_ros.common.records import Pixels
-from girsdf_ros.eye_tracker.source import Frame
 
 JPEG_FORMAT = "bgr8; jpeg compressed bgr8"
 JPEG_QUALITY = 90
@@ -25,21 +21,6 @@ class BadFrameError(Exception):
 def to_jpeg(image: Pixels) -> Pixels:
     data = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))[1]
     return np.asarray(data, np.uint8).ravel()
-
-
-def frame_from(message: Any, time: float, camera_info: Any | None) -> Frame:
-    """Of an Image, a CompressedImage or, where there is no video, a ScoredObjects."""
-    if hasattr(message, "objects"):
-        size = (message.info.width, message.info.height)
-        picture, objects = None, objects_from(message.objects)
-    else:
-        picture, objects = VideoFrame.from_numpy_buffer(to_bgr(message), "bgr24"), ()
-        size = (picture.width, picture.height)
-    if min(size) < SMALLEST_SIDE_PX:
-        raise BadFrameError(f"it is only {size[0]}x{size[1]} pixels")
-    if max(size) > LARGEST_SIDE_PX:
-        raise BadFrameError(f"it is {size[0]}x{size[1]} pixels, and {LARGEST_SIDE_PX} is the most")
-    return Frame(time, camera_from(camera_info, *size), picture, objects)
 
 
 def to_bgr(message: Any) -> Pixels:

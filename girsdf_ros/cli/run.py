@@ -37,7 +37,7 @@ def run(
 ) -> None:
     """Work out the intention in every frame of a recording, offline."""
     from girsdf_ros.common.parallel import map_in_processes
-    from girsdf_ros.model_card import fit_to_models
+    from girsdf_ros.model_settings import fit_to_models
 
     settings = load_settings(options.overrides(context), config)
     fit_to_models(settings)
@@ -73,12 +73,12 @@ def run(
 
 
 def _open_each(sources: list[str]) -> "tuple[list[Recording], dict[Path, UserError]]":
-    from girsdf_ros.eye_tracker.recordings import _find, _open
+    from girsdf_ros.eye_tracker.recordings import find_formats, open_as
 
     recordings, faults = [], {}
-    for reader, path in [found for source in sources for found in _find(source)]:
+    for reader, path in [found for source in sources for found in find_formats(source)]:
         try:
-            recordings.append(_open(reader, path))
+            recordings.append(open_as(reader, path))
         except UserError as fault:
             faults[path] = fault
     return recordings, faults

@@ -118,7 +118,7 @@ def _with(settings: Settings, fusion: str) -> Settings:
 
 def _check_detector(settings: Settings, network: str, out: Path) -> None:
     from girsdf_ros.gaze_yolo.scorers import SCORERS
-    from girsdf_ros.model_card import fit_to_models
+    from girsdf_ros.model_settings import fit_to_models
 
     model = settings.gaze_yolo.model
     if model in SCORERS:

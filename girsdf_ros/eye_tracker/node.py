@@ -6,6 +6,7 @@ Publishes  paired_scene (Scene): each frame at the working size, with the gaze u
            scene/objects stands in for the images of a recording without video.
            tag_view (TagView), likewise only while it has a subscriber, with any source.
 Subscribes to those same topics with source `topics`.
+Answers    time/question on time/answer, so that other machines can tell the age of a frame.
 Ends       when a recording does, unless `loop` is set.
 """
 
@@ -25,6 +26,7 @@ from girsdf_ros.ros import messages
 from girsdf_ros.ros.base_node import GraphNode
 from girsdf_ros.ros.discovery import undiscovered_s
 from girsdf_ros.ros.raw_outputs import RawOutputs
+from girsdf_ros.ros.source_clock import tell_time
 from girsdf_ros.ros.tag_views import TagViews
 
 SETTLE_S = 0.3
@@ -36,6 +38,7 @@ class EyeTrackerNode(GraphNode):
 
     def __init__(self) -> None:
         super().__init__("eye_tracker")
+        tell_time(self)
         source = self._open_source()
         self._pairing, self._lock = Pairing(self.settings.eye_tracker), threading.Lock()
         self._scenes = self.create_publisher(msg.Scene, topics.SCENE, 1)
@@ -106,11 +109,7 @@ class EyeTrackerNode(GraphNode):
             self._pairing.restart()
 
     def status(self, message: str, ok: bool) -> None:
-        # Two lines, because rclpy ties each logging call to one severity.
-        if ok:
-            self.get_logger().info(message)
-        else:
-            self.get_logger().warning(message)
+        self.say(message, ok)
 
 
 NODE = EyeTrackerNode

@@ -17,6 +17,8 @@ from girsdf_ros.eye_tracker.source import Sink
 LONGEST_CATCH_UP_S = 0.25
 """After a longer stall, playing resumes from where it was rather than racing to catch up."""
 PAUSE_BETWEEN_PASSES_S = 1 / 30
+CLOCK_STEP_S = 0.5
+"""The ROS clock has been set if it moves this far against the steady one."""
 
 
 class Bookmark:
@@ -77,5 +79,9 @@ class Replay:
                 shift = sink.now() - frame.time if self._restamp else 0.0
             if stop.wait(origin + frame.time - time.monotonic()):
                 return
+            step_s = sink.now() - shift - (time.monotonic() - origin)
+            if self._restamp and abs(step_s) > CLOCK_STEP_S:
+                shift += step_s
+                sink.restart()
             sink.gaze(Gaze(gaze.time + shift, gaze.xy))
             sink.frame(replace(frame, time=frame.time + shift), frame.time, live=False)

@@ -9,6 +9,9 @@ from av import VideoFrame
 from girsdf_ros.common.camera import Camera
 from girsdf_ros.common.records import Gaze, SceneObject
 
+EMULATOR_ID_PREFIX = "girsdf-emulator-"
+"""How every emulator's device id begins, so that none is taken for a person wearing glasses."""
+
 
 @dataclass(frozen=True)
 class Frame:

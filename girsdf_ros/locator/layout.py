@@ -11,7 +11,7 @@ from typing import Any
 from girsdf_ros.common.configuration import read_yaml
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.grasping import Point
-from girsdf_ros.common.paths import share_folder
+from girsdf_ros.common.paths import expanded, share_folder
 from girsdf_ros.common.records import Floats
 from girsdf_ros.gaze_yolo.labels import plain
 from girsdf_ros.locator.cards import MARKER_IDS, square_at
@@ -55,7 +55,7 @@ class Layout:
 def load_layout(path: str | Path = "") -> Layout:
     """The default layout, changed by the user's file if there is one."""
     default = read_yaml(share_folder() / "config" / "table.yaml", "table layout")
-    own = read_yaml(Path(path).expanduser(), "table layout") if path else default
+    own = read_yaml(expanded(path), "table layout") if path else default
     try:
         given = default | _mapping(own, "the file", KEYS)
         size = _number(given["tag_size"], "tag_size", *TAG_SIZE_M)

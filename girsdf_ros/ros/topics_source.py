@@ -6,9 +6,10 @@ import time
 from typing import Any
 
 from girsdf_ros.bags.fields import gaze_point, stamp_ns
-from girsdf_ros.bags.images import BadFrameError, frame_from
+from girsdf_ros.bags.images import BadFrameError
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.records import FRESH_GAZE_S
+from girsdf_ros.eye_tracker.message_frames import frame_from
 from girsdf_ros.eye_tracker.recordings.gaze_series import FARTHEST_PX, LARGEST_FRACTION
 from girsdf_ros.eye_tracker.source import Sink
 from girsdf_ros.eye_tracker.synchroniser import LONGEST_LEAD_S, Due, Synchroniser

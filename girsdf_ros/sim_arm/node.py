@@ -8,7 +8,6 @@ Publishes   sim/joint_states (JointState), 40 times a second
 
 import time
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from girsdf import msg
@@ -18,6 +17,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from girsdf_ros.arm_server.motion import Trajectory
 from girsdf_ros.common.grasping import TableView
+from girsdf_ros.common.paths import expanded
 from girsdf_ros.common.records import Floats
 from girsdf_ros.lab.simulation.arm_base import to_base
 from girsdf_ros.lab.simulation.camera import EYE
@@ -37,7 +37,7 @@ class SimArmNode(GraphNode):
         super().__init__("sim_arm")
         self._simulation = Simulation(lay_table())
         poses = self.settings.sim_arm.poses
-        self._log = PoseLog(Path(poses).expanduser()) if poses else None
+        self._log = PoseLog(expanded(poses)) if poses else None
         arm_topics = self._simulation.arm.topics
         self._states = self.create_publisher(JointState, arm_topics["joint_states"], 10)
         self._objects = self.create_publisher(msg.TableView, OBJECTS, 10)

@@ -9,7 +9,8 @@ from cv_bridge import CvBridge
 from cv_bridge.boost import cv_bridge_boost
 from sensor_msgs.msg import CompressedImage, Image
 
-from girsdf_ros.bags.images import JPEG_FORMAT, BadFrameError, frame_from, to_bgr, to_jpeg
+from girsdf_ros.bags.images import JPEG_FORMAT, BadFrameError, to_bgr, to_jpeg
+from girsdf_ros.eye_tracker.message_frames import frame_from
 from girsdf_ros.ros.messages import image_message
 from test.bags.rig import COLOUR, PICTURE, jpeg, raw
 

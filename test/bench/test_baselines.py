@@ -13,7 +13,7 @@ from girsdf_ros.gaze_map.stage import GazeMapper
 from girsdf_ros.lab.bench.baselines import BASELINES, FullSizePairing
 from girsdf_ros.lab.bench.clips import write_appearances
 from girsdf_ros.lab.bench.nano import SIZE, NanoYolo
-from girsdf_ros.model_card import fit_to_models
+from girsdf_ros.model_settings import fit_to_models
 
 each_baseline = pytest.mark.parametrize("baseline", BASELINES.values(), ids=list(BASELINES))
 

@@ -106,7 +106,7 @@ def test_glasses_that_are_not_worn_give_no_gaze_and_say_so(serve, listen):
 @pytest.mark.parametrize("owns_up", [True, False])
 def test_live_is_true_for_any_phone_but_the_emulator(serve, listen, monkeypatch, owns_up):
     if not owns_up:
-        monkeypatch.setattr(emulator, "ID_PREFIX", "a53f")
+        monkeypatch.setattr(emulator, "EMULATOR_ID_PREFIX", "a53f")
     sink = listen(serve(HeadTurn(0.3), loop=True).address)
     sink.wait_for_data()
     assert sink.live == {not owns_up}

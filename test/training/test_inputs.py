@@ -23,7 +23,8 @@ from girsdf_ros.lab.training.augmentation import Augmenter
 from girsdf_ros.lab.training.batches import as_they_are
 from girsdf_ros.lab.training.examples import Example, prepare
 from girsdf_ros.lab.training.selection import check_labels, class_names, hold_out
-from girsdf_ros.model_card import BUNDLED, fit_to_models, open_gaze_yolo
+from girsdf_ros.model_card import BUNDLED, open_gaze_yolo
+from girsdf_ros.model_settings import fit_to_models
 from girsdf_ros.pipeline import run_recording
 
 SETTINGS = load_settings({"gaze_yolo.model": BUNDLED})

@@ -30,7 +30,8 @@ from girsdf_ros.lab.training.export import export
 from girsdf_ros.lab.training.fitting import Recipe
 from girsdf_ros.lab.training.recurrent import Recurrent, train_recurrent
 from girsdf_ros.lab.training.scoring import ap50, detector_outputs, frames_right
-from girsdf_ros.model_card import BUNDLED, fit_to_models, open_gaze_yolo
+from girsdf_ros.model_card import BUNDLED, open_gaze_yolo
+from girsdf_ros.model_settings import fit_to_models
 from test.graph import GIRSDF, collect, new_domain, ros_node, running, wait_until
 from test.scenes import CUP, info, intentions_of, write_table_recording
 

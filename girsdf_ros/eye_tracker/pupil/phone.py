@@ -9,7 +9,7 @@ from pupil_labs.realtime_api.base import DeviceBase
 from pupil_labs.realtime_api.models import Status
 
 from girsdf_ros.eye_tracker.pupil.address import Address
-from girsdf_ros.lab.emulator import ID_PREFIX
+from girsdf_ros.eye_tracker.source import EMULATOR_ID_PREFIX
 
 ANSWER_TIMEOUT_S = 1.5
 NOT_A_PHONES_ANSWER = (aiohttp.ClientError, DeviceError, ValueError, LookupError, TypeError)
@@ -45,7 +45,7 @@ class Phone:
 
     @property
     def real(self) -> bool:
-        return not self.id.startswith(ID_PREFIX)
+        return not self.id.startswith(EMULATOR_ID_PREFIX)
 
     @property
     def is_neon(self) -> bool:

@@ -15,6 +15,7 @@ from girsdf_ros.common.camera import (
 )
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.notices import Notices
+from girsdf_ros.common.paths import expanded
 from girsdf_ros.common.settings import EyeTrackerSettings
 from girsdf_ros.common.tasks import first_to_end
 from girsdf_ros.eye_tracker.pupil import vitals
@@ -43,7 +44,7 @@ class PupilSource:
         run_quietly(first_to_end(streaming, reporting, outlet.deliver(), _until_set(stop)))
 
     async def _stream(self, sink: Sink, outlet: Outlet, notices: Notices) -> None:
-        given = Path(self._settings.scene_camera).expanduser()
+        given = expanded(self._settings.scene_camera)
         if self._settings.scene_camera:
             read_scene_camera(given)  # Refuses a bad file now, not when the glasses turn up.
         finder = Finder(self._address, notices)

@@ -28,19 +28,19 @@ MOST_LISTED = 10
 
 def open_recording(source: str | Path) -> Recording:
     """The recording at `source`, or the only one below it. The string "demo" is the bundled one."""
-    (reader, path), *others = found = _find(source)
+    (reader, path), *others = found = find_formats(source)
     if others:
         names = _listed([path for _, path in found], source)
         raise UserError(f"{source} holds {len(found)} recordings; choose one: {names}")
-    return _open(reader, path)
+    return open_as(reader, path)
 
 
 def find_recordings(source: str | Path) -> list[Recording]:
     """The recording at `source`, or all those below it, in the order of their paths."""
     recordings, faults = [], {}
-    for reader, path in (found := _find(source)):
+    for reader, path in (found := find_formats(source)):
         try:
-            recordings.append(_open(reader, path))
+            recordings.append(open_as(reader, path))
         except UserError as fault:
             if len(found) == 1:
                 raise
@@ -62,14 +62,14 @@ def _path(source: str | Path) -> Path:
     return share_folder() / "resource" / "demo" if source == "demo" else expanded(source)
 
 
-def _open(reader: type[Recording], path: Path) -> Recording:
+def open_as(reader: type[Recording], path: Path) -> Recording:
     try:
         return reader(path)
     except OSError as error:
         raise _unreadable(path, error) from error
 
 
-def _find(source: str | Path) -> list[tuple[type[Recording], Path]]:
+def find_formats(source: str | Path) -> list[tuple[type[Recording], Path]]:
     path = _path(source)
     try:
         if not source or not path.exists():

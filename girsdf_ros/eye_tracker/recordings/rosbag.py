@@ -16,12 +16,13 @@ import numpy as np
 from girsdf_ros.bags import types
 from girsdf_ros.bags.ahead import map_ahead
 from girsdf_ros.bags.fields import gaze_point, stamp_ns
-from girsdf_ros.bags.images import BadFrameError, frame_from
+from girsdf_ros.bags.images import BadFrameError
 from girsdf_ros.bags.reader import Bag, is_bag, open_bag
 from girsdf_ros.common import topics
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.records import Gaze
 from girsdf_ros.common.tables import Rows
+from girsdf_ros.eye_tracker.message_frames import frame_from
 from girsdf_ros.eye_tracker.recordings.gaze_series import GazeSeries, refuse_apart
 from girsdf_ros.eye_tracker.recordings.recording import Recording
 from girsdf_ros.eye_tracker.recordings.series import Series, timed_points

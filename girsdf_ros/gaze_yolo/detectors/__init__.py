@@ -1,9 +1,9 @@
 """Object detectors, a file each."""
 
 from functools import cache
-from pathlib import Path
 
-from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.errors import UserError, did_you_mean
+from girsdf_ros.common.paths import expanded
 from girsdf_ros.gaze_yolo.detectors.detector import Detector
 from girsdf_ros.gaze_yolo.detectors.detr import Detr
 from girsdf_ros.gaze_yolo.detectors.yolo import Yolo
@@ -15,8 +15,11 @@ NAMED_DETECTORS = {"detr-r50": Detr}
 def open_detector(name_or_path: str, device: str) -> Detector:
     if name_or_path in NAMED_DETECTORS:
         return NAMED_DETECTORS[name_or_path](device)
-    path = Path(name_or_path).expanduser()
+    path = expanded(name_or_path)
     if not path.is_file():
         names = " or ".join(NAMED_DETECTORS)
-        raise UserError(f"There is no detector {path}; give {names}, or a YOLO ONNX file.")
+        raise UserError(
+            f"There is no detector {path}; give {names}, or a YOLO ONNX file."
+            + did_you_mean(name_or_path, NAMED_DETECTORS)
+        )
     return Yolo(path, device)

@@ -11,6 +11,7 @@ import yaml
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.geometry import from_centres
 from girsdf_ros.common.inference import open_session
+from girsdf_ros.common.reading import check_yaml
 from girsdf_ros.common.records import Floats, Pixels
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
 from girsdf_ros.gaze_yolo.labels import COCO
@@ -51,7 +52,9 @@ class Yolo:
             raise ValueError("its input is not one image")
         self._input = inputs[0]
         self._size = [n if isinstance(n, int) else DYNAMIC_SIZE for n in self._input.shape[2:]]
-        names = yaml.safe_load(self._session.get_modelmeta().custom_metadata_map.get("names", ""))
+        listed = self._session.get_modelmeta().custom_metadata_map.get("names", "")
+        check_yaml(listed.encode())
+        names = yaml.safe_load(listed)
         self.labels: Sequence[str] = [str(names[i]) for i in range(len(names))] if names else COCO
 
         height, width = self._size

@@ -17,7 +17,8 @@ from girsdf_ros.lab.bench.processes import emulated
 from girsdf_ros.lab.bench.readings import Clip, Figures, Reading, Setup
 from girsdf_ros.lab.bench.stops import StopTime, measure_stops
 from girsdf_ros.lab.bench.targets import FIRST_INTENTION, HELP
-from girsdf_ros.model_card import BUNDLED, fit_to_models
+from girsdf_ros.model_card import BUNDLED
+from girsdf_ros.model_settings import fit_to_models
 
 GRAPHS = ("ours", "usual")
 

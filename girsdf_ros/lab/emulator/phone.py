@@ -12,7 +12,7 @@ from aiohttp import web
 
 from girsdf_ros.common.errors import UserError, one_line
 from girsdf_ros.common.tasks import first_to_end
-from girsdf_ros.lab.emulator import ID_PREFIX
+from girsdf_ros.eye_tracker.source import EMULATOR_ID_PREFIX
 from girsdf_ros.lab.emulator.announcement import announced
 from girsdf_ros.lab.emulator.control import Control
 from girsdf_ros.lab.emulator.faults import Faults
@@ -72,7 +72,7 @@ class EmulatedPhone:
             control = Control(
                 self.timeline,
                 tape.camera,
-                ID_PREFIX + (self._options.device_id or str(self.port)),
+                EMULATOR_ID_PREFIX + (self._options.device_id or str(self.port)),
                 protocol="rtspt" if self._options.advertise_tcp else "rtsp",
                 rtsp_port=await self._listen(stack, rtsp.serve),
                 echo_port=await self._listen(stack, self._echo_time),

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from girsdf_ros.common.errors import UserError, did_you_mean
-from girsdf_ros.common.paths import expanded
+from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.settings import Settings
 from girsdf_ros.fusion.fusers import FUSERS
 from girsdf_ros.gaze_yolo.scorers import SCORERS
-from girsdf_ros.model_card import BUNDLED, GAZE_YOLO, RECURRENT, fit_to_models
+from girsdf_ros.model_card import BUNDLED, GAZE_YOLO, RECURRENT, check_name
+from girsdf_ros.model_settings import fit_to_models
 
 FITTED_EMD = "gazeemd-roc"
 BASELINES = ("gazeemd", "fixation", "hitscan")
@@ -62,9 +62,9 @@ def make_entries(
 ) -> list[Entry]:
     """Every pair that fits. A fusion network reads only a Gaze-YOLO."""
     for model in models:
-        _check_name("--model", model, (*SCORERS, BUNDLED, FITTED_EMD, GAZE_YOLO))
+        check_name("--model", model, (*SCORERS, BUNDLED, FITTED_EMD, GAZE_YOLO))
     for fusion in fusions:
-        _check_name("--fusion", fusion, (*FUSERS, *RECURRENT))
+        check_name("--fusion", fusion, (*FUSERS, *RECURRENT))
     entries = [
         Entry(model, fusion, look_s)
         for model in models
@@ -82,11 +82,3 @@ def make_entries(
         if model not in {entry.model for entry in entries}:
             raise UserError(f"--model {model} fits no fusion network; add --fusion hmm or none.")
     return list(dict.fromkeys(entries))
-
-
-def _check_name(option: str, given: str, names: Sequence[str]) -> None:
-    if given not in names and not expanded(given).is_file():
-        raise UserError(
-            f"{option} {given} names no file; give {', '.join(names)} or a trained model's path."
-            + did_you_mean(given, names)
-        )

@@ -1,0 +1,50 @@
+"""Writes docs/reference.md from the nodes' docstrings and the parameters' definitions.
+
+python -m tools.reference
+"""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from girsdf_ros.common.configuration import allowed_values, load_settings, spec_of
+from girsdf_ros.graph import OPTIONS
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGE = ROOT / "docs" / "reference.md"
+INTRODUCTION = """\
+# Topics and parameters
+
+<!-- Made by `python -m tools.reference`; edit the nodes' docstrings and settings.py instead. -->
+
+Names are relative, so `--namespace` and `--remap` work. The files in [`msg/`](../msg) and
+[`action/`](../action) describe each field. Every node also reports on
+[`/diagnostics`](view.md). [The graph](graph.md#parameters) says how to set a parameter. One with an
+option has a launch argument too: `--graph-id lab` is `graph_id:=lab`."""
+
+
+def reference() -> str:
+    return "\n".join(_lines()) + "\n"
+
+
+def _lines() -> Iterator[str]:
+    yield INTRODUCTION
+    options = {parameter: name.replace("_", "-") for name, parameter in OPTIONS.items()}
+    for node, values in asdict(load_settings()).items():
+        # Parsed and not imported, so that this needs no ROS.
+        source = (ROOT / "girsdf_ros" / node / "node.py").read_text()
+        summary, _, contract = str(ast.get_docstring(ast.parse(source))).partition("\n\n")
+        summary = summary.removeprefix(f"{node}: ")
+        yield f"\n## `{node}`\n\n{summary[0].upper()}{summary[1:]}\n\n```text\n{contract}\n```\n"
+        yield "| Parameter | Default | Meaning | Values |\n|---|---|---|---|"
+        for parameter, value in values.items():
+            name = f"{node}.{parameter}"
+            option = f", `--{options[name]}`" if name in options else ""
+            default = str(value).lower() if isinstance(value, bool) else value
+            cells = f"`{parameter}`{option}", default, spec_of(name).description
+            yield f"| {' | '.join(map(str, cells))} | {allowed_values(name)} |"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(reference())
