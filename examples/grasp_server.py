@@ -12,7 +12,7 @@ from typing import Any
 import rclpy
 from girsdf.action import Grasp
 from girsdf.msg import Heartbeat
-from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.action.server import ActionServer, CancelResponse, GoalResponse
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data

@@ -8,7 +8,7 @@ from functools import partial
 from geometry_msgs.msg import PoseStamped
 from girsdf import msg
 from girsdf.action import Grasp
-from rclpy.action import ActionClient
+from rclpy.action.client import ActionClient
 from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import Empty, Header
 from std_srvs.srv import Trigger

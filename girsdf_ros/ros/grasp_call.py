@@ -6,7 +6,7 @@ from typing import Any
 
 from action_msgs.msg import GoalStatus
 from girsdf.action import Grasp
-from rclpy.action import ActionClient
+from rclpy.action.client import ActionClient
 
 from girsdf_ros.common.grasping import Outcome
 
