@@ -178,7 +178,7 @@ def _arm(content: Any, folder: Path, simulated: bool) -> Arm:
         tool_speed=limits.number("tool_speed", 0.02, 0.5, "m/s"),
         following_error=limits.number("following_error", 0.002, 0.05),
         clearance=limits.number("clearance", 0.002, 0.1),
-        head_keep_out=limits.number("head_keep_out", 0.15, 1.0),
+        head_keep_out=limits.number("head_keep_out", 0.2, 1.0),
         workspace=tuple(workspace.span(axis, 3.0) for axis in "xyz"),
         table_height=top.number("table_height", -2.0, 2.0),
         present=top.numbers("present", 3, -3.0, 3.0),

@@ -7,6 +7,7 @@ Publishes   the arm's and the gripper's trajectories (JointTrajectory), only dur
 
 import math
 import time
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -22,7 +23,7 @@ from girsdf_ros.arm_server.motion import Trajectory
 from girsdf_ros.arm_server.stage import TICK_S, GraspServer, Result
 from girsdf_ros.common import topics
 from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.grasping import Outcome
+from girsdf_ros.common.grasping import Outcome, command_id
 from girsdf_ros.ros.base_node import GraphNode
 from girsdf_ros.ros.grasp_messages import goal_from
 
@@ -42,7 +43,7 @@ class ArmServerNode(GraphNode):
         super().__init__("arm_server")
         settings = self.settings.arm_server
         self._arm = arm = read_arm(settings.description)
-        self._graph_id = settings.graph_id
+        self._graph_id = command_id(settings.graph_id, arm.simulated)
         if not arm.simulated and not settings.graph_id:
             raise UserError("A real arm needs arm_server.graph_id; give the manipulator's.")
         for topic in map(self.resolve_topic_name, arm.topics.values()):
@@ -54,7 +55,7 @@ class ArmServerNode(GraphNode):
             key: self.create_publisher(JointTrajectory, arm.topics[key], 1)
             for key in ("trajectory", "gripper")
         }
-        self._stage = GraspServer(arm, settings, self._send)
+        self._stage = GraspServer(arm, replace(settings, graph_id=self._graph_id), self._send)
         self._active: Any = None
         self._told = ("", -math.inf)
         self.listen(msg.Heartbeat, topics.HEARTBEAT, self._hear_heartbeat, depth=10)

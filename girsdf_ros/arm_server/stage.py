@@ -3,16 +3,16 @@
 import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from girsdf_ros.arm_server.description import Arm
 from girsdf_ros.arm_server.grips import RejectedError
 from girsdf_ros.arm_server.motion import POINT_TIMES, Stream, Trajectory
-from girsdf_ros.arm_server.planner import Fingers, Plan, Planner, Step, Taken
+from girsdf_ros.arm_server.planner import SAME_OBJECT_M, Fingers, Plan, Planner, Step, Taken
 from girsdf_ros.arm_server.watchdog import HeartbeatWatchdog
-from girsdf_ros.common.grasping import GraspGoal, Outcome
+from girsdf_ros.common.grasping import GraspGoal, LocatedObject, Outcome
 from girsdf_ros.common.records import Floats
 from girsdf_ros.common.settings import ArmServerSettings
 
@@ -25,6 +25,8 @@ LAGS_S = np.linspace(-0.1, 0.4, 51)
 STOP_S = 0.1
 FINGERS_M = 0.004
 """Widths that differ by less count as the same."""
+THINNEST_SHARE = 0.25
+"""Of the target's width. A bottle's neck is more; a person's finger is about that, or less."""
 STILL_M = 0.001
 STILL_S = 0.1
 
@@ -70,6 +72,8 @@ class GraspServer:
         self._still_width, self._still_since = math.inf, math.inf
         self._run: _Run | None = None
         self._held: Taken | None = None
+        self._listed: tuple[LocatedObject, ...] = ()
+        self._last_seen: tuple[LocatedObject, ...] = ()
         self._left_empty_at = math.inf
         """The width at which the last goal left the fingers, if there was nothing in them."""
 
@@ -102,9 +106,20 @@ class GraspServer:
         if refusal := refusal or self._objection(now) or self._unknown_load():
             done(Result(Outcome.REJECTED, refusal))
             return None
+        self._listed = goal.obstacles
+        goal = replace(goal, obstacles=(*goal.obstacles, *self._hidden_from(goal)))
         plan = self._pool.submit(self._planner.plan, goal, self._state.copy(), self._held)
         self._run = _Run(plan, now + PLANNING_S, done)
         return plan
+
+    def _hidden_from(self, goal: GraspGoal) -> list[LocatedObject]:
+        """What stood at the last grasp where nothing is listed now: the arm may be hiding it."""
+        known = [goal.target, *goal.obstacles, *([self._held.item] if self._held else [])]
+        return [
+            old
+            for old in self._last_seen
+            if all(math.dist(old.centre[:2], new.centre[:2]) > SAME_OBJECT_M for new in known)
+        ]
 
     def tick(self, now: float) -> None:
         if not (run := self._run):
@@ -135,7 +150,7 @@ class GraspServer:
             rest = self._state.copy()
             if on_path:
                 # The last state is old by now, and holding that would pull the arm backwards.
-                since = run.stream.clock(now) - run.stream.clock(self._heard_at.min())
+                since = run.stream.clock(now) - run.stream.clock(self._heard_at[:-1].min())
                 braking = run.stream.rate(now) * STOP_S / 2
                 rest[:-1] = run.step.motion.at(run.reached + since + braking)[:-1]
             self._command(run.step, np.array([STOP_S]), rest[None], np.zeros((1, len(rest))), True)
@@ -188,7 +203,7 @@ class GraspServer:
 
     def _follow(self, run: _Run, stream: Stream, now: float) -> None:
         step = run.step
-        clock = stream.clock(self._heard_at.min())
+        clock = stream.clock(self._heard_at[:-1].min())
         expected = step.motion.at(clock - LAGS_S)
         closest = np.abs(expected - self._state)[:, :-1].sum(axis=1).argmin()
         run.reached = float(np.clip(clock - LAGS_S[closest], 0, step.motion.duration))
@@ -220,10 +235,14 @@ class GraspServer:
 
     def _end_step(self, run: _Run, now: float) -> None:
         plan = run.plan.result()
+        thinnest = THINNEST_SHARE * min(plan.taken.item.size[:2])
         if run.step.fingers is Fingers.RELEASING:
             self._held = None
         if run.step.fingers is Fingers.CLOSING and self._state[-1] < FINGERS_M:
             self._finish(run, Outcome.MISSED, "The fingers closed on nothing.")
+        elif run.step.fingers is Fingers.CLOSING and self._state[-1] < thinnest:
+            reason = f"The fingers hold something too thin to be the {plan.taken.item.label}."
+            self._finish(run, Outcome.ABORTED, reason)
         elif run.index + 1 == len(plan.steps):
             self._finish(run, Outcome.SUCCEEDED, f"Holding the {plan.taken.item.label}.")
         else:
@@ -263,4 +282,8 @@ class GraspServer:
         run.plan.cancel()
         if run.stream:
             self._left_empty_at = math.inf if self._held else self._state[-1]
+            taken = run.plan.result().taken
+            # After a whole grasp the arm is elsewhere, and what is still unseen has gone.
+            whole = outcome is Outcome.SUCCEEDED
+            self._last_seen = self._listed if whole else (taken.item, *taken.neighbours)
         run.done(Result(outcome, reason))

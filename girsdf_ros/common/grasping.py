@@ -8,6 +8,12 @@ Point = tuple[float, float, float]
 HEARTBEAT_PERIOD_S = 0.05
 
 
+def command_id(graph_id: str, simulated: bool) -> str:
+    """The id on goals and heartbeats. A real arm's server never obeys a simulated arm's client,
+    which waits for no operator and no confirmation."""
+    return f"sim/{graph_id}" if simulated else graph_id
+
+
 @dataclass(frozen=True)
 class LocatedObject:
     """See msg/LocatedObject.msg. `yaw` turns the base's x onto the object's, in radians."""
@@ -24,6 +30,10 @@ class Marker(IntEnum):
     NONE = 0
     CONFIRM = 1
     STOP = 2
+
+    @classmethod
+    def _missing_(cls, value: object) -> "Marker":
+        return cls.NONE
 
 
 @dataclass(frozen=True)

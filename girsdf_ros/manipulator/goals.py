@@ -32,7 +32,9 @@ class Goals:
         if (target := next(same, None)) is None:
             raise NoGoalError("it was not located on the table")
         if label in self._in_hand and not _at_place_of(target, self._stayed):
-            raise NoGoalError(f"it may be the {label} that the arm has handled")
+            raise NoGoalError(
+                f"it may be the {label} in the fingers; if they are empty, run girsdf arm reset"
+            )
         self._check_certain(target)
         return target
 
@@ -50,13 +52,16 @@ class Goals:
         if (itself := _at_place_of(target, view.objects)) is None:
             raise NoGoalError("it has been moved")
         self._check_certain(itself)
-        return GraspGoal(target, tuple(o for o in view.objects if o is not itself), view.head)
+        return GraspGoal(itself, tuple(o for o in view.objects if o is not itself), view.head)
+
+    def emptied(self) -> None:
+        self._in_hand = set()
 
     def ended(self, goal: GraspGoal, outcome: Outcome) -> None:
         """An object in the fingers looks like one on the table behind them. So from now on, one
         of its kind is a target only where one of its kind has stood all along."""
         if outcome is Outcome.MISSED:
-            self._in_hand = set()
+            self.emptied()
         elif outcome is Outcome.SUCCEEDED:
             self._in_hand, self._stayed = {goal.target.label}, goal.obstacles
         elif outcome is not Outcome.REJECTED:

@@ -17,7 +17,7 @@ from girsdf_ros.manipulator.goals import Goals, NoGoalError
 from girsdf_ros.manipulator.watch import Dwell, Watch
 
 COMMITS_KEPT = 100
-HEAD_MOVED_M, HEAD_MOVED_S = 0.15, 0.15
+HEAD_MOVED_M, HEAD_MOVED_S, HEAD_UNKNOWN_S = 0.12, 0.15, 1.0
 """The path keeps out of where the head was when the grasp began."""
 SAFE_ENDS = (Outcome.SUCCEEDED, Outcome.MISSED, Outcome.REJECTED)
 
@@ -50,6 +50,8 @@ class _Job:
     goal: GraspGoal | None = None
     """None while it awaits the wearer's confirmation."""
     dwell: Dwell = field(default_factory=Dwell)
+    """On the confirm marker; then, during the grasp, of the head away from its place."""
+    blind: Dwell = field(default_factory=Dwell)
 
 
 class Manipulator:
@@ -105,6 +107,8 @@ class Manipulator:
         if self._stopped:
             self._stopped = False
             self._rest("An operator reset the stop.")
+        elif not self._job:
+            self._goals.emptied()
 
     def ended(self, goal: GraspGoal, outcome: Outcome, reason: str = "") -> None:
         if goal is not self.goal:
@@ -149,6 +153,8 @@ class Manipulator:
             moved = not view.problem and math.dist(view.head, job.goal.head) > HEAD_MOVED_M
             if job.dwell.reaches(HEAD_MOVED_S, view.time, moved):
                 self.stop("the wearer's head has moved from where the path expects it")
+            elif job.blind.reaches(HEAD_UNKNOWN_S, view.time, bool(view.problem)):
+                self.stop(f"the head's place is unknown, since {view.problem}")
         elif job and intention.commit_progress and intention.object_id != job.target.id:
             # A confirmation now would be meant for the other object.
             self._drop(job.target.label, "the wearer turned to another object")

@@ -15,7 +15,7 @@ from std_srvs.srv import Trigger
 
 from girsdf_ros.common import topics
 from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.grasping import HEARTBEAT_PERIOD_S, GraspGoal, Outcome, TableView
+from girsdf_ros.common.grasping import HEARTBEAT_PERIOD_S, GraspGoal, Outcome, TableView, command_id
 from girsdf_ros.common.interruption import RESTARTED
 from girsdf_ros.common.records import Intention
 from girsdf_ros.manipulator.stage import Manipulator, State
@@ -36,6 +36,7 @@ class ArmControl:
         self._graph_id = node.settings.manipulator.graph_id
         if not self._graph_id:
             raise UserError("An arm needs manipulator.graph_id, the same as eye_tracker's; set it.")
+        self._command_id = command_id(self._graph_id, node.settings.manipulator.arm == "sim")
         self._stage = Manipulator(node.settings.manipulator, self._hindrance)
         if os.environ.get(RESTARTED):
             self._stage.stop("the manipulator node was restarted")
@@ -63,6 +64,8 @@ class ArmControl:
         node.every(HEARTBEAT_PERIOD_S, self._tick)
 
     def _take_intention(self, message: msg.Intention) -> None:
+        # On simulated time, it is a bag that speaks, whatever was recorded in it.
+        message.live &= not self._source_clock.simulated
         self._take(messages.intention_from(message))
 
     def _take_table(self, message: msg.TableView) -> None:
@@ -72,7 +75,10 @@ class ArmControl:
 
     def _take(self, half: Intention | TableView) -> None:
         """What comes late is not heard, so a link that is steadily late stops the arm as well."""
-        if not self._source_clock.awaited() and self._source_clock.now() - half.time <= OLDEST_S:
+        if (
+            not self._source_clock.awaited()
+            and abs(self._source_clock.now() - half.time) <= OLDEST_S
+        ):
             self._stage.take(time.monotonic(), half)
             self._follow_stage()
 
@@ -106,7 +112,9 @@ class ArmControl:
 
     def _other_graph(self) -> str:
         """Two graphs with the same names hear each other's operators, and share an arm's topics."""
-        for topic in map(self._node.resolve_topic_name, (topics.INTENTION, topics.HEARTBEAT)):
+        for topic in map(
+            self._node.resolve_topic_name, (topics.INTENTION, topics.TABLE, topics.HEARTBEAT)
+        ):
             if self._node.count_publishers(topic) > 1:
                 return (
                     f"another graph publishes {topic} too; give each its own --namespace or "
@@ -128,14 +136,14 @@ class ArmControl:
         self._follow_stage()
         self._beat()
         if self._goal and self._beats >= BEATS_BEFORE_GOAL and not self._call:
-            request = grasp_messages.goal_message(self._goal, self._header, self._graph_id)
+            request = grasp_messages.goal_message(self._goal, self._header, self._command_id)
             self._poses.publish(request.pose)
             self._call = GraspCall(self._client, request, partial(self._ended, self._goal))
 
     def _beat(self) -> None:
         go = self._goal is not None
         reason = "" if go else self._stage.reason
-        self._heartbeats.publish(msg.Heartbeat(graph_id=self._graph_id, go=go, reason=reason))
+        self._heartbeats.publish(msg.Heartbeat(graph_id=self._command_id, go=go, reason=reason))
         self._beats += 1
 
     def _ended(self, goal: GraspGoal, outcome: Outcome, reason: str) -> None:

@@ -65,6 +65,9 @@ class ViewerNode(GraphNode):
         self._stops.publish(Empty())
 
     def _take_arm(self, message: msg.ArmState) -> None:
+        # Another graph's "no arm" must not pass for this arm being at rest.
+        if message.state == "no arm" and self.count_publishers(topics.ARM_STATE) > 1:
+            return
         names = message.get_fields_and_field_types()
         self._board.take_arm({name: getattr(message, name) for name in names})
         # Any sooner, DDS may not have found the manipulator, and the stop would go nowhere.

@@ -14,7 +14,7 @@ from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory
 
 from girsdf_ros.common import topics
-from girsdf_ros.common.grasping import HEARTBEAT_PERIOD_S, GraspGoal
+from girsdf_ros.common.grasping import HEARTBEAT_PERIOD_S, GraspGoal, command_id
 from girsdf_ros.lab.simulation.demo_table import lay_table
 from girsdf_ros.ros.grasp_messages import goal_message
 from girsdf_ros.sim_arm.stage import located
@@ -55,7 +55,8 @@ class Client:
 
     def __init__(self, node, prefix="sim/"):
         self.node = node
-        self.beat = msg.Heartbeat(graph_id=GRAPH, go=True)
+        self.graph = command_id(GRAPH, simulated=bool(prefix))
+        self.beat = msg.Heartbeat(graph_id=self.graph, go=True)
         self._beats = node.create_publisher(msg.Heartbeat, topics.HEARTBEAT, 10)
         node.create_timer(HEARTBEAT_PERIOD_S, lambda: self._beats.publish(self.beat))
         self._action = ActionClient(node, Grasp, topics.GRASP)
@@ -80,8 +81,8 @@ class Client:
         enough = len(self.states) + 30
         wait_until(lambda: len(self.states) > enough)
 
-    def send(self, goal, frame="base_link", graph=GRAPH):
-        message = goal_message(goal, Header(frame_id=frame), graph)
+    def send(self, goal, frame="base_link", graph=None):
+        message = goal_message(goal, Header(frame_id=frame), graph or self.graph)
         self.feedback.clear()
         sent = self._action.send_goal_async(message, lambda m: self.feedback.append(m.feedback))
         wait_until(sent.done)

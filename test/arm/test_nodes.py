@@ -16,7 +16,7 @@ from girsdf_ros.common.grasping import Outcome
 from girsdf_ros.common.paths import share_folder
 from girsdf_ros.sim_arm.film import ArmFilm
 from girsdf_ros.sim_arm.stage import HOME
-from test.arm.rig import GRAPH, Client, goal_for, node_command, server, things
+from test.arm.rig import Client, goal_for, node_command, server, things
 from test.graph import collect, new_domain, ros_node, running, wait_until
 
 
@@ -104,10 +104,10 @@ def test_each_way_for_a_goal_to_end_is_told_apart_and_comes_with_a_reason(sim):
     wait_until(lambda: is_stop(sim.arm[-1]))
 
     for beat, reason in (
-        (msg.Heartbeat(graph_id=GRAPH, go=False, reason="glasses off"), "glasses off"),
+        (msg.Heartbeat(graph_id=sim.graph, go=False, reason="glasses off"), "glasses off"),
         (msg.Heartbeat(graph_id="theirs", go=True), "No heartbeat"),
     ):
-        sim.beat = msg.Heartbeat(graph_id=GRAPH, go=True)
+        sim.beat = msg.Heartbeat(graph_id=sim.graph, go=True)
         sim.wait_for_graph()
         handle = under_way(sim, "apple")
         sim.beat = beat

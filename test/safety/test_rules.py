@@ -163,12 +163,31 @@ def test_the_presented_cup_is_no_target_but_another_cup_is():
     assert wearer.arm.goal.target == twin
 
 
+def test_the_same_cup_is_a_target_again_once_an_operator_says_that_the_fingers_are_empty():
+    wearer = Wearer()
+    wearer.commit()
+    wearer.arm.ended(wearer.arm.goal, Outcome.SUCCEEDED)
+    wearer.commit()
+    assert "girsdf arm reset" in wearer.arm.reason
+    wearer.arm.reset()
+    wearer.commit()
+    assert wearer.arm.goal.target == CUP
+
+
+def test_the_goal_is_where_the_object_stands_at_the_confirmation():
+    wearer, nudged = real(), replace(CUP, centre=(0.62, 0.1, 0.05))
+    wearer.commit()
+    wearer.confirm(objects=(nudged, APPLE))
+    assert wearer.arm.goal.target == nudged
+
+
 STOPS = {
     "no intention": lambda w: w.wait(0.31),
     "no gaze": lambda w: w.look(0.7, gaze_fresh=False),
     "not live": lambda w: (setattr(w, "live", False), w.look()),
     "stop marker": lambda w: w.look(0.2, marker=Marker.STOP),
     "head has moved": lambda w: w.look(0.2, head=(0.8, 0.0, 0.3)),
+    "place is unknown": lambda w: w.look(1.1, problem="no tag is in view"),
     "operator": lambda w: w.arm.stop("an operator asked"),
     "aborted": lambda w: w.arm.ended(w.arm.goal, Outcome.ABORTED, "joint states are stale"),
     "timed out": lambda w: w.look(61),
@@ -203,11 +222,11 @@ def test_fusions_none_for_missing_input_does_not_keep_the_arm_going():
     assert wearer.arm.state == "stopped"
 
 
-def test_a_blink_a_glance_past_the_stop_marker_and_a_hidden_tag_stop_nothing():
+def test_a_blink_a_glance_past_the_stop_marker_and_briefly_hidden_tags_stop_nothing():
     wearer = grasping()
     wearer.look(0.4, gaze_fresh=False)
     wearer.look(0.07, marker=Marker.STOP)
-    wearer.look(2, problem="no tag is in view", head=(0.0, 0.0, 0.0))
+    wearer.look(0.8, problem="no tag is in view", head=(0.0, 0.0, 0.0))
     assert wearer.arm.state == "grasping"
 
 

@@ -148,6 +148,18 @@ def test_an_arm_cannot_be_enabled_while_another_graph_would_hear_that_too(tmp_pa
     assert "another graph publishes /grasp/heartbeat" in refused.stderr
 
 
+def test_a_simulated_arms_graph_cannot_drive_a_real_server_with_its_id(tmp_path):
+    recording, domain, log = asking(tmp_path, cup=4), new_domain(), tmp_path / "server.log"
+    command = [*GIRSDF, "bringup", "--source", recording, "--loop", "--arm", "sim", *HASTE]
+    command += ["--graph-id", "my-lab", "--nodes", "glasses,inference,manipulator"]
+    with (
+        running([sys.executable, EXAMPLE, "my-lab"], domain, log),
+        running(command, domain, tmp_path / "log"),
+    ):
+        wait_until(lambda: "refused the goal" in (tmp_path / "log").read_text())
+    assert "Reaching" not in log.read_text()
+
+
 def test_the_demo_refuses_a_real_arm(tmp_path):
     result = girsdf("demo", "--arm", "external", "--video", tmp_path / "demo.mp4")
     assert result.stderr == "girsdf: The demo moves no real arm; give --arm sim or none.\n"
