@@ -27,14 +27,13 @@ class FusionNode(GraphNode):
         super().__init__("fusion")
         # Counting on from the clock, a restarted node repeats no id that a subscriber has acted on.
         self._stage = Fusion(self.settings.fusion, first_commit_id=time.time_ns() // 10**8 % 2**31)
-        self._input_at = -float("inf")
         self._source_clock = SourceClock(self)
         self._output = self.create_publisher(msg.Intention, topics.INTENTION, 10)
         self.listen(msg.ScoredObjects, topics.OBJECTS, self._fuse, depth=5)
-        self.every(IDLE_PERIOD_S, self._fill_silence)
+        self._filler = self.every(IDLE_PERIOD_S, self._fill_silence)
 
     def _fuse(self, message: msg.ScoredObjects) -> None:
-        self._input_at = time.monotonic()
+        self._fill_after(self.settings.fusion.stale_s)
         scored = messages.scored_objects_from(message)
         if self._is_fresh(scored.info.time):
             self._publish(self._stage.step(scored))
@@ -56,8 +55,13 @@ class FusionNode(GraphNode):
         return False
 
     def _fill_silence(self) -> None:
-        if time.monotonic() - self._input_at > self.settings.fusion.stale_s:
-            self._say_none(self._source_clock.now())
+        if self._filler.timer_period_ns != round(IDLE_PERIOD_S * 1e9):
+            self._fill_after(IDLE_PERIOD_S)
+        self._say_none(self._source_clock.now())
+
+    def _fill_after(self, seconds: float) -> None:
+        self._filler.timer_period_ns = round(seconds * 1e9)
+        self._filler.reset()
 
     def _say_none(self, stamp: float) -> None:
         # Frames that were held up must not carry a commit on; those of a paused bag may.

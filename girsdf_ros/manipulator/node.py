@@ -23,7 +23,8 @@ class ManipulatorNode(GraphNode):
         if self.settings.manipulator.arm == "none":
             self._is_new_commit = NewCommits()
             self.listen(msg.Intention, topics.INTENTION, self._report, depth=10)
-            self.every(STATE_PERIOD_S, lambda: states.publish(msg.ArmState(state="no arm")))
+            no_arm = msg.ArmState(state="no arm")
+            self.every(STATE_PERIOD_S, lambda: states.publish(no_arm))
         else:
             from girsdf_ros.ros.arm_control import ArmControl
 

@@ -30,6 +30,7 @@ def main(names: Sequence[str]) -> None:
                 with joined_early():
                     for name in names:
                         session.add(importlib.import_module(f"girsdf_ros.{name}.node").NODE())
+                session.go_lean()
                 # A full collection would walk every module's objects, and hold up a frame.
                 gc.freeze()
                 session.spin()

@@ -10,6 +10,7 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import try_shutdown
 
 from girsdf_ros.common.errors import UserError, one_line
+from girsdf_ros.ros.lean_executor import LeanExecutor
 
 if TYPE_CHECKING:  # A process joins DDS before it loads this.
     from girsdf_ros.ros.base_node import BaseNode
@@ -25,8 +26,7 @@ class RosSession:
             rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:
             raise UserError(f"ROS cannot start: {one_line(error)}") from error
-        # The EventsExecutor is lighter, but spins at full speed while a coroutine waits.
-        self._executor = SingleThreadedExecutor()
+        self._executor: SingleThreadedExecutor | LeanExecutor = SingleThreadedExecutor()
         self._nodes: list[BaseNode] = []
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run_callbacks, name="callbacks")
@@ -40,6 +40,8 @@ class RosSession:
         self._executor.wake()
         if self._thread.is_alive():
             self._thread.join()
+        if isinstance(self._executor, LeanExecutor):
+            self._executor.release()
         for node in self._nodes:
             node.destroy_node()
         try_shutdown()
@@ -48,6 +50,11 @@ class RosSession:
         self._nodes.append(node)
         self._executor.add_node(node)
         return node
+
+    def go_lean(self) -> None:
+        """Call between the last `add` and the first `spin`. Does nothing unless all nodes suit."""
+        if all(map(LeanExecutor.suits, self._nodes)):
+            self._executor = LeanExecutor(self._nodes)
 
     def spin(self, timeout_s: float | None = None) -> bool:
         """Runs callbacks, and goes on running them after `timeout_s`. True once a node is done."""
