@@ -10,8 +10,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import rclpy
-from rclpy.parameter import Parameter
+from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
+from rclpy.utilities import get_default_context
 
 ANNOUNCED_WITHIN_S = 3.4
 """With room for the graph's other processes to have joined a little later."""
@@ -23,18 +23,15 @@ _joined_at: list[float] = []
 def joined_early() -> Iterator[None]:
     """A process joins DDS with its first node. A hidden one lets discovery run while the real
     nodes' libraries and models load."""
-    node = rclpy.create_node(
-        f"_starting_{os.getpid()}",
-        use_global_arguments=False,
-        enable_rosout=False,
-        start_parameter_services=False,
-        parameter_overrides=[Parameter("start_type_description_service", value=False)],
+    # rclpy's own Node would first load NumPy and every type of message that it uses.
+    node = rcl.Node(
+        f"_starting_{os.getpid()}", "", get_default_context().handle, None, False, False
     )
     _joined_at.append(time.monotonic())
     try:
         yield
     finally:
-        node.destroy_node()
+        node.destroy_when_not_in_use()
 
 
 def undiscovered_s() -> float:
