@@ -28,6 +28,8 @@ from girsdf_ros.common.records import (
     ScoredObjects,
 )
 
+_INFO = tuple(msg.FrameInfo.get_fields_and_field_types())
+
 
 def header(time: float) -> Header:
     sec, nanosec = divmod(round(time * 1e9), 10**9)
@@ -46,17 +48,16 @@ def image_message(time: float, image: Pixels, compress: bool = False) -> Image:
         from girsdf_ros.bags.images import to_jpeg
 
         content = to_jpeg(image)
-    # rclpy checks any other sequence element by element.
-    data = array("B")
-    data.frombytes(content.ravel().data)
-    return Image(
+    message = Image(
         header=header(time),
         height=image.shape[0],
         width=image.shape[1],
         encoding="jpeg" if compress else "bgr8" if image.ndim == 3 else "mono8",
         step=image[0].size,
-        data=data,
     )
+    # In place: the constructor would copy the pixels twice more.
+    message.data.frombytes(content.ravel().data)
+    return message
 
 
 def image_from(message: Image) -> Pixels:
@@ -84,10 +85,8 @@ def about(info: FrameInfo) -> dict[str, object]:
 
 
 def info_from(message: Any) -> FrameInfo:
-    fields = {
-        name: getattr(message.info, name) for name in message.info.get_fields_and_field_types()
-    }
-    return FrameInfo(time_of(message.header), **fields)
+    info = message.info
+    return FrameInfo(time_of(message.header), **{name: getattr(info, name) for name in _INFO})
 
 
 def _window_message(gaze: Gaze, rate_hz: float, time: float) -> msg.GazeWindow:
