@@ -27,7 +27,7 @@ class LeanExecutor:
     def __init__(self, nodes: Sequence["Node"]) -> None:
         self._nodes = nodes
         self._context: Any = nodes[0].context
-        self._guard: Any = GuardCondition(None, None, self._context)  # type: ignore[arg-type]
+        self._guard: Any = GuardCondition(None, None, self._context)
         self._in_use = ExitStack()
         self._changed = True
         self._thread: int | None = None
