@@ -20,8 +20,21 @@ INTRODUCTION = """\
 
 Names are relative, so `--namespace` and `--remap` work. The files in [`msg/`](../msg) and
 [`action/`](../action) describe each field. Every node also reports on
-[`/diagnostics`](view.md). [The graph](graph.md#parameters) says how to set a parameter. One with an
-option has a launch argument too: `--graph-id lab` is `graph_id:=lab`."""
+[`/diagnostics`](view.md#diagnostics). Every pixel coordinate is in the full-size scene.
+
+## Setting a parameter
+
+Later ones of these win:
+
+1. The defaults, in [`config/girsdf.yaml`](../config/girsdf.yaml).
+2. `--config FILE`, in the same format, with only what differs.
+3. `--profile FILE`, [a wearer's](pretrained.md#a-wearers-profile).
+4. `--set fusion.commit_s=3`, and options such as `--detector`.
+
+One with an option has a launch argument too: `--graph-id lab` is `graph_id:=lab`. A launch takes
+the others by `config:=FILE`. Parameters are fixed once a node has started. Windows and thresholds
+are in seconds and degrees, so they hold for other cameras and rates. `girsdf parameters` lists them
+in the terminal."""
 
 
 def reference() -> str:
