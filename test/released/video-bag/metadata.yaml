@@ -1,0 +1,54 @@
+rosbag2_bagfile_information:
+  compression_format: ''
+  compression_mode: ''
+  custom_data: null
+  duration:
+    nanoseconds: 166700000
+  files:
+  - duration:
+      nanoseconds: 166700000
+    message_count: 15
+    path: video-bag.mcap
+    starting_time:
+      nanoseconds_since_epoch: 1000000000000000000
+  message_count: 15
+  relative_file_paths:
+  - video-bag.mcap
+  ros_distro: rosbags
+  starting_time:
+    nanoseconds_since_epoch: 1000000000000000000
+  storage_identifier: mcap
+  topics_with_message_count:
+  - message_count: 1
+    topic_metadata:
+      name: /recorded/start_time
+      offered_qos_profiles: ''
+      serialization_format: cdr
+      type: std_msgs/msg/Float64
+      type_description_hash: 
+        RIHS01_705ba9c3d1a09df43737eb67095534de36fd426c0587779bda2bc51fe790182a
+  - message_count: 6
+    topic_metadata:
+      name: /gaze
+      offered_qos_profiles: ''
+      serialization_format: cdr
+      type: girsdf/msg/Gaze
+      type_description_hash: 
+        RIHS01_f0b9b5ea18fb2efcd875715a0ebb6dad105a2ffd9fa9964c777428f98115bbb8
+  - message_count: 4
+    topic_metadata:
+      name: /scene/camera_info
+      offered_qos_profiles: ''
+      serialization_format: cdr
+      type: sensor_msgs/msg/CameraInfo
+      type_description_hash: 
+        RIHS01_b3dfd68ff46c9d56c80fd3bd4ed22c7a4ddce8c8348f2f59c299e73118e7e275
+  - message_count: 4
+    topic_metadata:
+      name: /scene/image_raw/compressed
+      offered_qos_profiles: ''
+      serialization_format: cdr
+      type: sensor_msgs/msg/CompressedImage
+      type_description_hash: 
+        RIHS01_15640771531571185e2efc8a100baf923961a4d15d5569652e6cb6691e8e371a
+  version: 8
