@@ -27,6 +27,8 @@ WORST_FIRST = (ERROR, STALE, WARN)
 PERIOD_S = 1.0
 KEPT = 128
 """Of a period's messages, the newest that are measured."""
+DELAY_PERIOD_S = 0.1
+"""Between readings of the ROS clock, which cost more than all the counting."""
 NOTABLE_LOSS = 0.2
 NOTABLE_DELAY_S = 0.5
 
@@ -56,6 +58,7 @@ class Flow:
         self._delays: deque[float] = deque(maxlen=KEPT)
         self._gazes: deque[bool] = deque(maxlen=KEPT)
         self._read = (0, 0)
+        self._timed_at = 0.0
 
     def note(self, message: Any, sequence: int | None = None) -> None:
         self.heard_at = time.monotonic()
@@ -64,7 +67,9 @@ class Flow:
         if sequence and self._sequence and self.publisher_count == 1:
             self.lost += max(0, sequence - self._sequence - 1)
         self._sequence = sequence
-        if (header := getattr(message, "header", None)) and (stamp := header.stamp).sec:
+        due = not self._delays or self.heard_at - self._timed_at >= DELAY_PERIOD_S
+        if due and (header := getattr(message, "header", None)) and (stamp := header.stamp).sec:
+            self._timed_at = self.heard_at
             self._delays.append(self._now() - stamp.sec - stamp.nanosec * 1e-9)
         if (fresh := getattr(message, "gaze_fresh", None)) is not None:
             self._gazes.append(fresh)
