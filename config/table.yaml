@@ -19,7 +19,9 @@ tags:
 objects:
   apple: {shape: ball, size: [0.09, 0.09, 0.085]}
   banana: {shape: crescent, size: [0.19, 0.07, 0.035]}
-  book: {shape: block, size: [0.22, 0.15, 0.025]}
+  book:
+    - {shape: block, size: [0.22, 0.15, 0.025]}
+    - {shape: block, size: [0.16, 0.1, 0.015]}
   bottle: {shape: bottle, size: [0.07, 0.07, 0.25]}
   bowl: {shape: bowl, size: [0.16, 0.16, 0.07]}
   box: {shape: block, size: [0.11, 0.06, 0.14]}
@@ -30,7 +32,7 @@ objects:
     - {shape: cylinder, size: [0.072, 0.072, 0.12]}
   goblet: {shape: cylinder, size: [0.08, 0.08, 0.18]}
   mouse: {shape: ball, size: [0.11, 0.06, 0.04]}
-  orange: {shape: ball, size: [0.08, 0.08, 0.078]}
+  orange: {shape: ball, size: [0.085, 0.085, 0.083]}
   phone: {shape: block, size: [0.15, 0.075, 0.01]}
   remote: {shape: block, size: [0.18, 0.05, 0.02]}
   scissors: {shape: block, size: [0.19, 0.08, 0.015]}

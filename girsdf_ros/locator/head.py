@@ -46,11 +46,15 @@ class Head:
 
     def sightings(self, time: float) -> Iterator[tuple[TagSighting, Floats]]:
         """The newest first, each with the homography from its frame to the one at `time`."""
-        if self._covers(time):
-            from_present = np.linalg.pinv(self._motion.since(time))
-            for sighting in reversed(self._sightings):
-                if self._covers(sighting.info.time):
-                    yield sighting, from_present @ self._motion.since(sighting.info.time)
+        for sighting in reversed(self._sightings):
+            if (homography := self.motion(sighting.info.time, time)) is not None:
+                yield sighting, homography
+
+    def motion(self, start: float, end: float) -> Floats | None:
+        """The homography from one frame to another, if both are recent."""
+        if not (self._covers(start) and self._covers(end)):
+            return None
+        return np.asarray(np.linalg.pinv(self._motion.since(end)) @ self._motion.since(start))
 
     def pose(self, time: float) -> Pose | str:
         """The pose, or why there is none."""

@@ -7,9 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from girsdf_ros.common.grasping import LocatedObject, TableView
-from girsdf_ros.common.records import AlignedGaze, Floats, FrameInfo, SceneObject, ScoredObjects
+from girsdf_ros.common.records import AlignedGaze, FrameInfo, SceneObject, ScoredObjects
 from girsdf_ros.gaze_yolo.labels import plain
+from girsdf_ros.locator.changes import Glimpse
 from girsdf_ros.locator.head import Head
+from girsdf_ros.locator.hiding import hidden_px, in_front, outline
 from girsdf_ros.locator.layout import Layout
 from girsdf_ros.locator.markers import cards_in_view, marker_under_gaze
 from girsdf_ros.locator.objects import Estimate
@@ -41,8 +43,12 @@ class Locator:
 
     def add_tags(self, sighting: TagSighting) -> None:
         self._head.add_tags(sighting)
-        # Outlines are costly: each view serves the object being looked at, and one other in turn.
         now = sighting.info.time
+        if sighting.image is not None:
+            glimpse = Glimpse.of(now, sighting.image)
+            for estimate in self._estimates.values():
+                estimate.looks.compare(glimpse, estimate.box, estimate.seen_at, self._head)
+        # Outlines are costly: each view serves the object being looked at, and one other in turn.
         turned = {
             key: estimate
             for key, estimate in self._estimates.items()
@@ -71,18 +77,18 @@ class Locator:
             return replace(view, problem=pose)
         self._measure(objects, pose, now)
         self._forget(pose, now)
-        located = tuple(e.located for e in self._estimates.values() if e.located)
+        located = tuple(filter(None, (e.reported for e in self._estimates.values())))
         return replace(view, head=tuple(pose.head.tolist()), objects=located)
 
     def _measure(self, objects: Sequence[SceneObject], pose: Pose, now: float) -> None:
         self._watched = max(((o.view, (o.id, o.label)) for o in objects), default=(0, None))[1]
-        boxes = np.array([item.box for item in objects])
         pairs = [(item, self._estimate_of(item)) for item in objects]
         for rank, (item, estimate) in enumerate(sorted(pairs, key=lambda p: p[1].measured_at)):
-            estimate.seen_at = now
+            estimate.seen_at, estimate.box = now, item.box
             due = now - estimate.measured_at >= MEASURE_PERIOD_S and rank < MOST_MEASURED
             if due or estimate.located is None:
-                estimate.measure(item, _hidden_px(np.array(item.box), boxes), pose)
+                nearer = [outline(o.box, e.silhouette(pose)) for o, e in pairs if in_front(o, item)]
+                estimate.measure(item, hidden_px(item.box, estimate.silhouette(pose), nearer), pose)
                 estimate.measured_at = now
 
     def _estimate_of(self, item: SceneObject) -> Estimate:
@@ -98,19 +104,13 @@ class Locator:
             replaced = any(_is_same(located, other) for other in present)
             if key in self._cards or replaced or now - estimate.seen_at > kept_s:
                 del self._estimates[key]
+            elif _in_view(located, pose, share=0.0):
+                estimate.doubt()
 
 
-def _hidden_px(box: Floats, boxes: Floats) -> Floats:
-    """How far a box may go on behind nearer ones, which reach lower, on each of its sides."""
-    nearer = boxes[boxes[:, 3] > box[3]]
-    common = np.minimum(nearer[:, 2:], box[2:]) - np.maximum(nearer[:, :2], box[:2])
-    covers = np.tile(common[:, ::-1] > 0.5 * (box[:1:-1] - box[1::-1]), 2)
-    behind = (np.tile(nearer[:, :2], 2) - 3 < box) & (box < np.tile(nearer[:, 2:], 2) + 3)
-    return (covers & behind).any(axis=0) * 0.15 * np.tile(box[2:] - box[:2], 2)
-
-
-def _in_view(item: LocatedObject, pose: Pose) -> bool:
-    half = np.array([item.size[0], item.size[0], item.size[2]]) / 2
+def _in_view(item: LocatedObject, pose: Pose, share: float = 1.0) -> bool:
+    """Whether so much of it, around its middle, would be in the picture."""
+    half = share * np.array([item.size[0], item.size[0], item.size[2]]) / 2
     pixels = pose.project(item.centre + np.vstack([np.diag(half), -np.diag(half)]))
     return bool(((pixels > 0) & (pixels < (pose.camera.width, pose.camera.height))).all())
 

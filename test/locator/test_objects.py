@@ -101,6 +101,42 @@ def test_an_object_stays_an_obstacle_long_out_of_view_but_not_where_it_is_seen_t
     views = session.frames(25, away, away.picture())
     assert [o.id for o in views[5].objects] == [0, 1]
     assert [o.id for o in views[-1].objects] == [0]
+    assert [o.uncertainty < ARM.max_uncertainty_m for o in views[0].objects] == [True, False]
+    assert views[-1].objects[0].uncertainty < ARM.max_uncertainty_m
+
+
+@pytest.mark.parametrize(("y", "is_sure"), [(0.36, True), (0.33, False), (0.39, False)])
+def test_an_object_that_the_head_turns_half_out_of_view_stays_sure_unless_it_moves(y, is_sure):
+    session, away = Session(), Shot(at=(0.55, -0.12, 0))
+    session.frames(2, SHOT, TABLE, [SHOT.seen(1, "can", thing("can", 0.5, 0.36))])
+    cut = away.seen(1, "can", thing("can", 0.5, y))
+    assert cut.box[2] == away.camera.width > cut.box[0]
+    (found,) = session.frames(3, away, away.picture(), [cut])[-1].objects
+    assert (found.uncertainty < ARM.max_uncertainty_m) == is_sure
+
+
+def test_an_object_is_unsure_while_its_place_looks_different_though_its_box_lingers():
+    parts, session = thing("can", 0.5, 0.0), Session()
+    there, found = SHOT.picture(things=[parts]), [SHOT.seen(1, "can", parts)]
+    views = [session.frame(SHOT, image, found) for image in (there, there, TABLE, TABLE, there)]
+    sure = [view.objects[0].uncertainty < ARM.max_uncertainty_m for view in views]
+    assert sure == [True, True, False, False, True]
+
+
+@pytest.mark.parametrize(("bowl_y", "is_sure"), [(0.0, False), (0.075, True)])
+def test_a_foot_is_hidden_by_a_nearer_object_and_not_by_its_boxs_corner(bowl_y, is_sure):
+    things = {"bottle": thing("bottle", 0.33, 0.0), "bowl": thing("bowl", 0.51, bowl_y)}
+    found = [SHOT.seen(n, label, parts) for n, (label, parts) in enumerate(things.items())]
+    assert found[1].box[0] < found[0].box[2] - 25
+    bottle, _ = Session().frames(4, SHOT, TABLE, found)[-1].objects
+    assert (bottle.uncertainty < ARM.max_uncertainty_m) == is_sure
+
+
+def test_a_wrong_label_makes_no_obstacle_larger_than_its_box_allows():
+    found = locate("bowl", thing("phone", 0.6, 0.0, scale=0.6))
+    assert found.uncertainty >= 2 * ARM.max_uncertainty_m
+    assert 0.085 < found.size[0] < 0.11
+    assert off_m(found, 0.6, 0.0) < 0.015
 
 
 def test_an_object_under_a_new_id_is_not_there_twice():
