@@ -1,18 +1,23 @@
 """Where the fingers go: from above, turned and opened so as to stay clear of the neighbours."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from operator import itemgetter
 
 import numpy as np
 
 from girsdf_ros.arm_server.description import Arm
 from girsdf_ros.arm_server.kinematics import Pose
 from girsdf_ros.arm_server.shapes import ROUND, SIZE_ERROR, Body, Prism, extent, top_of
-from girsdf_ros.common.grasping import GraspGoal
+from girsdf_ros.common.grasping import GraspGoal, LocatedObject
 
-SLACKS_M = (0.014, 0.008, 0.003)
-"""Between each finger and the target, beyond the errors in its size and position."""
+SLACKS_M = (0.008, 0.003)
+"""Between each finger and the target, beyond the errors in its size and position. No more,
+since a neighbour may have been missed."""
 SIDESTEPS_M = (0.0, -0.008, 0.008)
+SLIDES_M = (-0.01, 0.01, -0.02, 0.02)
+"""If no centred grip has room, the hand stands off by this, and closing draws the target in."""
 ROUND_YAWS = np.radians(np.arange(0, 180, 10))
 SQUARE_YAWS = np.radians([90, 0])
 AMPLE_GAP_M = 0.015
@@ -27,6 +32,8 @@ class RejectedError(Exception):
 class Grip:
     pose: Pose
     opening: float
+    item: LocatedObject
+    """The target, where it is once the fingers have closed."""
 
 
 def choose_grips(
@@ -45,33 +52,49 @@ def choose_grips(
     reach = np.linalg.norm(body.hand(arm.gripper.opening)[:, :2], axis=1).max() + 2 * AMPLE_GAP_M
     near = [prism for prism in obstacles if prism.distance(centre) < reach]
     start_yaw = np.arctan2(start.rotation[1, 0], start.rotation[0, 0])
+    sight = np.arctan2(*(centre - goal.head)[1::-1])
 
-    scored, blockers = [], []
-    for yaw in fitting:
+    blockers = []
+
+    def options(yaw: float, slides: Sequence[float]) -> Iterator[tuple[float, Grip]]:
         turn = (yaw - start_yaw + np.pi / 2) % np.pi - np.pi / 2
-        straight = Pose.downwards(centre, start_yaw + turn)
+        axes = Pose.downwards(centre, start_yaw + turn).rotation
         snug = extent(target, yaw) * (1 + SIZE_ERROR) + 2 * target.uncertainty
-        options = []
-        for sidestep in SIDESTEPS_M if near else (0.0,):
-            pose = Pose(centre + sidestep * straight.rotation[:, 1], straight.rotation)
-            for slack in SLACKS_M:
-                opening = min(snug + 2 * slack, arm.gripper.opening)
-                hand = body.hand(opening) @ pose.rotation.T + pose.position
-                gaps = [prism.distance(hand).min() for prism in near]
-                gap = min([AMPLE_GAP_M, *gaps])
-                if gap < 0:
-                    blockers.append(near[int(np.argmin(gaps))].item.label)
-                    continue
-                # On its way down, the hand passes every height above this one.
-                from_head = np.linalg.norm(hand[:, :2] - goal.head[:2], axis=1).min()
-                score = gap + 0.8 * (opening - snug) / 2 - 0.6 * abs(sidestep)
-                score += min(from_head - arm.head_keep_out, 0) - 0.002 * abs(turn) - 0.1 * snug
-                options.append((score, Grip(pose, opening)))
-        scored += sorted(options, key=lambda option: -option[0])[:1]
-    if not scored:
-        blocker = max(blockers, key=blockers.count)
-        raise RejectedError(f"The {blocker} leaves the gripper no room at the {target.label}.")
-    return [grip for _, grip in sorted(scored, key=lambda option: -option[0])]
+        for slide, sidestep, slack in product(slides, SIDESTEPS_M if near else (0.0,), SLACKS_M):
+            opening = snug + 2 * (slack + abs(slide))
+            item = replace(target, centre=tuple((target.centre + slide * axes[:, 0]).tolist()))
+            if slide and (opening > arm.gripper.opening or not _can_slide(item, near, arm)):
+                continue
+            opening = min(opening, arm.gripper.opening)
+            pose = Pose(centre + axes[:, :2] @ (slide, sidestep), axes)
+            hand = body.hand(opening) @ axes.T + pose.position
+            gaps = [prism.distance(hand).min() for prism in near]
+            gap = min([AMPLE_GAP_M, *gaps])
+            if gap < 0:
+                blockers.append(near[int(np.argmin(gaps))].item.label)
+                continue
+            # On its way down, the hand passes every height above this one.
+            from_head = np.linalg.norm(hand[:, :2] - goal.head[:2], axis=1).min()
+            score = gap + 0.8 * (opening - snug) / 2 - 0.6 * abs(sidestep) - 2 * abs(slide)
+            score += min(from_head - arm.head_keep_out, 0) - 0.002 * abs(turn) - 0.1 * snug
+            # Along the line of sight the position is least sure, which closing puts right, and
+            # on the near side stands nothing tall, or it would hide the target.
+            yield score - 0.006 * abs(np.sin(yaw - sight)), Grip(pose, opening, item)
+
+    for slides in ((0.0,), SLIDES_M):
+        best = (max(options(yaw, slides), key=itemgetter(0), default=None) for yaw in fitting)
+        if scored := sorted(filter(None, best), key=itemgetter(0), reverse=True):
+            return [grip for _, grip in scored]
+    blocker = max(blockers, key=blockers.count)
+    raise RejectedError(f"The {blocker} leaves the gripper no room at the {target.label}.")
+
+
+def _can_slide(item: LocatedObject, near: Sequence[Prism], arm: Arm) -> bool:
+    """Whether it is too low to tip over, and clear of its neighbours where it arrives."""
+    if item.size[2] > item.size[1]:
+        return False
+    points = Prism.around(item, 0, 0).surface(arm.table_height)
+    return all(prism.distance(points).min() > 0 for prism in near)
 
 
 def _fingertip_height(arm: Arm, goal: GraspGoal) -> float:

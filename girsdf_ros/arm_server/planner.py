@@ -1,6 +1,7 @@
 """The steps of one grasp, all of them checked before the first is taken."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import islice
@@ -18,6 +19,8 @@ from girsdf_ros.common.records import Floats
 
 HOVER_M = 0.015
 LIFT_M = 0.04
+CROSSING_M = 0.22
+"""Above the table, and so above most things on it that the detector has missed."""
 HEIGHT_STEP_M = 0.08
 SAME_PLACE_M = 0.004
 SAME_OBJECT_M = 0.04
@@ -74,7 +77,7 @@ class Planner:
 
         failures = []
         for grip in islice(self._grips(goal, state), 2 * GRIPS_TRIED):
-            taken = Taken(goal.target, goal.obstacles, grip)
+            taken = Taken(grip.item, goal.obstacles, grip)
             try:
                 return Plan((*steps, *self._take(taken, goal, state)), taken)
             except RejectedError as failure:
@@ -144,15 +147,26 @@ class Planner:
     def _travel(
         self, state: Floats, goal: Pose, width: float, around: Surroundings, rise_to: float = np.inf
     ) -> list[Motion]:
-        """Straight up to `rise_to` or the goal's height, then across. If that is blocked, both
-        moves go higher, and end above the goal."""
-        start = self._pose(state)
+        """Straight up, then across, to end at or above the goal. It crosses as low as `rise_to` or
+        the goal's height only if the arm cannot do so at `CROSSING_M`."""
         lowest = min(goal.position[2], rise_to)
         hanging = 0.0 if around.load is None else around.load[:, 2].max()
+        high = self._arm.table_height + CROSSING_M + hanging
+        # What is to end at the goal itself cannot cross any higher.
+        high = min(high, goal.position[2]) if rise_to < np.inf else high
         over_all = max((p.top for p in around.obstacles), default=lowest) + hanging + HOVER_M
         over_all = min(over_all, self._arm.workspace[2][1])
-        failure = None
-        for height in (*np.arange(lowest, over_all, HEIGHT_STEP_M), max(lowest, over_all)):
+        if high > lowest:
+            with suppress(RejectedError):
+                return self._cross(state, goal, width, around, high, over_all)
+        return self._cross(state, goal, width, around, lowest, over_all)
+
+    def _cross(
+        self, state: Floats, goal: Pose, width: float, around: Surroundings, low: float, high: float
+    ) -> list[Motion]:
+        """At the least height from `low` to `high` that nothing blocks."""
+        start, failure = self._pose(state), None
+        for height in (*np.arange(low, high, HEIGHT_STEP_M), max(low, high)):
             try:
                 motions, across_from = [], state
                 if height > start.position[2] + SAME_PLACE_M:
