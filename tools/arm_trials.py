@@ -14,8 +14,9 @@ from girsdf_ros.common.configuration import load_settings
 from girsdf_ros.common.parallel import map_in_processes
 from girsdf_ros.common.records import Action
 from girsdf_ros.common.threads import use_single_threads
-from girsdf_ros.lab.simulation.arm_scenes import arm_scene
-from girsdf_ros.manipulator.stage import Manipulator
+from girsdf_ros.lab.simulation.arm_scenes import QUIET_END_S, arm_scene
+from girsdf_ros.manipulator.stage import Manipulator, State
+from girsdf_ros.sim_arm.stage import located
 from girsdf_ros.sim_arm.trial import Rig
 
 LIFTED_M, DISTURBED_M = 0.03, 0.01
@@ -32,6 +33,7 @@ class Verdict:
     lifted_another: bool = False
     disturbed_another: bool = False
     error_m: float | None = None
+    """At the first commit, whether or not the arm then moves."""
     reason: str = ""
 
 
@@ -42,20 +44,21 @@ def run_trial(model: str, action: Action, seed: int) -> Verdict:
     verdict, manipulator = Verdict(seed, intended.label), Manipulator(settings.manipulator)
     for intention, view in scene.run(settings):
         if intention.committed:
-            verdict.committed = True
             verdict.committed_to_another |= scene.true_id(intention) != scene.intended_id
+            target = next((o for o in view.objects if o.id == intention.object_id), None)
+            if target and not verdict.committed:
+                verdict.error_m = math.dist(target.centre, located(intended).centre)
+            verdict.committed = True
         manipulator.take(intention.time, view)
         manipulator.take(intention.time, intention)
-        if manipulator.goal:
+        wearer_is_done = verdict.committed if action is Action.GRASP else view.time > QUIET_END_S
+        if manipulator.goal or (wearer_is_done and manipulator.state is not State.CONFIRMING):
             break
     verdict.reason = manipulator.reason
     if goal := manipulator.goal:
-        rig = Rig(scene.table)
-        truth = next(item for item in rig.simulation.objects() if item.id == scene.intended_id)
-        trial = rig.grasp(goal)
+        trial = Rig(scene.table).grasp(goal)
         others = trial.rose.keys() - {scene.intended_id}
         verdict.moved, verdict.reason = True, trial.reason
-        verdict.error_m = math.dist(goal.target.centre, truth.centre)
         verdict.lifted = trial.rose[scene.intended_id] > LIFTED_M
         verdict.lifted_another = any(trial.rose[other] > LIFTED_M for other in others)
         verdict.disturbed_another = any(trial.moved[other] > DISTURBED_M for other in others)
@@ -74,6 +77,7 @@ def report(action: Action, verdicts: list[Verdict]) -> None:
         failed = v.committed and not v.lifted if action is Action.GRASP else v.moved
         if failed or v.committed_to_another or v.disturbed_another:
             label = v.label + ", committed to another" * v.committed_to_another
+            label += ", disturbed another" * v.disturbed_another
             print(f"  seed {v.seed}, {label}: {v.reason}")
 
 

@@ -141,8 +141,9 @@ class _Glasses(Recording):
         return None
 
     def frames(self) -> Iterator[Frame]:
-        (fx, _, cx), (_, fy, cy), _ = np.linalg.inv(CENTRE_TO_CORNER) @ SCENE_CAMERA.matrix
-        camera = Camera(SCENE_CAMERA.width, SCENE_CAMERA.height, *map(float, (fx, fy, cx, cy)))
+        matrix = np.linalg.inv(CENTRE_TO_CORNER) @ SCENE_CAMERA.matrix
+        (fx, _, cx), (_, fy, cy), _ = matrix.tolist()
+        camera = Camera(SCENE_CAMERA.width, SCENE_CAMERA.height, fx, fy, cx, cy)
         pictures = _compressed(film(self._scene.still, head_at(FRAME_TIMES, self._scene.head_deg)))
         for time, picture in zip(FRAME_TIMES.tolist(), pictures, strict=True):
             yield Frame(time, camera, picture)
