@@ -1,5 +1,7 @@
 """The graph, one process a node, as `girsdf bringup` runs it."""
 
+import sys
+from pathlib import Path
 from typing import Any
 
 from launch import Action, LaunchContext, LaunchDescription
@@ -7,8 +9,8 @@ from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutd
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from girsdf_ros.common.configuration import spec_of
-from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.configuration import BOOLEANS, spec_of
+from girsdf_ros.common.errors import UserError, check_choice
 from girsdf_ros.common.interruption import END_WITH_PARENT
 from girsdf_ros.common.paths import expanded
 from girsdf_ros.graph import NODES_HELP, OPTIONS, node_parameters, overrides_from
@@ -35,14 +37,25 @@ def generate_launch_description() -> LaunchDescription:
 
 def nodes(context: LaunchContext) -> list[Node]:
     given = {name: value for name, value in context.launch_configurations.items() if value != ""}
+    if is_launched_by_name():
+        # Launch would ignore a misspelt source, and the graph would go looking for glasses.
+        for name in (argument.partition(":=")[0] for argument in context.argv):
+            check_choice("A launch argument", name, [*OPTIONS, *GENERAL_ARGUMENTS])
+    use_sim_time = given.get("use_sim_time", "0").lower()
+    check_choice("use_sim_time", use_sim_time, truths := BOOLEANS | {"1": True, "0": False})
     parameters = node_parameters(
         overrides_from({name: given.get(name) for name in OPTIONS}, [], given.get("profile")),
         config=expanded(given["config"]) if "config" in given else None,
-        use_sim_time=given.get("use_sim_time", "").lower() in ("true", "1"),
+        use_sim_time=truths[use_sim_time],
         nodes=given.get("nodes", ""),
     )
     namespace = given.get("namespace")
     return [process(Life({name: values}), namespace) for name, values in parameters.items()]
+
+
+def is_launched_by_name() -> bool:
+    """Else it is included, and the command line holds the other launch file's arguments."""
+    return "girsdf" in sys.argv or Path(__file__).resolve() in (Path(a).resolve() for a in sys.argv)
 
 
 def process(life: Life, namespace: str | None) -> Node:

@@ -27,7 +27,7 @@ class Target:
 
 TARGETS = (
     Target("p95 delay, times usual's", "live", "p95_ms", 0.5, against="usual"),
-    Target("CPU a frame, times usual's", "live", "cpu_ms", 0.5, against="usual"),
+    Target("CPU a frame, times usual's", "live", "cpu_offered_ms", 0.5, against="usual"),
     Target("Frames lost, live", "live", "lost", 0, every_round=True),
     Target("p95 delay, ms", "live", "p95_ms", 22, 33),
     Target("Peak memory, RSS in MB", "live", "rss_mb", 1500, every_round=True),

@@ -24,6 +24,7 @@ from girsdf_ros.ros.session import RosSession
 from girsdf_ros.supervisor import RunningGraph, run_graph
 
 SAMPLE_PERIOD_S = 1.0
+EVERY_NODE = {"manipulator.arm": "sim", "viewer.view": True, "viewer.port": 0}
 
 
 class Listener(BaseNode):
@@ -49,7 +50,8 @@ def soak(tape: Tape, troubles: Sequence[Trouble], seconds: float) -> Observation
     """Ends early, with what it has seen, on Ctrl-C or if the graph ends."""
     namespace, seen, faults = keep_on_this_machine("soak"), Observations(), Faults()
     phone = EmulatedPhone(Options(loop=True, wait_for_client=True), faults)
-    parameters = node_parameters({"eye_tracker.source": phone.address}, None, use_sim_time=False)
+    given = {"eye_tracker.source": phone.address, **EVERY_NODE}
+    parameters = node_parameters(given, None, use_sim_time=False)
 
     def played_s() -> float:
         return max(0.0, time.monotonic() - phone.first_frame) if phone.first_frame else 0.0

@@ -15,6 +15,8 @@ WARM_UP_S = 120.0
 """Memory is judged only after this, in a run that lasts at least twice as long."""
 MOST_GROWTH_MB = 10.0
 """Of one process's trend over the rest of the run."""
+FEWEST_WISHES = 3
+"""Fewer may all fall into troubles."""
 LATE_S = 1.0
 """A commit may arrive this long after its trial."""
 
@@ -69,12 +71,14 @@ def judge(seen: Observations, truth: Truth) -> tuple[list[str], list[str]]:
         f"Commits: {len(right)} right, {len(wrong)} wrong, "
         f"{len(truth.wishes(seen.seconds) - set(right))} missed, "
         f"{right.total() - len(right)} made again within one look",
-        f"Intentions: {seen.intentions / seen.seconds:.1f} a second, "
+        f'Intentions, "none" included: {seen.intentions / seen.seconds:.1f} a second, '
         f"{seen.with_target} with a target; longest silence {seen.longest_silence_s:.2f} s",
         f"Crashes and restarts: {len(seen.deaths)}",
         *memory_lines,
     ]
     idle = [] if seen.with_target else ["No intention named a target"]
+    if not right and len(truth.wishes(seen.seconds)) >= FEWEST_WISHES:
+        idle.append("No wish was met")
     return lines, [*wrong, *seen.deaths, *growth, *idle]
 
 
