@@ -157,8 +157,8 @@ class Tracker:
         for track in self._tracks:
             track.pending_box, track.pending_changed = track.box, track.changed
 
-    def merge(self, detections: Detections) -> None:
-        """Takes the detector's result for the keyframe marked last."""
+    def merge(self, detections: Detections) -> dict[int, int]:
+        """Takes the detector's result for the keyframe marked last. Returns each id's row in it."""
         keyframe = self._pending
         assert keyframe is not None
         self._keyframe, self._pending, self.calm = keyframe, None, False
@@ -169,7 +169,8 @@ class Tracker:
         ]
         # Left to right, so that new ids do not depend on which of two close scores is higher.
         order = detections.boxes[:, 0].argsort()
-        detections = detections[order[keyframe.shows(detections.boxes[order])].tolist()]
+        rows = order[keyframe.shows(detections.boxes[order])].tolist()
+        detections, row_of = detections[rows], {}
         matches = self._match(detections, keyframe.size)
         matched = {track.id for track in matches.values()}
         for track in self._tracks:
@@ -203,6 +204,8 @@ class Tracker:
                 _vote(track.votes, detections.labels[row])
                 track.disputed = track.label != detections.labels[row]
             track.seen_at, track.misses, track.missed_at = keyframe.time, 0, np.inf
+            row_of[track.id] = rows[row]
+        return row_of
 
     def follow(self, image: Pixels) -> list[Track]:
         """Corrects the boxes by what `image` shows, and returns the tracks in view."""
