@@ -68,7 +68,7 @@
     confirm_look_s: 0.5
     stop_look_s: 0.15
     allow_replay: false
-    max_uncertainty_m: 0.02
+    max_uncertainty_m: 0.03
     stale_s: 0.3
     gaze_lost_s: 0.6  # longer than a blink
     grasp_timeout_s: 60.0

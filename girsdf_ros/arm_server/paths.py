@@ -93,7 +93,10 @@ class Paths:
         low, high = np.transpose(self._arm.workspace)
         for end in ends:
             if (end < low - ROUNDING_M).any() or (end > high + ROUNDING_M).any():
-                raise RejectedError(f"The fingertips at {_text(end)} are outside the workspace.")
+                raise RejectedError(
+                    f"The fingertips at {_text(end)} are outside the workspace; "
+                    "the arm must start inside it, and the object stand there."
+                )
 
     def _check_joints(self, angles: Floats) -> None:
         beyond = ((angles < self.chain.low) | (angles > self.chain.high)).any(axis=0)

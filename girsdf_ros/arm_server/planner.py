@@ -118,7 +118,14 @@ class Planner:
 
     def _put_back(self, held: Taken, goal: GraspGoal, state: Floats) -> list[Step]:
         grip, straight = held.grip, self._paths.straight
-        seen = [item for item in (goal.target, *goal.obstacles) if not self._recorded(item, held)]
+        off_its_spot_m = np.linalg.norm((self._pose(state).position - grip.pose.position)[:2])
+        # Stopped with the object still on its spot, the camera rightly sees it there.
+        on_its_spot = off_its_spot_m <= SAME_PLACE_M
+        seen = [
+            item
+            for item in (goal.target, *goal.obstacles)
+            if not (_same(item, held.item) and (on_its_spot or self._arm.simulated))
+        ]
         footprint = Prism.around(held.item, 0, 0).surface(self._arm.table_height)
         # Neighbours that have not moved count as they were measured when the grip was found to
         # clear them. That also keeps those that the arm now hides.
@@ -132,7 +139,7 @@ class Planner:
         loaded = replace(around, load=self._load(held))
 
         carry = []
-        if np.linalg.norm((self._pose(state).position - grip.pose.position)[:2]) > SAME_PLACE_M:
+        if not on_its_spot:
             above = grip.pose.at_height(grip.pose.position[2] + LIFT_M)
             carry = self._travel(state, above, state[-1], loaded)
         carry.append(

@@ -17,7 +17,7 @@ from girsdf_ros.locator.shapes import SHAPES
 from girsdf_ros.locator.tags import TagSighting
 
 UNSURE_M = 0.04
-"""Of what cannot be measured. Twice what the manipulator accepts by default."""
+"""Of what cannot be measured. More than the manipulator accepts by default."""
 BOX_ERROR_DEG, BOX_ERROR_SHARE = 0.2, 0.01
 SHAPE_ERROR_M = 0.003
 CUT_PX, CUT_SLACK_M = 3, 0.015
@@ -112,7 +112,7 @@ class Estimate:
         variance = fits[best].variance[row] + pose_variance
         if not old or shift > max(MOVED_M, 1.5 * math.sqrt(variance)):
             # One box may be a stray, so a new place is past the limit until more agree with it.
-            self._fits, self._support, self._scatter = fits, {}, min(shift, MOVED_M) ** 2
+            self._fits, self._support, self._scatter = fits, {}, min(1.5 * shift, UNSURE_M) ** 2
             self._pose_variance = pose_variance
             return
         known = old[best].variance[row] + self._pose_variance

@@ -14,7 +14,7 @@ from girsdf_ros.locator.head import Head
 from girsdf_ros.locator.hiding import hidden_px, in_front, outline
 from girsdf_ros.locator.layout import Layout
 from girsdf_ros.locator.markers import cards_in_view, marker_under_gaze
-from girsdf_ros.locator.objects import Estimate
+from girsdf_ros.locator.objects import CUT_PX, Estimate
 from girsdf_ros.locator.pose import Pose
 from girsdf_ros.locator.tags import TagSighting
 
@@ -67,7 +67,8 @@ class Locator:
         self._cards = {
             key
             for key, item in found.items()
-            if key in self._cards or any(card.is_all_of(item.box) for card in cards)
+            if any(card.is_all_of(item.box) for card in cards)
+            or (key in self._cards and _is_at_the_edge(item, scored.info))
         }
         objects = [item for key, item in found.items() if key not in self._cards]
         marker = marker_under_gaze(scored, objects, cards)
@@ -106,6 +107,12 @@ class Locator:
                 del self._estimates[key]
             elif _in_view(located, pose, share=0.0):
                 estimate.doubt()
+
+
+def _is_at_the_edge(item: SceneObject, info: FrameInfo) -> bool:
+    """Where a card's tag cannot be read. Anywhere else, what hides a tag is a thing."""
+    x0, y0, x1, y1 = item.box
+    return min(x0, y0, info.width - x1, info.height - y1) < CUT_PX
 
 
 def _in_view(item: LocatedObject, pose: Pose, share: float = 1.0) -> bool:

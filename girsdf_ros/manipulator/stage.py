@@ -126,7 +126,8 @@ class Manipulator:
         job = self._job
         if job is None:
             return
-        fault = self._watch.fault(now)
+        # A long blink costs no commit: only fresh gaze on the marker confirms it.
+        fault = self._watch.fault(now, needs_gaze=job.goal is not None)
         if job.goal and fault:
             self.stop(fault)
         elif job.goal and now > job.deadline:
@@ -159,7 +160,7 @@ class Manipulator:
             # A confirmation now would be meant for the other object.
             self._drop(job.target.label, "the wearer turned to another object")
         elif job:
-            on_marker = view.marker is Marker.CONFIRM
+            on_marker = view.gaze_fresh and view.marker is Marker.CONFIRM
             if job.dwell.reaches(self._settings.confirm_look_s, view.time, on_marker):
                 self._grasp(now, job.target, view)
         elif is_new_commit and not self._stopped:

@@ -55,12 +55,12 @@ class Watch:
             self._gaze_at = now
         return intention, view
 
-    def fault(self, now: float) -> str:
+    def fault(self, now: float, needs_gaze: bool = True) -> str:
         """Why the arm may not move now; empty if it may. A clock that ran back is a fault too."""
         settings = self._settings
         if not 0 <= now - self._frame_at <= settings.stale_s:
             return f"no intention has come from a scene frame for {settings.stale_s:g} s"
-        if now - self._gaze_at > settings.gaze_lost_s:
+        if needs_gaze and now - self._gaze_at > settings.gaze_lost_s:
             return f"no gaze for {settings.gaze_lost_s:g} s: the glasses are off, or the eyes shut"
         if self._needs_live and not self._live:
             return "intentions are not live; set manipulator.allow_replay if that is meant"

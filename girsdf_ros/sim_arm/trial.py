@@ -27,7 +27,7 @@ class Trial:
 
 
 class Rig:
-    """For several goals in a row on one table."""
+    """`table` is in the simulated world, and goals are in the arm's base frame."""
 
     def __init__(self, table: Sequence[TableObject]) -> None:
         self.simulation = Simulation(table)
@@ -74,8 +74,3 @@ class Rig:
             {key: float(shift[2]) for key, shift in shifts.items()},
             {key: float(np.linalg.norm(shift)) for key, shift in shifts.items()},
         )
-
-
-def grasp_offline(table: Sequence[TableObject], goal: GraspGoal) -> Trial:
-    """`table` is in the simulated world, and `goal` in the arm's base frame."""
-    return Rig(table).grasp(goal)

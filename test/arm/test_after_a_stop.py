@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
 from girsdf_ros.arm_server.stage import TICK_S, GraspServer
 from girsdf_ros.common.grasping import Outcome
@@ -36,6 +37,15 @@ def test_an_object_that_the_stopped_arm_hides_is_still_avoided():
     goal = goal_for("banana")
     trial = rig.grasp(replace(goal, obstacles=tuple(o for o in goal.obstacles if o.label != "cup")))
     assert trial.moved[things()["cup"].id] < 0.005
+
+
+@pytest.mark.parametrize("label", ["cup", "apple"])
+def test_a_stop_while_the_fingers_close_does_not_block_the_next_grasp(label):
+    rig = real()
+    rig.grasp(goal_for("cup"), stop_in(rig, "close", 0.3))
+    rig.wait(0.5)
+    trial = rig.grasp(goal_for(label))
+    assert trial.rose[things()[label].id] > 0.03, trial.reason
 
 
 class SlowGripper(Rig):

@@ -10,7 +10,7 @@ from girsdf_ros.arm_server.stage import TICK_S, GraspServer
 from girsdf_ros.common.grasping import GraspGoal, Outcome
 from girsdf_ros.lab.simulation import layout
 from girsdf_ros.sim_arm.stage import located
-from girsdf_ros.sim_arm.trial import Rig, grasp_offline
+from girsdf_ros.sim_arm.trial import Rig
 from test.arm.rig import HEAD, goal_for, table, things
 
 PHASES = ("approach", "descend", "close", "lift", "present")
@@ -112,7 +112,7 @@ def test_on_a_crowded_table_with_errors_in_the_goal_only_the_target_moves(seed):
         for item in map(located, laid)
     ]
     target = next(o for o in items if o.label in ("apple", "banana", "bottle", "box", "can", "cup"))
-    trial = grasp_offline(laid, GraspGoal(target, tuple(o for o in items if o != target), HEAD))
+    trial = Rig(laid).grasp(GraspGoal(target, tuple(o for o in items if o != target), HEAD))
     assert trial.outcome == Outcome.SUCCEEDED, trial.reason
     assert lifted(trial) == [target.id]
     assert [key for key, distance in trial.moved.items() if distance > 0.002] == [target.id]

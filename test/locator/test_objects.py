@@ -192,6 +192,15 @@ def test_a_card_that_the_detector_takes_for_an_object_is_none():
     assert view.marker == Marker.CONFIRM
 
 
+def test_an_object_that_has_slid_across_a_card_is_still_an_object():
+    session = Session()
+    for y in [-0.1, *np.arange(-0.1, -0.46, -0.04), *[-0.1] * 8]:
+        cup = thing("cup", 0.6, y)
+        picture = SHOT.picture((*TAGS, *MARKERS), [cup])
+        view = session.frame(SHOT, picture, [SHOT.seen(1, "cup", cup)])
+    assert [item.label for item in view.objects] == ["cup"]
+
+
 def test_a_loose_box_over_the_stop_marker_does_not_switch_it_off():
     laptop = SceneObject(1, "laptop", (500, 300, 1080, 1000))
     assert marker_at(SHOT.pixels(STOP_AT), [laptop]) == Marker.STOP

@@ -60,7 +60,6 @@ def test_a_replay_moves_a_real_arm_only_where_that_is_meant(allowed, state):
     [
         (lambda w: w.look(4.1), "not confirmed"),
         (lambda w: w.look(0.1, APPLE), "another object"),
-        (lambda w: w.look(0.7, gaze_fresh=False), "no gaze"),
         (lambda w: w.wait(0.4), "no intention"),
         (lambda w: setattr(w, "view", replace(w.view, objects=(APPLE,))), "moved"),
         (lambda w: setattr(w, "view", replace(w.view, objects=(GONE,))), "uncertain"),
@@ -74,6 +73,15 @@ def test_a_confirmation_counts_only_for_a_commit_that_still_stands(between, why)
     wearer.confirm()
     assert wearer.arm.state == "ready"
     assert why in wearer.arm.reason
+
+
+def test_a_long_blink_before_the_confirmation_costs_no_commit():
+    wearer = real()
+    wearer.commit()
+    wearer.confirm(1, gaze_fresh=False)
+    assert wearer.arm.state == "confirming"
+    wearer.confirm()
+    assert wearer.arm.goal.target == CUP
 
 
 def test_glances_at_the_confirm_marker_and_a_look_before_the_commit_confirm_nothing():

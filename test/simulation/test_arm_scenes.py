@@ -8,10 +8,12 @@ from girsdf_ros.common.grasping import Marker
 from girsdf_ros.common.records import Action
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.lab.simulation.arm_base import to_base
-from girsdf_ros.lab.simulation.arm_scenes import LOOK_S, arm_scene
+from girsdf_ros.lab.simulation.arm_scenes import arm_scene
 from girsdf_ros.lab.simulation.camera import EYE
 from girsdf_ros.lab.simulation.demo_table import lay_table
-from girsdf_ros.lab.simulation.locating import table_views
+from girsdf_ros.lab.simulation.locating import locate
+from girsdf_ros.locator.layout import load_layout
+from girsdf_ros.pipeline import run_recording
 from girsdf_ros.sim_arm.stage import located
 
 SEED = 1018
@@ -38,7 +40,7 @@ def test_a_grasp_scene_commits_locates_the_object_and_confirms():
     assert math.dist(target.centre, located(scene.table[scene.intended_id]).centre) < 0.02
     looks = [view for _, view in frames if view.marker]
     assert {view.marker for view in looks} == {Marker.CONFIRM}
-    assert looks[0].time > LOOK_S
+    assert looks[0].time > intention.time + 0.8
     assert len(looks) > 20
 
 
@@ -48,7 +50,7 @@ def test_a_viewer_looks_at_no_marker():
 
 
 def test_the_demo_matches_the_default_layout_and_confirms_its_one_commit():
-    frames = list(table_views(open_recording("demo"), load_settings()))
+    frames = list(locate(run_recording(open_recording("demo"), load_settings()), load_layout()))
     intention, cup = first_commit(frames)
     assert (cup.label, intention.time) == ("cup", pytest.approx(7.4, abs=0.2))
     assert len({i.commit_id for i, _ in frames if i.committed}) == 1

@@ -7,21 +7,15 @@ import numpy as np
 
 from girsdf_ros.common.grasping import TableView
 from girsdf_ros.common.records import Intention
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.eye_tracker.recordings import Recording
 from girsdf_ros.locator import TAG_VIEW_PERIOD_S
-from girsdf_ros.locator.layout import Layout, load_layout
+from girsdf_ros.locator.layout import Layout
 from girsdf_ros.locator.stage import Locator
 from girsdf_ros.locator.tags import sight_tags
-from girsdf_ros.pipeline import Step, run_recording
-
-
-def table_views(recording: Recording, settings: Settings) -> Iterator[tuple[Intention, TableView]]:
-    """What the manipulator would hear."""
-    return locate(run_recording(recording, settings), load_layout(settings.locator.layout))
+from girsdf_ros.pipeline import Step
 
 
 def locate(steps: Iterable[Step], layout: Layout) -> Iterator[tuple[Intention, TableView]]:
+    """What the manipulator would hear."""
     locator, searched_at = Locator(layout), -math.inf
     for step in steps:
         info, picture = step.scored.info, step.frame.picture
