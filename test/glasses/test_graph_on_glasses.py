@@ -33,8 +33,8 @@ def graph_awaiting_a_phone(log):
             wait_until(
                 lambda: all(
                     any(s.node_name == name for s in node.get_subscriptions_info_by_topic(topic))
-                    for name, inputs in NODE_INPUTS.items()
-                    for topic in inputs
+                    for name in load_settings().eye_tracker.awaited.split()
+                    for topic in NODE_INPUTS[name]
                 )
             )
             wait_until(lambda: node.count_publishers(topics.GAZE) and intentions)

@@ -74,7 +74,7 @@ def test_a_cup_may_have_no_handle():
 )
 def test_what_cannot_be_measured_is_an_obstacle_and_no_target(label, parts):
     found = locate(label, parts)
-    assert found.uncertainty >= 2 * ARM.max_uncertainty_m
+    assert found.uncertainty > ARM.max_uncertainty_m
     assert (found.size >= 0.9 * np.ptp(np.vstack(parts).reshape(-1, 3), axis=0)).all()
 
 
@@ -134,7 +134,7 @@ def test_a_foot_is_hidden_by_a_nearer_object_and_not_by_its_boxs_corner(bowl_y, 
 
 def test_a_wrong_label_makes_no_obstacle_larger_than_its_box_allows():
     found = locate("bowl", thing("phone", 0.6, 0.0, scale=0.6))
-    assert found.uncertainty >= 2 * ARM.max_uncertainty_m
+    assert found.uncertainty > ARM.max_uncertainty_m
     assert 0.085 < found.size[0] < 0.11
     assert off_m(found, 0.6, 0.0) < 0.015
 

@@ -106,7 +106,9 @@ def test_head_motion_bridges_a_short_occlusion_ever_less_surely_and_then_gives_u
     ]
     bridged = [view.objects[0] for view in views[:8]]
     assert all(np.hypot(o.centre[0] - 0.5, o.centre[1] - 0.05) < 0.008 for o in bridged)
-    assert (np.diff([o.uncertainty for o in bridged]) > 0).all()
+    # Views far poorer than what is known, and that agree with it, change nothing.
+    assert (np.diff([o.uncertainty for o in bridged]) >= 0).all()
+    assert bridged[-1].uncertainty > 1.2 * bridged[0].uncertainty
     assert "none of the layout's tags is in view" in views[-1].problem
 
 
