@@ -4,6 +4,7 @@ import difflib
 import secrets
 from collections.abc import Mapping
 from dataclasses import asdict, replace
+from operator import attrgetter
 from pathlib import Path
 
 from girsdf_ros.common import topics
@@ -93,6 +94,10 @@ def node_parameters(
         "eye_tracker.awaited": " ".join(awaited),
         "arm_server.description": settings.manipulator.arm,
     }
+    defaults = load_settings()
+    for name in ("eye_tracker.awaited", "arm_server.description"):
+        if attrgetter(name)(settings) not in (attrgetter(name)(defaults), derived[name]):
+            raise UserError(f"{name} follows from --arm and --nodes here; leave it out.")
     if elsewhere & IMAGE_READERS:
         derived["eye_tracker.compress"] = True
     if {"eye_tracker", "gaze_yolo"} <= set(here) and _lacks_video(settings.eye_tracker.source):

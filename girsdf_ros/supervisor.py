@@ -1,5 +1,6 @@
 """Runs the graph's processes where there is no `ros2 launch`."""
 
+import json
 import os
 import re
 import subprocess
@@ -10,10 +11,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-import yaml
-
 from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.interruption import end_with_parent
+from girsdf_ros.common.interruption import end_with_parent, stop_if_signalled
 from girsdf_ros.ros.restarts import Life, Parameters, fate
 
 GRACE_S = 5.0
@@ -28,6 +27,7 @@ class RunningGraph:
 
     def status(self) -> int | None:
         """None while the graph runs; then the status to end with."""
+        stop_if_signalled()
         for name, process in self.processes.items():
             if (status := process.poll()) is not None and not self._replace(name, status):
                 if status < 0:
@@ -68,7 +68,8 @@ class SupervisedGraph(RunningGraph):
     def start(self, life: Life) -> None:
         file = self._folder / f"{life.name}.yaml"
         sections = {f"/**/{node}": {"ros__parameters": p} for node, p in life.parameters.items()}
-        file.write_text(yaml.safe_dump(sections))
+        # JSON is YAML with all text quoted; unquoted, ROS would read a folder 1e3 as a number.
+        file.write_text(json.dumps(sections, ensure_ascii=False), "utf-8")
         arguments = [*life.parameters, "--ros-args", "--params-file", str(file), *self._rules]
         self._lives[life.name] = life
         self.processes[life.name] = subprocess.Popen(

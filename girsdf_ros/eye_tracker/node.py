@@ -16,6 +16,7 @@ from concurrent.futures import ThreadPoolExecutor
 from girsdf import msg
 
 from girsdf_ros.common import topics
+from girsdf_ros.common.errors import check_choice
 from girsdf_ros.common.records import Gaze
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.eye_tracker.replay import Bookmark, Replay
@@ -38,6 +39,8 @@ class EyeTrackerNode(GraphNode):
 
     def __init__(self) -> None:
         super().__init__("eye_tracker")
+        for node in self.settings.eye_tracker.awaited.split():
+            check_choice("A node in eye_tracker.awaited", node, NODE_INPUTS)
         tell_time(self)
         source = self._open_source()
         self._pairing, self._lock = Pairing(self.settings.eye_tracker), threading.Lock()

@@ -194,7 +194,8 @@ def intention_from(message: msg.Intention) -> Intention:
     box = message.box
     return Intention(
         time=time_of(message.header),
-        action=Action(message.action),
+        # Anyone may publish here, and a value that we do not know must not end a node.
+        action=Action(message.action) if message.action <= Action.GRASP else Action.NONE,
         box=(box.x_offset, box.y_offset, box.x_offset + box.width, box.y_offset + box.height),
         **{name: getattr(message, name) for name in _SAME_IN_BOTH},
     )

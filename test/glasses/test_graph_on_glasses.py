@@ -8,6 +8,7 @@ import numpy as np
 from girsdf import msg
 
 from girsdf_ros.common import topics
+from girsdf_ros.common.configuration import load_settings
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.graph import NODE_INPUTS
 from girsdf_ros.lab.emulator.faults import Faults

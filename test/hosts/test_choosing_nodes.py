@@ -69,6 +69,7 @@ def test_a_model_that_is_at_hand_sets_up_the_glasses_too():
         ("", [f"manipulator.arm={__file__}"], "arm description"),
         ("", ["manipulator.arm=sim", "locator.layout=nowhere.yaml"], "nowhere.yaml"),
         ("", ["eye_tracker.graph_id=a", "manipulator.graph_id=b"], "a and b"),
+        ("", ["arm_server.description=ur5.yaml"], "follows from --arm"),
     ],
 )
 def test_a_mistake_is_refused_before_any_node_starts(nodes, assignments, remedy):
