@@ -21,8 +21,10 @@ from girsdf_ros.model_settings import fit_to_models
 
 Stage = TypeVar("Stage")
 NODES = ("eye_tracker", "gaze_alignment", "gaze_map", "gaze_yolo")
-FRAMES_AHEAD = 20
-"""About as many as can be prepared during one run of the detector."""
+FRAMES_AHEAD = 60
+"""About as many as can be prepared during three runs of the detector, which come in bursts."""
+PIXELS_AHEAD = 70_000_000
+"""Fewer frames wait if they are large; this is about 100 MB of them."""
 Mapped = tuple[Frame, list[Scene], list[GazeMap]]
 
 
@@ -72,8 +74,9 @@ def _mapped_ahead(recording: Recording, variants: Sequence[Settings]) -> Iterato
     frames = _mapped(recording, variants)
     for mapped in frames:
         yield mapped
-        if mapped[0].picture is not None:
-            yield from read_ahead(frames, FRAMES_AHEAD)
+        if (picture := mapped[0].picture) is not None:
+            fitting = 1 + PIXELS_AHEAD // (picture.width * picture.height)
+            yield from read_ahead(frames, min(FRAMES_AHEAD, fitting))
 
 
 def _mapped(recording: Recording, variants: Sequence[Settings]) -> Iterator[Mapped]:
