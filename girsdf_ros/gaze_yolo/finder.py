@@ -73,7 +73,7 @@ class ObjectFinder:
                 track.id,
                 track.label,
                 box,
-                track.misses > 0 or track.changed or now - track.seen_at > LONGEST_UNSEEN_S,
+                track.in_doubt or now - track.seen_at > LONGEST_UNSEEN_S,
                 track.score,
             )
             for track, box in zip(tracks, tracker.scene_boxes(tracks), strict=True)
@@ -96,7 +96,10 @@ class ObjectFinder:
         shown, region = (
             (close_up.image, region) if close_up and view is View.CLOSE_UP else (image, None)
         )
-        self._keyframe_time = now
+        if self._followed_at != now:
+            # Or an object swapped since the last look at it would become its own keyframe.
+            self._tracker.follow(image)
+        self._keyframe_time = self._followed_at = now
         self._lookout.note_run(now, image, region)
         self._tracker.mark_keyframe(now, image, region)
         self._job = self._worker.submit(self._detect, shown, region)

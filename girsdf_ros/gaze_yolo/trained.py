@@ -79,7 +79,7 @@ class TrainedModel:
     def _objects(self, aligned: AlignedGaze) -> tuple[SceneObject, ...]:
         tracks = [track for track in self._tracker.in_view() if track.id in self._scores]
         sightings = [
-            Sighting(track.id, track.label, box, track.misses > 0)
+            Sighting(track.id, track.label, box, track.in_doubt)
             for track, box in zip(tracks, self._tracker.scene_boxes(tracks), strict=True)
         ]
         # `held` is never learnt: whatever a network believes, only fresh gaze can lead to a commit.

@@ -111,6 +111,12 @@ def test_an_object_that_is_taken_or_swapped_late_in_a_look_is_not_grasped(then, 
     assert commits([step.intention for step in steps]) == expected
 
 
+@pytest.mark.parametrize("frame", range(58, 82))
+def test_a_swap_never_finishes_the_old_objects_commit_whichever_frame_it_falls_on(detector, frame):
+    steps = stare(lambda time: table("apple" if time * 30 < frame - 0.5 else "orange"), 3.4)
+    assert not any(s.intention.committed and s.intention.label == "apple" for s in steps[frame:])
+
+
 def test_on_a_gpu_every_frame_is_detected(detector):
     detector.provider = CUDA
     steps = stare(lambda _: table("apple"), 1)
