@@ -10,6 +10,7 @@ from girsdf import msg
 
 from girsdf_ros.common import topics
 from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.paths import share_folder
 from girsdf_ros.common.tasks import first_to_end, until_signalled
 from girsdf_ros.graph import node_parameters
 from girsdf_ros.lab.emulator.faults import Faults
@@ -50,7 +51,9 @@ def soak(tape: Tape, troubles: Sequence[Trouble], seconds: float) -> Observation
     """Ends early, with what it has seen, on Ctrl-C or if the graph ends."""
     namespace, seen, faults = keep_on_this_machine("soak"), Observations(), Faults()
     phone = EmulatedPhone(Options(loop=True, wait_for_client=True), faults)
-    given = {"eye_tracker.source": phone.address, **EVERY_NODE}
+    # As with an Invisible, the phone does not say which lens the recording was made with.
+    lens = share_folder() / "resource" / "demo" / "scene_camera.json"
+    given = {"eye_tracker.source": phone.address, "eye_tracker.scene_camera": lens, **EVERY_NODE}
     parameters = node_parameters(given, None, use_sim_time=False)
 
     def played_s() -> float:
