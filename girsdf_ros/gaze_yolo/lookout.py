@@ -30,7 +30,7 @@ DOUBT_S = 1.0
 CHANGE_S = 2.0
 """Something else has changed. It would get a close-up if it were looked at."""
 GAZED_S = 1.9
-"""Nothing seems to have changed at the gaze. A swap for a look-alike goes unnoticed for this long."""
+"""Nothing seems to have changed at the gaze. A look-alike passes for the object this long."""
 STILL_S = 5.0
 """Nothing seems to have changed at all."""
 
