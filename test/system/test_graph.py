@@ -92,10 +92,12 @@ def test_it_publishes_every_gaze_sample_in_its_namespace_and_ends_with_the_recor
         with running([*command, "--remap", "intention:=wish"], domain, log) as process:
             assert process.wait(90) == 0
             assert processes_of(process.pid) == []
-    assert len(gaze) == 800
-    assert np.median(np.diff([messages.time_of(m.header) for m in gaze])) == pytest.approx(
-        0.005, abs=1e-5
-    )
+    # DDS sets no bound on discovery, so the first few may go out before this subscriber is known.
+    assert 760 <= len(gaze) <= 800
+    steps_s = np.diff([messages.time_of(m.header) for m in gaze])
+    # A replay that has stalled leaves a gap of its own, of 0.25 s or more.
+    assert not ((steps_s > 0.0075) & (steps_s < 0.2)).any()
+    assert np.median(steps_s) == pytest.approx(0.005, abs=1e-5)
     assert (cameras[0].width, cameras[0].height) == (1088, 1080)
     assert commits(map(messages.intention_from, received)) == ["cup"]
     assert "Traceback" not in log.read_text()
