@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
 from rclpy.utilities import get_default_context
 
-ANNOUNCED_WITHIN_S = 3.8
+ANNOUNCED_WITHIN_S = 3.7
 """With room for the graph's other processes to have joined a little later, and for topics to match.
 With 3.4, a waiting subscriber sometimes misses the first frame."""
 
