@@ -24,7 +24,7 @@ def main(video: str) -> None:
                 ),
             )
             for number, frame in enumerate(container.decode(video=0))
-            if number % EVERY == 0 and FROM_S <= frame.time < TO_S
+            if number % EVERY == 0 and frame.time is not None and FROM_S <= frame.time < TO_S
         ]
     (start, first), *rest = frames
     step_ms = round(1000 * (rest[0][0] - start))

@@ -67,7 +67,8 @@ class PlainRecording(Recording):
     def frames(self) -> Iterator[Frame]:
         if not self._video:
             return self._frames_without_video()
-        return (Frame(picture.time, self._camera, picture) for _, picture in self._video.frames())
+        pictures = (picture for _, picture in self._video.frames())
+        return (Frame(each.time or 0.0, self._camera, each) for each in pictures)
 
     def gaze(self) -> Iterator[Gaze]:
         return iter(self._gaze)
