@@ -1,4 +1,4 @@
-"""A Grasp server for `--arm external`. Put your planner in `advance` and `halt`.
+"""A Grasp server for `--arm external`. Put your planner in `advance`, `halt` and `open_fingers`.
 
     python examples/grasp_server.py my-lab
 girsdf bringup --arm external --graph-id my-lab
@@ -17,6 +17,8 @@ from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.task import Future
+from std_msgs.msg import Empty
+from std_srvs.srv import Trigger
 
 from girsdf_ros.arm_server.watchdog import HeartbeatWatchdog
 
@@ -30,7 +32,11 @@ class GraspServer(Node):
         self.watchdog = HeartbeatWatchdog(graph_id, timeout_s=0.3)
         self.active: Any = None
         self.progress, self.result = 0.0, Future()
-        self.create_subscription(Heartbeat, "grasp/heartbeat", self.hear, qos_profile_sensor_data)
+        hear: Any = self.hear  # rclpy's types do not know of callbacks with two arguments.
+        self.create_subscription(Heartbeat, "grasp/heartbeat", hear, qos_profile_sensor_data)
+        self.create_subscription(Empty, "arm/stop", lambda _: self.watchdog.veto("Stopped."), 10)
+        self.create_service(Trigger, "arm/release", self.release)
+        self.released = self.create_publisher(Empty, "arm/released", 1)
         self.create_timer(STEP_S, self.step)
         self.server = ActionServer(
             self,
@@ -42,7 +48,10 @@ class GraspServer(Node):
         )
 
     def advance(self, goal: Grasp.Goal) -> float:
-        """Sends the next short piece of motion without waiting; returns the share that is done."""
+        """Sends the next short piece of motion without waiting; returns the share that is done.
+
+        Start each piece from where the arm is measured to be, and end it at rest.
+        """
         if not self.progress:
             print("Reaching for the", goal.label, flush=True)
         return self.progress + STEP_S / 3
@@ -51,8 +60,20 @@ class GraspServer(Node):
         """Stops the arm, and leaves the gripper as it is."""
         print("Halting", flush=True)
 
-    def hear(self, beat: Heartbeat) -> None:
-        self.watchdog.hear(beat.graph_id, beat.go, beat.reason, time.monotonic())
+    def open_fingers(self) -> None:
+        print("Opening the fingers", flush=True)
+
+    def hear(self, beat: Heartbeat, info: Any) -> None:
+        sent = info["source_timestamp"] / 1e9 or None
+        self.watchdog.hear(beat.graph_id, beat.go, beat.reason, time.monotonic(), sent)
+
+    def release(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self.watchdog.veto("An operator had the fingers opened.")
+        self.step()
+        self.open_fingers()
+        self.released.publish(Empty())
+        response.success, response.message = True, "The fingers are opening."
+        return response
 
     def screen(self, goal: Grasp.Goal) -> GoalResponse:
         return GoalResponse.ACCEPT if goal.graph_id == self.graph_id else GoalResponse.REJECT

@@ -6,3 +6,8 @@ string graph_id
 bool go
 # Why not.
 string reason
+
+# With `go`: where the wearer's head is now, and the room that hands and people may take up, in the
+# goal's frame. Stop if the rest of the path no longer clears them.
+geometry_msgs/Point head
+LocatedObject[] people

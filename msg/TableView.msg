@@ -12,10 +12,20 @@ string graph_id
 string problem
 # The camera on the wearer's head.
 geometry_msgs/Point head
-# Targets and all else that was found, with the ids of `objects`.
+# Targets and all else that was found, with the ids of `objects`. The room that a hand or a person
+# may take up is one or more of them, with the label `person` and negative ids.
 LocatedObject[] objects
 
 # Gaze was tracked up to this frame.
 bool gaze_fresh
 # The printed marker that the newest gaze is on.
 uint8 marker
+# The longest look at the stop marker in about the last second, judged on every gaze sample.
+float32 stop_look_s
+# The stop marker has been seen, and is not known to be covered or gone.
+bool stop_seen
+
+# How much older than this frame the tags are that gave the pose.
+float32 pose_age_s
+# The same for the list of people and other obstacles; infinite if none has come.
+float32 obstacles_age_s

@@ -11,7 +11,10 @@ from girsdf_ros.arm_server.description import Arm
 from girsdf_ros.arm_server.kinematics import Pose
 from girsdf_ros.arm_server.shapes import ROUND, SIZE_ERROR, Body, Prism, extent, top_of
 from girsdf_ros.common.grasping import GraspGoal, LocatedObject
+from girsdf_ros.common.safety import FINGER_M, FINGER_SHARE, THINNEST_SHARE
 
+FINGERS_M = 0.004
+"""Widths that differ by less count as the same."""
 SLACKS_M = (0.008, 0.003)
 """Between each finger and the target, beyond the errors in its size and position. No more,
 since a neighbour may have been missed."""
@@ -59,7 +62,7 @@ def choose_grips(
     def options(yaw: float, slides: Sequence[float]) -> Iterator[tuple[float, Grip]]:
         turn = (yaw - start_yaw + np.pi / 2) % np.pi - np.pi / 2
         axes = Pose.downwards(centre, start_yaw + turn).rotation
-        snug = extent(target, yaw) * (1 + SIZE_ERROR) + 2 * target.uncertainty
+        snug = _widest(target, yaw)
         for slide, sidestep, slack in product(slides, SIDESTEPS_M if near else (0.0,), SLACKS_M):
             opening = snug + 2 * (slack + abs(slide))
             item = replace(target, centre=tuple((target.centre + slide * axes[:, 0]).tolist()))
@@ -87,6 +90,22 @@ def choose_grips(
             return [grip for _, grip in scored]
     blocker = max(blockers, key=blockers.count)
     raise RejectedError(f"The {blocker} leaves the gripper no room at the {target.label}.")
+
+
+def wrong_catch(grip: Grip, width: float) -> str:
+    """Why what the fingers have closed on, at that width, is not the target; empty if it may be."""
+    target = grip.item
+    narrow_side = min(target.size[:2])
+    if width < max(THINNEST_SHARE * narrow_side, min(FINGER_M, FINGER_SHARE * narrow_side)):
+        return f"The fingers closed on something too thin to be the {target.label}, and let go."
+    yaw = np.arctan2(grip.pose.rotation[1, 0], grip.pose.rotation[0, 0])
+    if width > _widest(target, yaw):
+        return f"The fingers closed on something too wide to be the {target.label}, and let go."
+    return ""
+
+
+def _widest(target: LocatedObject, yaw: float) -> float:
+    return extent(target, yaw) * (1 + SIZE_ERROR) + 2 * target.uncertainty
 
 
 def _can_slide(item: LocatedObject, near: Sequence[Prism], arm: Arm) -> bool:

@@ -1,4 +1,4 @@
-"""Times a path, and deals it out in short trajectories that each end at rest."""
+"""A timed path, and the trajectories that are cut from it."""
 
 from dataclasses import dataclass
 
@@ -9,12 +9,6 @@ from girsdf_ros.common.records import Floats
 
 RAMP_S = 0.3
 """From rest to full speed."""
-RESEND_S = 0.1
-HORIZON_S = 0.45
-BRAKE_S = 0.2
-POINT_TIMES = np.linspace(0.1, HORIZON_S, 8)
-"""None is at 0: the controller would jump to it."""
-_FINE_TIMES = np.linspace(0, HORIZON_S, 91)
 
 
 @dataclass(frozen=True)
@@ -27,59 +21,38 @@ class Trajectory:
     velocities: Floats
 
 
+@dataclass(frozen=True)
+class Sweep:
+    """Spheres on the arm and its load: a row of centres for each state, and their radii."""
+
+    centres: Floats
+    radii: Floats
+
+
 class Motion:
     """From rest to rest through `states`, taking at least `least_s` from each to the next."""
 
-    def __init__(self, states: Floats, least_s: Floats) -> None:
-        self.states = states
+    def __init__(self, states: Floats, least_s: Floats, sweep: Sweep) -> None:
+        self.states, self._sweep = states, sweep
         self._marks = np.append(0, np.cumsum(np.maximum(least_s, 1e-4)))
         length = self._marks[-1]
         self._ramp_s = min(RAMP_S, np.sqrt(length * RAMP_S))
         self.duration = float(length * RAMP_S / self._ramp_s + self._ramp_s)
 
     def at(self, times: ArrayLike) -> Floats:
-        time = np.clip(times, 0, self.duration)
-        speeding = np.minimum(time, self._ramp_s)
-        braking = np.maximum(time - self.duration + self._ramp_s, 0)
-        marks = (self._ramp_s * (time - speeding) + (speeding**2 - braking**2) / 2) / RAMP_S
+        marks = self._marks_at(times)
         return np.stack([np.interp(marks, self._marks, column) for column in self.states.T], -1)
 
     def velocities(self, times: Floats) -> Floats:
         moving = times[:, None] < self.duration
         return moving * (self.at(times + 0.01) - self.at(times - 0.01)) / 0.02
 
+    def sweep_from(self, time: float) -> Sweep:
+        first = self._marks.searchsorted(self._marks_at(time), side="right") - 1
+        return Sweep(self._sweep.centres[first:], self._sweep.radii)
 
-class Stream:
-    """Plays a motion. Each piece slows the motion's own clock to a halt, so it brakes on the path.
-
-    If the next piece comes late, it starts from where that left the arm, and catches nothing up.
-    """
-
-    def __init__(self, motion: Motion, now: float) -> None:
-        self.motion = motion
-        self._sent_at = now - RESEND_S
-        self._times, self._clock = np.array([now]), np.zeros(1)
-        self._rates = np.ones_like(_FINE_TIMES)
-
-    def clock(self, now: float) -> float:
-        """How far into the motion the controllers have been told to be, now or in the past."""
-        return float(np.interp(now, self._times, self._clock))
-
-    def rate(self, now: float) -> float:
-        return float(np.interp(now - self._sent_at, _FINE_TIMES, self._rates))
-
-    def piece(self, now: float) -> tuple[Floats, Floats] | None:
-        """The states and velocities at POINT_TIMES, if it is time to send more."""
-        clock = self.clock(now)
-        if now - self._sent_at < RESEND_S - 1e-3 or clock >= self.motion.duration:
-            return None
-        rates = np.minimum(self.rate(now) * BRAKE_S + _FINE_TIMES, HORIZON_S - _FINE_TIMES)
-        self._rates = (rates / BRAKE_S).clip(0, 1)
-        steps = (self._rates[1:] + self._rates[:-1]) / 2 * np.diff(_FINE_TIMES)
-        past = self._times < now
-        self._times = np.append(self._times[past], now + _FINE_TIMES)
-        self._clock = np.concatenate([self._clock[past], [clock], clock + np.cumsum(steps)])
-        self._sent_at = now
-        times = np.interp(now + POINT_TIMES, self._times, self._clock)
-        point_rates = np.interp(POINT_TIMES, _FINE_TIMES, self._rates)
-        return self.motion.at(times), self.motion.velocities(times) * point_rates[:, None]
+    def _marks_at(self, times: ArrayLike) -> Floats:
+        time = np.clip(times, 0, self.duration)
+        speeding = np.minimum(time, self._ramp_s)
+        braking = np.maximum(time - self.duration + self._ramp_s, 0)
+        return (self._ramp_s * (time - speeding) + (speeding**2 - braking**2) / 2) / RAMP_S

@@ -1,8 +1,9 @@
 """arm_server: serves Grasp on an arm's joint trajectory controllers.
 
-Serves      grasp (Grasp), to the graph with this graph_id alone
-Subscribes  grasp/heartbeat (Heartbeat), and the arm's joint states (JointState)
-Publishes   the arm's and the gripper's trajectories (JointTrajectory), only during a goal
+Serves      grasp (Grasp), to the graph with this graph_id alone, and arm/release (Trigger)
+Subscribes  grasp/heartbeat (Heartbeat), arm/stop (Empty), and the arm's joint states (JointState)
+Publishes   the arm's and the gripper's trajectories (JointTrajectory), only for a goal, its stop
+            or a release; and arm/released (Empty) after a release
 """
 
 import math
@@ -16,6 +17,8 @@ from girsdf.action import Grasp
 from rclpy.action.server import ActionServer, CancelResponse, GoalResponse
 from rclpy.duration import Duration
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Empty
+from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from girsdf_ros.arm_server.description import SIM, read_arm
@@ -24,8 +27,10 @@ from girsdf_ros.arm_server.stage import TICK_S, GraspServer, Result
 from girsdf_ros.common import topics
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.grasping import Outcome, command_id
+from girsdf_ros.common.safety import FRESH_TO_STOP_S
 from girsdf_ros.ros.base_node import GraphNode
-from girsdf_ros.ros.grasp_messages import goal_from
+from girsdf_ros.ros.grasp_messages import goal_from, heartbeat_from
+from girsdf_ros.ros.stop_topic import on_stop
 
 FEEDBACK_S = 0.2
 
@@ -58,9 +63,13 @@ class ArmServerNode(GraphNode):
         self._stage = GraspServer(arm, replace(settings, graph_id=self._graph_id), self._send)
         self._active: Any = None
         self._told = ("", -math.inf)
-        self.listen(msg.Heartbeat, topics.HEARTBEAT, self._hear_heartbeat, depth=10)
-        self.listen(JointState, arm.topics["joint_states"], self._hear_joints, depth=5)
-        self._timer = self.every(TICK_S, self._tick)
+        self._acting_at = time.monotonic()
+        self.listen(msg.Heartbeat, topics.HEARTBEAT, self._hear_heartbeat, depth=10, stamped=True)
+        self.listen(JointState, arm.topics["joint_states"], self._hear_joints, 5, stamped=True)
+        on_stop(self, lambda cause: self._stage.hear_stop(f"Stopped: {cause}.", self._act()))
+        self._released = self.create_publisher(Empty, topics.RELEASED, 1)
+        self.create_service(Trigger, topics.RELEASE, self._release)
+        self.every(TICK_S, self._tick)
         self._server = _Server(
             self,
             Grasp,
@@ -73,17 +82,33 @@ class ArmServerNode(GraphNode):
 
     def destroy_node(self) -> None:
         moving = self._stage.busy
-        self._stage.close(time.monotonic())
+        self._stage.close(self._act())
         if moving:
             self._active.abort()
             self._outputs["trajectory"].wait_for_all_acked(Duration(seconds=0.2))
         super().destroy_node()
 
-    def _hear_heartbeat(self, beat: msg.Heartbeat) -> None:
-        self._stage.hear_heartbeat(beat.graph_id, beat.go, beat.reason, time.monotonic())
+    def _act(self) -> float:
+        """The time to give the stage, for a call in which it may send a command."""
+        self._acting_at = time.monotonic()
+        return self._acting_at
 
-    def _hear_joints(self, message: JointState) -> None:
-        self._stage.hear_joints(message.name, message.position, time.monotonic())
+    def _hear_heartbeat(self, message: msg.Heartbeat, stamp: float | None) -> None:
+        beat = heartbeat_from(message)
+        head = beat.head if any(beat.head) else None
+        self._stage.hear_heartbeat(
+            message.graph_id, beat.go, beat.reason, self._act(), stamp, head, beat.people
+        )
+
+    def _hear_joints(self, message: JointState, stamp: float | None) -> None:
+        self._stage.hear_joints(message.name, message.position, self._act(), stamp)
+
+    def _release(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        refusal = self._stage.release(self._act()) or self._unheard(self._outputs["gripper"])
+        if not refusal:
+            self._released.publish(Empty())
+        response.success, response.message = not refusal, refusal or "The fingers are opening."
+        return response
 
     def _screen(self, goal: Grasp.Goal) -> GoalResponse:
         return GoalResponse.ACCEPT if goal.graph_id == self._graph_id else GoalResponse.REJECT
@@ -95,9 +120,8 @@ class ArmServerNode(GraphNode):
         handle.execute()
         if refusal := self._malformed(handle.request) or self._miswired():
             done(Result(Outcome.REJECTED, refusal))
-        elif self._stage.start(goal_from(handle.request), time.monotonic(), done):
+        elif self._stage.start(goal_from(handle.request), self._act(), done):
             self._active = handle
-            self._timer.reset()
 
     def _malformed(self, goal: Grasp.Goal) -> str:
         frame, base = goal.pose.header.frame_id, self._arm.base_frame
@@ -112,16 +136,23 @@ class ArmServerNode(GraphNode):
     def _miswired(self) -> str:
         for output in self._outputs.values():
             topic = output.topic_name
-            if not output.get_subscription_count():
-                return f"No controller listens on {topic}; start it, or correct the arm's topics."
+            if refusal := self._unheard(output):
+                return refusal
             names = [info.node_name for info in self.get_publishers_info_by_topic(topic)]
             if names.count(self.get_name()) > 1:
                 return f"Another arm_server is on {topic}; end it, or wait 20 s if it was killed."
         return ""
 
+    @staticmethod
+    def _unheard(output: Any) -> str:
+        if output.get_subscription_count():
+            return ""
+        topic = output.topic_name
+        return f"No controller listens on {topic}; start it, or correct the arm's topics."
+
     def _cancel(self, handle: Any) -> CancelResponse:
         if self._stage.busy and handle is self._active:
-            self._stage.stop(Outcome.CANCELLED, "The goal was cancelled.", time.monotonic())
+            self._stage.stop(Outcome.CANCELLED, "The goal was cancelled.", self._act())
         return CancelResponse.ACCEPT
 
     def _report(self, result: Result, handle: Any) -> Grasp.Result:
@@ -135,10 +166,9 @@ class ArmServerNode(GraphNode):
         return Grasp.Result(outcome=int(result.outcome), reason=result.reason)
 
     def _tick(self) -> None:
-        now = time.monotonic()
+        now = self._act()
         self._stage.tick(now)
         if not self._stage.busy:
-            self._timer.cancel()
             return
         phase, progress = self._stage.feedback(now)
         if phase != self._told[0] or now - self._told[1] > FEEDBACK_S:
@@ -146,7 +176,10 @@ class ArmServerNode(GraphNode):
             self._active.publish_feedback(Grasp.Feedback(phase=phase, progress=progress))
 
     def _send(self, key: str, trajectory: Trajectory) -> None:
-        self._outputs[key].publish(trajectory_message(trajectory))
+        message = trajectory_message(trajectory)
+        # A stall may have struck while this was being worked out, and the arm is elsewhere by now.
+        if key == "gripper" or time.monotonic() - self._acting_at < FRESH_TO_STOP_S:
+            self._outputs[key].publish(message)
 
 
 def trajectory_message(trajectory: Trajectory) -> JointTrajectory:

@@ -8,9 +8,9 @@ import numpy as np
 from girsdf_ros.arm_server.description import Arm
 from girsdf_ros.arm_server.grips import RejectedError
 from girsdf_ros.arm_server.kinematics import Pose
-from girsdf_ros.arm_server.motion import Motion
+from girsdf_ros.arm_server.motion import Motion, Sweep
 from girsdf_ros.arm_server.shapes import Body, Prism
-from girsdf_ros.common.grasping import Point
+from girsdf_ros.common.grasping import LocatedObject, Point
 from girsdf_ros.common.records import Floats
 
 STEP_M = 0.01
@@ -20,6 +20,8 @@ LARGEST_JOINT_STEP = 0.25
 SPEED_SHARE = 0.95
 """The rest is left for the controller's splines and the network's jitter."""
 ROUNDING_M = 0.001
+SWEEP_STRIDE = 7
+"""Of the points on the gripper and its load, every so many are checked again while it moves."""
 
 
 class BlockedError(RejectedError):
@@ -72,7 +74,8 @@ class Paths:
         radii = np.pad(radii, (0, points.shape[1] - len(radii)))
         own = links.shape[1] + hand.shape[1]
 
-        self._check_head(points, radii, around.head)
+        if too_near := self._near_head(points, radii, around.head):
+            raise RejectedError(too_near)
         if (points[:, fixed:own, 2] - radii[fixed:own]).min() < self._arm.table_height:
             raise RejectedError("The arm would touch the table.")
         upright = np.linalg.norm(shift[:2]) < STEP_M and turn < STEP_RAD
@@ -86,7 +89,40 @@ class Paths:
             travel.max(axis=1) / self._arm.tool_speed,
             (np.abs(np.diff(states, axis=0)) / self._speeds).max(axis=1),
         )
-        return Motion(states, least_s / SPEED_SHARE)
+        kept = np.r_[: links.shape[1], links.shape[1] : points.shape[1] : SWEEP_STRIDE]
+        return Motion(states, least_s / SPEED_SHARE, Sweep(points[:, kept], radii[kept]))
+
+    def intrusion(
+        self, sweeps: Sequence[Sweep], head: Point | None, people: Sequence[LocatedObject]
+    ) -> str:
+        """Why moves that were planned earlier are not safe now; empty if they are."""
+        prisms = [Prism.around(person, self._arm.clearance) for person in people]
+        for sweep in sweeps:
+            if any((prism.distance(sweep.centres) < sweep.radii).any() for prism in prisms):
+                return "A hand or a person is in the arm's path."
+            if head and (too_near := self._near_head(sweep.centres, sweep.radii, head)):
+                return too_near
+        return ""
+
+    def hides(self, state: Floats, head: Point, item: LocatedObject) -> bool:
+        """Whether the arm, in that state, is in the line of sight from the head to the object."""
+        skeleton = self.chain.skeleton(state[:-1])
+        links, radii, _ = self.body.links([skeleton])
+        hand = _placed(self.body.hand(state[-1]), [skeleton.tip])
+        points, radii = np.vstack([links[0], hand[0]]), np.pad(radii, (0, hand.shape[1]))
+        sight = np.subtract(item.centre, head)
+        along = ((points - head) @ sight / max(sight @ sight, 1e-9)).clip(0, 1)
+        gaps = np.linalg.norm(points - head - np.outer(along, sight), axis=1) - radii
+        return bool(gaps.min() < max(item.size) / 2)
+
+    def distance(self, state: Floats, other: Floats) -> float:
+        """Of whichever joint, or open finger's tip, is furthest apart in the two states."""
+        places = []
+        for skeleton in map(self.chain.skeleton, (state[:-1], other[:-1])):
+            tip = skeleton.tip
+            side = tip.rotation[:, 0] * self._arm.gripper.opening / 2
+            places.append(np.vstack([skeleton.joints, tip.position - side, tip.position + side]))
+        return float(np.linalg.norm(places[0] - places[1], axis=1).max())
 
     def _check_workspace(self, ends: Floats) -> None:
         """It is a box, so it holds a straight line if it holds the ends."""
@@ -103,12 +139,11 @@ class Paths:
         if beyond.any():
             raise RejectedError(f"{self._arm.joint_names[beyond.argmax()]} would pass its limit.")
 
-    def _check_head(self, points: Floats, radii: Floats, head: Point) -> None:
-        gap = (np.linalg.norm(points - head, axis=-1) - radii).min()
-        if gap < self._arm.head_keep_out:
-            raise RejectedError(
-                f"The arm would come within {self._arm.head_keep_out:g} m of the wearer's head."
-            )
+    def _near_head(self, points: Floats, radii: Floats, head: Point) -> str:
+        keep_out = self._arm.head_keep_out
+        if (np.linalg.norm(points - head, axis=-1) - radii).min() < keep_out:
+            return f"The arm would come within {keep_out:g} m of the wearer's head."
+        return ""
 
 
 def _check_obstacles(

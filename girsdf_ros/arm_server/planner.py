@@ -14,7 +14,7 @@ from girsdf_ros.arm_server.kinematics import Pose
 from girsdf_ros.arm_server.motion import Motion
 from girsdf_ros.arm_server.paths import BlockedError, Paths, Surroundings
 from girsdf_ros.arm_server.shapes import Prism, extent
-from girsdf_ros.common.grasping import GraspGoal, LocatedObject
+from girsdf_ros.common.grasping import GraspGoal, LocatedObject, things_among
 from girsdf_ros.common.records import Floats
 
 HOVER_M = 0.015
@@ -77,7 +77,7 @@ class Planner:
 
         failures = []
         for grip in islice(self._grips(goal, state), 2 * GRIPS_TRIED):
-            taken = Taken(grip.item, goal.obstacles, grip)
+            taken = Taken(grip.item, things_among(goal.obstacles), grip)
             try:
                 return Plan((*steps, *self._take(taken, goal, state)), taken)
             except RejectedError as failure:

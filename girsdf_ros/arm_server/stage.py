@@ -1,34 +1,30 @@
 """Carries out one grasp at a time, and judges from the joints' states how it is going."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
-
-import numpy as np
+from functools import partial
 
 from girsdf_ros.arm_server.description import Arm
-from girsdf_ros.arm_server.grips import RejectedError
-from girsdf_ros.arm_server.motion import POINT_TIMES, Stream, Trajectory
-from girsdf_ros.arm_server.planner import SAME_OBJECT_M, Fingers, Plan, Planner, Step, Taken
+from girsdf_ros.arm_server.drive import Drive
+from girsdf_ros.arm_server.grips import FINGERS_M, RejectedError, wrong_catch
+from girsdf_ros.arm_server.joints import Joints
+from girsdf_ros.arm_server.memory import ObstacleMemory
+from girsdf_ros.arm_server.motion import Trajectory
+from girsdf_ros.arm_server.paths import Paths
+from girsdf_ros.arm_server.planner import Fingers, Plan, Planner, Step, Taken
+from girsdf_ros.arm_server.stream import Stream
 from girsdf_ros.arm_server.watchdog import HeartbeatWatchdog
-from girsdf_ros.common.grasping import GraspGoal, LocatedObject, Outcome
+from girsdf_ros.common.freshness import StallGuard
+from girsdf_ros.common.grasping import GraspGoal, LocatedObject, Outcome, Point
 from girsdf_ros.common.records import Floats
+from girsdf_ros.common.safety import ARRIVAL_S, BLOCKED_S, PLANNING_S, SERVER_CATCH_UP_S
 from girsdf_ros.common.settings import ArmServerSettings
 
 TICK_S = 0.025
-PLANNING_S = 5.0
-GRACE_S = 2.0
-"""A step's deadline is this, plus one and a half times its planned length."""
-LAGS_S = np.linspace(-0.1, 0.4, 51)
-"""How far behind its commands the arm may be and still count as following them."""
-STOP_S = 0.1
-FINGERS_M = 0.004
-"""Widths that differ by less count as the same."""
-THINNEST_SHARE = 0.25
-"""Of the target's width. A bottle's neck is more; a person's finger is about that, or less."""
-STILL_M = 0.001
-STILL_S = 0.1
+LET_GO_M = 0.03
+"""Fingers that have caught the wrong thing open at least this much wider."""
 
 
 @dataclass(frozen=True)
@@ -41,13 +37,19 @@ class Result:
 class _Run:
     """A goal that has not ended."""
 
+    goal: GraspGoal
     plan: Future[Plan]
     deadline: float
+    """For setting off; later, for the fingers to have let go."""
     done: Callable[[Result], None]
     index: int = 0
     stream: Stream | None = None
-    reached: float = 0.0
-    """How far into the step's motion the arm was last seen."""
+    failure: Result | None = None
+    """How it will end, once the fingers have let go of the wrong thing."""
+    head: Point | None = None
+    people: tuple[LocatedObject, ...] = ()
+    """With `head`, from the newest heartbeat."""
+    path_checked: bool = False
 
     @property
     def step(self) -> Step:
@@ -55,80 +57,105 @@ class _Run:
 
 
 class GraspServer:
-    """Times are seconds on a monotonic clock. `send` takes a key of `arm.topics` and a command."""
+    """Times are seconds on a monotonic clock. `send` takes a key of `arm.topics` and a command.
+    A `stamp` is when a message was sent, on its sender's clock."""
 
     def __init__(
         self, arm: Arm, settings: ArmServerSettings, send: Callable[[str, Trajectory], None]
     ) -> None:
-        self._arm, self._send, self._stale_s = arm, send, settings.joint_states_s
+        self._arm, self._stale_s = arm, settings.joint_states_s
         self._watchdog = HeartbeatWatchdog(settings.graph_id, settings.heartbeat_s)
-        self._chain = arm.chain()
+        self._stalls = StallGuard(SERVER_CATCH_UP_S)
+        self._joints = Joints(arm)
+        self._drive = Drive(arm, self._joints, self._stalls, send)
+        self._paths = Paths(arm)
         self._planner = Planner(arm)
         # Planning has a thread of its own, so that a stop never waits for it.
         self._pool = ThreadPoolExecutor(1, "planner")
-        self._columns = {name: i for i, name in enumerate((*arm.joint_names, arm.gripper.joint))}
-        self._state = np.zeros(len(self._columns))
-        self._heard_at = np.full(len(self._columns), -math.inf)
-        self._still_width, self._still_since = math.inf, math.inf
+        self._memory = ObstacleMemory()
         self._run: _Run | None = None
         self._held: Taken | None = None
-        self._listed: tuple[LocatedObject, ...] = ()
-        self._last_seen: tuple[LocatedObject, ...] = ()
         self._left_empty_at = math.inf
         """The width at which the last goal left the fingers, if there was nothing in them."""
+        self._opening_until = -math.inf
 
     @property
     def busy(self) -> bool:
         return self._run is not None
 
-    def hear_heartbeat(self, graph_id: str, go: bool, reason: str, now: float) -> None:
+    def hear_heartbeat(
+        self,
+        graph_id: str,
+        go: bool,
+        reason: str,
+        now: float,
+        stamp: float | None = None,
+        head: Point | None = None,
+        people: tuple[LocatedObject, ...] = (),
+    ) -> None:
+        self._stalls.note(now)
         # A silence counts even if this process slept through it.
         silence = self._watchdog.objection(now)
-        self._watchdog.hear(graph_id, go, reason, now)
+        is_newest = self._watchdog.hear(graph_id, go, reason, now, stamp)
         if objection := self._watchdog.objection(now) or silence:
             self.stop(Outcome.ABORTED, objection, now)
+        elif is_newest and (run := self._run) and (head, people) != (run.head, run.people):
+            run.head, run.people, run.path_checked = head, people, False
 
-    def hear_joints(self, names: Iterable[str], positions: Iterable[float], now: float) -> None:
-        """In any order, and not always all at once: a gripper's driver may send its own."""
-        for name, position in zip(names, positions, strict=False):
-            if name in self._columns and math.isfinite(position):
-                is_gripper = name == self._arm.gripper.joint
-                value = self._arm.gripper.width(position) if is_gripper else position
-                self._state[self._columns[name]], self._heard_at[self._columns[name]] = value, now
-        if abs(self._state[-1] - self._still_width) > STILL_M:
-            self._still_width, self._still_since = self._state[-1], now
+    def hear_joints(
+        self,
+        names: Sequence[str],
+        positions: Iterable[float],
+        now: float,
+        stamp: float | None = None,
+    ) -> None:
+        self._stalls.note(now)
+        self._joints.hear(names, positions, now, stamp)
+        self._drive.keep_stopped(now)
+
+    def hear_stop(self, reason: str, now: float) -> None:
+        """One that did not come through the manipulator, which may be stalled."""
+        self._watchdog.veto(reason)
+        self.stop(Outcome.ABORTED, reason, now)
+
+    def release(self, now: float) -> str:
+        """Stops any grasp and opens the fingers fully. Returns why not, if it does not."""
+        self.hear_stop("An operator had the fingers opened.", now)
+        if self._stalls.catching_up:
+            return "arm_server has been stalled, so the request may be old; ask again."
+        self._opening_until = now + self._drive.open_fingers(self._arm.gripper.opening)
+        return ""
 
     def start(
         self, goal: GraspGoal, now: float, done: Callable[[Result], None]
     ) -> Future[Plan] | None:
         """Calls `done` once, now or from a later call. Returns the planning, if that began."""
+        self._stalls.note(now)
         refusal = "Another grasp is under way." if self._run else ""
-        if refusal := refusal or self._objection(now) or self._unknown_load():
+        if refusal := refusal or self._objection(now) or self._unknown_load(now):
             done(Result(Outcome.REJECTED, refusal))
             return None
-        self._listed = goal.obstacles
-        goal = replace(goal, obstacles=(*goal.obstacles, *self._hidden_from(goal)))
-        plan = self._pool.submit(self._planner.plan, goal, self._state.copy(), self._held)
-        self._run = _Run(plan, now + PLANNING_S, done)
+        state = self._joints.state.copy()
+        known = [goal.target, *goal.obstacles, *([self._held.item] if self._held else [])]
+        unlisted = self._memory.unlisted(known, partial(self._paths.hides, state, goal.head), now)
+        whole = replace(goal, obstacles=(*goal.obstacles, *unlisted))
+        plan = self._pool.submit(self._planner.plan, whole, state, self._held)
+        self._run = _Run(goal, plan, now + PLANNING_S, done)
         return plan
 
-    def _hidden_from(self, goal: GraspGoal) -> list[LocatedObject]:
-        """What stood at the last grasp where nothing is listed now: the arm may be hiding it."""
-        known = [goal.target, *goal.obstacles, *([self._held.item] if self._held else [])]
-        return [
-            old
-            for old in self._last_seen
-            if all(math.dist(old.centre[:2], new.centre[:2]) > SAME_OBJECT_M for new in known)
-        ]
-
     def tick(self, now: float) -> None:
+        self._stalls.note(now)
         if not (run := self._run):
             return
         if objection := self._objection(now):
             self.stop(Outcome.ABORTED, objection, now)
+        elif run.failure:
+            if now > run.deadline:
+                self._finish(run, run.failure, now)
         elif run.stream:
-            self._follow(run, run.stream, now)
-        elif run.plan.done():
+            if not self._stalls.catching_up:
+                self._follow(run, run.stream, now)
+        elif run.plan.done() and self._drive.can_move(now):
             self._set_off(run, now)
         elif now > run.deadline:
             self.stop(Outcome.TIMED_OUT, "Planning passed its deadline.", now)
@@ -139,22 +166,17 @@ class GraspServer:
         if not run or not run.stream:
             return "plan", 0.0
         durations = [step.motion.duration for step in run.plan.result().steps]
-        behind = sum(durations[: run.index]) + min(run.stream.clock(now), durations[run.index])
-        return run.step.phase, behind / sum(durations)
+        behind = sum(durations[: run.index]) + min(run.stream.furthest, durations[run.index])
+        return run.step.phase, min(behind / sum(durations), 1.0)
 
-    def stop(self, outcome: Outcome, reason: str, now: float, on_path: bool = True) -> None:
-        """Ends the goal for good. Fingers that hold something are sent nothing, and so hold on."""
+    def stop(self, outcome: Outcome, reason: str, now: float) -> None:
+        """Ends the goal for good. Fingers that are letting go of the wrong thing go on opening."""
+        self._stalls.note(now)
         if not (run := self._run):
             return
-        if run.stream:
-            rest = self._state.copy()
-            if on_path:
-                # The last state is old by now, and holding that would pull the arm backwards.
-                since = run.stream.clock(now) - run.stream.clock(self._heard_at[:-1].min())
-                braking = run.stream.rate(now) * STOP_S / 2
-                rest[:-1] = run.step.motion.at(run.reached + since + braking)[:-1]
-            self._command(run.step, np.array([STOP_S]), rest[None], np.zeros((1, len(rest))), True)
-        self._finish(run, outcome, reason)
+        if run.stream and not run.failure:
+            self._drive.stop(run.stream, run.step.fingers, now)
+        self._finish(run, Result(outcome, reason), now)
 
     def close(self, now: float) -> None:
         self.stop(Outcome.ABORTED, "The arm's server is shutting down.", now)
@@ -163,16 +185,17 @@ class GraspServer:
     def _objection(self, now: float) -> str:
         if objection := self._watchdog.objection(now):
             return objection
-        if now - self._heard_at.min() > self._stale_s:
-            joint = list(self._columns)[self._heard_at.argmin()]
+        if joint := self._joints.unheard_since(now - self._stale_s):
             topic = self._arm.topics["joint_states"]
             return (
                 f"The joint states are stale: {topic} has not had {joint} for {self._stale_s:g} s."
             )
         return ""
 
-    def _unknown_load(self) -> str:
-        width = self._state[-1]
+    def _unknown_load(self, now: float) -> str:
+        if now < self._opening_until:
+            return "The fingers are still opening."
+        width = self._joints.width
         if not FINGERS_M < width < self._arm.gripper.opening - FINGERS_M:
             # Whatever was held has been taken out, or let go by an operator.
             self._held, self._left_empty_at = None, width
@@ -180,110 +203,108 @@ class GraspServer:
             return ""
         return (
             "The gripper is partly closed, perhaps on something that this server did not pick up. "
-            "Take that out, and open the gripper fully."
+            "Take hold of that, and open the gripper fully: girsdf arm release."
         )
 
     def _set_off(self, run: _Run, now: float) -> None:
         try:
             start = run.step.motion.states[0]
         except RejectedError as error:
-            self._finish(run, Outcome.REJECTED, str(error))
-            return
-        if self._distance_to(start) > self._arm.following_error / 2:
-            self._finish(run, Outcome.REJECTED, "Something else is moving the arm.")
+            refusal = str(error)
+        else:
+            displaced = self._distance_to(start) > self._arm.following_error / 2
+            refusal = "Something else is moving the arm." if displaced else self._in_the_way(run)
+        if refusal:
+            self._finish(run, Result(Outcome.REJECTED, refusal), now)
         else:
             self._begin_step(run, now)
 
+    def _in_the_way(self, run: _Run) -> str:
+        """Whether a hand or the head has come into the rest of the path since it was planned."""
+        if run.path_checked:
+            return ""
+        run.path_checked = True
+        first, *later = (step.motion for step in run.plan.result().steps[run.index :])
+        sweeps = [first.sweep_from(run.stream.reached if run.stream else 0.0)]
+        sweeps += [motion.sweep_from(0.0) for motion in later]
+        return self._paths.intrusion(sweeps, run.head, run.people)
+
     def _begin_step(self, run: _Run, now: float) -> None:
-        run.stream, run.reached = Stream(run.step.motion, now), 0.0
-        run.deadline = now + 1.5 * run.step.motion.duration + GRACE_S
+        run.stream = Stream(run.step.motion, now)
         if run.step.fingers is Fingers.CLOSING:
             self._held = run.plan.result().taken
-        self._feed(run.step, run.stream, now)
+        self._drive.feed(run.stream, run.step.fingers, now)
 
     def _follow(self, run: _Run, stream: Stream, now: float) -> None:
-        step = run.step
-        clock = stream.clock(self._heard_at[:-1].min())
-        expected = step.motion.at(clock - LAGS_S)
-        closest = np.abs(expected - self._state)[:, :-1].sum(axis=1).argmin()
-        run.reached = float(np.clip(clock - LAGS_S[closest], 0, step.motion.duration))
-        error = self._distance_to(expected[closest])
-        if error > self._arm.following_error:
-            reason = f"The arm stalled or left its path, by {error:.3f} m, in {step.phase}."
-            self.stop(Outcome.ABORTED, reason, now, on_path=False)
-        elif step.fingers is Fingers.CARRYING and self._state[-1] < FINGERS_M:
+        step, joints = run.step, self._joints
+        stream.observe(joints.state, joints.arm_at)
+        error = self._distance_to(stream.nearest)
+        waited_s = joints.arm_at - stream.advanced_at
+        sent_to_end = stream.sent_to_end_by(joints.arm_at)
+        short_m = self._distance_to(step.motion.states[-1]) if sent_to_end else math.inf
+        in_place = short_m < self._arm.following_error / 4
+        if intrusion := self._in_the_way(run):
+            self.stop(Outcome.ABORTED, intrusion, now)
+        elif error > self._arm.following_error:
+            self.stop(
+                Outcome.ABORTED, f"The arm left its path, by {error:.3f} m, in {step.phase}.", now
+            )
+        elif waited_s > BLOCKED_S and short_m > self._arm.following_error:
+            self.stop(Outcome.ABORTED, f"The arm stalled in {step.phase}.", now)
+        elif step.fingers is Fingers.CARRYING and joints.width < FINGERS_M:
             self.stop(Outcome.MISSED, f"The fingers lost the object in {step.phase}.", now)
-        elif clock >= step.motion.duration and self._arrived(step):
+        elif sent_to_end and self._arrived(step, in_place):
             self._end_step(run, now)
-        elif now > run.deadline:
-            part = "gripper" if self._in_place(step) else "arm"
+        elif waited_s > ARRIVAL_S:
+            part = "gripper" if in_place else "arm"
             reason = f"The {part} did not finish {step.phase} by its deadline."
-            self.stop(Outcome.TIMED_OUT, reason, now, on_path=False)
+            if step.fingers is Fingers.CLOSING:
+                self._let_go(run, Result(Outcome.TIMED_OUT, reason), now)
+            else:
+                self.stop(Outcome.TIMED_OUT, reason, now)
         else:
-            self._feed(step, stream, now)
+            self._drive.feed(stream, step.fingers, now)
 
-    def _in_place(self, step: Step) -> bool:
-        return self._distance_to(step.motion.states[-1]) < self._arm.following_error / 4
-
-    def _arrived(self, step: Step) -> bool:
-        width, (first, last) = self._state[-1], step.motion.states[[0, -1], -1]
+    def _arrived(self, step: Step, in_place: bool) -> bool:
+        width, (first, last) = self._joints.width, step.motion.states[[0, -1], -1]
         if step.fingers is Fingers.CLOSING:
-            still = self._heard_at[-1] - self._still_since >= STILL_S
-            return bool(still and width < first - FINGERS_M)
-        fingers_there = step.fingers is Fingers.CARRYING or abs(width - last) < FINGERS_M
-        return bool(fingers_there and self._in_place(step))
+            return bool(self._joints.fingers_are_still and width < first - FINGERS_M)
+        return in_place and bool(step.fingers is Fingers.CARRYING or abs(width - last) < FINGERS_M)
 
     def _end_step(self, run: _Run, now: float) -> None:
-        plan = run.plan.result()
-        thinnest = THINNEST_SHARE * min(plan.taken.item.size[:2])
+        plan, closed = run.plan.result(), run.step.fingers is Fingers.CLOSING
         if run.step.fingers is Fingers.RELEASING:
             self._held = None
-        if run.step.fingers is Fingers.CLOSING and self._state[-1] < FINGERS_M:
-            self._finish(run, Outcome.MISSED, "The fingers closed on nothing.")
-        elif run.step.fingers is Fingers.CLOSING and self._state[-1] < thinnest:
-            reason = f"The fingers hold something too thin to be the {plan.taken.item.label}."
-            self._finish(run, Outcome.ABORTED, reason)
+        if closed and self._joints.width < FINGERS_M:
+            self._let_go(run, Result(Outcome.MISSED, "The fingers closed on nothing."), now)
+        elif closed and (wrong := wrong_catch(plan.taken.grip, self._joints.width)):
+            self._let_go(run, Result(Outcome.ABORTED, wrong), now)
         elif run.index + 1 == len(plan.steps):
-            self._finish(run, Outcome.SUCCEEDED, f"Holding the {plan.taken.item.label}.")
+            held = Result(Outcome.SUCCEEDED, f"Holding the {plan.taken.item.label}.")
+            self._finish(run, held, now)
         else:
             run.index += 1
             self._begin_step(run, now)
 
-    def _feed(self, step: Step, stream: Stream, now: float) -> None:
-        if piece := stream.piece(now):
-            self._command(
-                step, POINT_TIMES, *piece, step.fingers in (Fingers.FREE, Fingers.CARRYING)
-            )
-
-    def _command(
-        self, step: Step, times: Floats, states: Floats, velocities: Floats, arm_too: bool
-    ) -> None:
-        if arm_too:
-            names = self._arm.joint_names
-            self._send("trajectory", Trajectory(names, times, states[:, :-1], velocities[:, :-1]))
-        if step.fingers is not Fingers.CARRYING:
-            gripper = self._arm.gripper
-            scale = gripper.position_per_width
-            positions = gripper.closed + scale * states[:, -1:].clip(0, gripper.opening)
-            speeds = scale * velocities[:, -1:]
-            self._send("gripper", Trajectory((gripper.joint,), times, positions, speeds))
+    def _let_go(self, run: _Run, failure: Result, now: float) -> None:
+        """What the fingers have closed on may be a person's finger. They open no further than
+        need be, since the neighbours were only checked against the grip's own opening."""
+        width = max(run.plan.result().taken.grip.opening, self._joints.width + LET_GO_M)
+        width = min(width, self._arm.gripper.opening)
+        self._opening_until = run.deadline = now + self._drive.open_fingers(width)
+        self._held, self._left_empty_at, run.failure = None, width, failure
 
     def _distance_to(self, state: Floats) -> float:
-        """Of whichever joint, or open finger's tip, is furthest from where that state puts it."""
-        places = []
-        for skeleton in map(self._chain.skeleton, (state[:-1], self._state[:-1])):
-            tip = skeleton.tip
-            side = tip.rotation[:, 0] * self._arm.gripper.opening / 2
-            places.append(np.vstack([skeleton.joints, tip.position - side, tip.position + side]))
-        return float(np.linalg.norm(places[0] - places[1], axis=1).max())
+        return self._paths.distance(state, self._joints.state)
 
-    def _finish(self, run: _Run, outcome: Outcome, reason: str) -> None:
+    def _finish(self, run: _Run, result: Result, now: float) -> None:
         self._run = None
         run.plan.cancel()
         if run.stream:
-            self._left_empty_at = math.inf if self._held else self._state[-1]
+            if not run.failure:
+                self._left_empty_at = math.inf if self._held else self._joints.width
             taken = run.plan.result().taken
             # After a whole grasp the arm is elsewhere, and what is still unseen has gone.
-            whole = outcome is Outcome.SUCCEEDED
-            self._last_seen = self._listed if whole else (taken.item, *taken.neighbours)
-        run.done(Result(outcome, reason))
+            whole = result.outcome is Outcome.SUCCEEDED
+            self._memory.keep(run.goal.obstacles if whole else (taken.item, *taken.neighbours), now)
+        run.done(result)

@@ -5,15 +5,25 @@ import typer
 from girsdf_ros.common import topics
 from girsdf_ros.common.errors import UserError
 
-SERVICES = {"enable": topics.ENABLE, "stop": topics.STOP, "reset": topics.RESET}
+SERVICES = {
+    "enable": topics.ENABLE,
+    "stop": topics.STOP,
+    "reset": topics.RESET,
+    "release": topics.RELEASE,
+}
 PATIENCE_S = 8.0
 
 
 def arm(
-    command: Annotated[Literal["enable", "stop", "reset"], typer.Argument(help="What to do")],
+    command: Annotated[
+        Literal["enable", "stop", "reset", "release"], typer.Argument(help="What to do")
+    ],
     namespace: Annotated[str, typer.Option(help="The ROS namespace of the graph")] = "",
 ) -> None:
-    """Enable a running graph's arm, stop it, or reset a stop."""
+    """Enable a running graph's arm, stop it, reset a stop, or open its fingers.
+
+    Whatever the fingers hold falls when they open, so take hold of it first.
+    """
     from girsdf_ros.ros.operator import Operator
     from girsdf_ros.ros.session import RosSession
     from girsdf_ros.supervisor import remap_arguments
@@ -23,9 +33,10 @@ def arm(
         service = operator.resolve_service_name(SERVICES[command])
         session.spin(PATIENCE_S)
     if operator.answer is None:
+        own = " With --arm external, your own server must serve it." * (command == "release")
         raise UserError(
             f"No answer from {service}; start the graph with --arm, and check --namespace and "
-            "ROS_DOMAIN_ID."
+            f"ROS_DOMAIN_ID.{own}"
         )
     if not operator.answer.success:
         raise UserError(operator.answer.message)

@@ -1,11 +1,13 @@
 """What the arm's nodes hand to each other. Lengths are metres, in the arm's base frame, z up."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
 Point = tuple[float, float, float]
 
-HEARTBEAT_PERIOD_S = 0.05
+PERSON = "person"
+"""The label of the room that a hand or a person may take up."""
 
 
 def command_id(graph_id: str, simulated: bool) -> str:
@@ -24,6 +26,14 @@ class LocatedObject:
     size: Point
     yaw: float = 0.0
     uncertainty: float = 0.0
+
+
+def people_among(objects: Iterable[LocatedObject]) -> tuple[LocatedObject, ...]:
+    return tuple(item for item in objects if item.label == PERSON)
+
+
+def things_among(objects: Iterable[LocatedObject]) -> tuple[LocatedObject, ...]:
+    return tuple(item for item in objects if item.label != PERSON)
 
 
 class Marker(IntEnum):
@@ -46,6 +56,10 @@ class TableView:
     objects: tuple[LocatedObject, ...] = ()
     gaze_fresh: bool = False
     marker: Marker = Marker.NONE
+    stop_look_s: float = 0.0
+    stop_seen: bool = False
+    pose_age_s: float = 0.0
+    obstacles_age_s: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -55,6 +69,16 @@ class GraspGoal:
     target: LocatedObject
     obstacles: tuple[LocatedObject, ...]
     head: Point
+
+
+@dataclass(frozen=True)
+class Heartbeat:
+    """See msg/Heartbeat.msg."""
+
+    go: bool
+    reason: str = ""
+    head: Point = (0.0, 0.0, 0.0)
+    people: tuple[LocatedObject, ...] = ()
 
 
 class Outcome(IntEnum):

@@ -109,7 +109,9 @@ class ManipulatorSettings:
     max_uncertainty_m: float = parameter("Least sure position to reach for", "m", (0.001, 0.1))
     stale_s: float = parameter("Silence of intentions that stops the arm", "s", (0.1, 2.0))
     gaze_lost_s: float = parameter("Loss of gaze that stops the arm", "s", (0.1, 2.0))
-    grasp_timeout_s: float = parameter("Longest wait for a grasp's result", "s", (1.0, 300.0))
+    grasp_timeout_s: float = parameter(
+        "Longest wait for a grasp to progress or end", "s", (1.0, 300.0)
+    )
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,7 @@
 
 import math
 
-WORST_DRIFT = 5e-4
-"""The fastest that NTP slews a clock."""
+from girsdf_ros.common.freshness import WORST_DRIFT
 
 
 class RemoteClock:

@@ -28,12 +28,11 @@ GRASPABLE = split_labels(
     orange, broccoli, carrot, hot dog, pizza, donut, cake, mouse, remote, cell phone, book, vase,
     scissors, teddy bear, hair drier, toothbrush"""
 )
-BACKDROPS = frozenset(
-    split_labels(
-        """person, people, human, man, woman, boy, girl, child, human body, dining table, table,
-        diningtable, desk, coffee table, bench, chair, couch, bed"""
-    )
+PEOPLE = split_labels("person, people, human, man, woman, boy, girl, child, human body")
+FURNITURE = split_labels(
+    "dining table, table, diningtable, desk, coffee table, bench, chair, couch, bed"
 )
+BACKDROPS = frozenset(PEOPLE + FURNITURE)
 """Their boxes lie behind the objects, so gaze inside one says nothing against a target."""
 LIMBS = split_labels("face, head, hand, arm, human face, human head, human hand, human arm")
 NOT_GRASPABLE = frozenset(COCO).difference(GRASPABLE).union(BACKDROPS, LIMBS)
@@ -42,6 +41,11 @@ NOT_GRASPABLE = frozenset(COCO).difference(GRASPABLE).union(BACKDROPS, LIMBS)
 @lru_cache(1024)
 def plain(label: str) -> str:
     return " ".join(label.replace("_", " ").casefold().split())
+
+
+def is_person(label: str) -> bool:
+    """Or a part of one."""
+    return plain(label) in PEOPLE + LIMBS
 
 
 def check_targets(targets: str, classes: Sequence[str], network: str) -> None:

@@ -6,18 +6,14 @@ if that did not settle it. Changes elsewhere can wait a little, and a still scen
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from girsdf_ros.common.geometry import warp_boxes, warp_points
 from girsdf_ros.common.records import CLOSE_UP_PERIOD_S, Floats, Pixels
-from girsdf_ros.gaze_yolo.scorers.baseline import contain
 from girsdf_ros.gaze_yolo.scorers.dwell import HELD_REACH
 from girsdf_ros.gaze_yolo.scorers.shares import REACH, distances_outside
+from girsdf_ros.gaze_yolo.shots import Shot, thumbnail_of
 from girsdf_ros.gaze_yolo.tracker import Track, View
 
 # The age at which a view is taken again:
@@ -36,74 +32,13 @@ STILL_S = 5.0
 
 FOLLOW_UP_S = 0.6
 """For how long after one view it is the other's turn."""
-THUMBNAIL_PX = 160
-"""At most; the default image halves to 104."""
-TOLERANCE = 10
-"""In levels of any colour, beyond those of the neighbouring pixels."""
-CHANGED_PX = 4
-SHARED_VIEW = 0.85
-"""When less of an earlier picture is still in view, the head has turned to something new."""
-
-
-@dataclass(frozen=True)
-class _Changes:
-    """Since a shot, in the pixels of its thumbnail. Boxes are in the present image."""
-
-    changed: NDArray[np.bool_]
-    shown: NDArray[np.bool_]
-    from_present: Floats
-
-    def anywhere(self) -> bool:
-        return bool(self.changed.sum() >= CHANGED_PX or self.shown.mean() < SHARED_VIEW)
-
-    def inside(self, box: Floats) -> bool:
-        patch = self._patch(box)
-        return bool(not patch.size or patch.sum() >= CHANGED_PX)
-
-    def outside(self, box: Floats) -> bool:
-        return bool(self.changed.sum() - self._patch(box).sum() >= CHANGED_PX)
-
-    def _patch(self, box: Floats) -> NDArray[np.bool_]:
-        corners = np.nan_to_num(warp_points(box.reshape(2, 2), self.from_present))
-        x0, y0, x1, y1 = corners.ravel().clip(0, 1e6)
-        return self.changed[int(y0) : math.ceil(y1), int(x0) : math.ceil(x1)]
-
-
-class _Shot:
-    """What the scene looked like when the detector was last given one of the views."""
-
-    def __init__(self, time: float, image: Pixels, region: Floats | None) -> None:
-        self.time, self.region, self.to_present = time, region, np.eye(3)
-        self.unsure = np.empty((0, 4))
-        """The boxes that the detector gave a low score."""
-        thumbnail, self._step = _thumbnail(image)
-        # Head motion is only known to a pixel or so, and near things shift against far ones.
-        around, margin = np.ones((3, 3), np.uint8), np.full_like(thumbnail, TOLERANCE)
-        self._low = cv2.subtract(cv2.erode(thumbnail, around), margin)
-        self._high = cv2.add(cv2.dilate(thumbnail, around), margin)
-
-    def changes(self, thumbnail: Pixels) -> "_Changes":
-        scale = np.array([self._step, self._step, 1.0])
-        from_thumbnail = np.linalg.inv(self.to_present * scale / scale[:, None])
-        aligned = cv2.warpPerspective(thumbnail, from_thumbnail, thumbnail.shape[1::-1])
-        shown = aligned[..., 3] == 255
-        changed = shown & (cv2.inRange(aligned, self._low, self._high) == 0)
-        return _Changes(changed, shown, from_thumbnail / scale)
-
-    def is_unsure_of(self, gaze: Floats) -> bool:
-        return bool(contain(warp_boxes(self.unsure, self.to_present), gaze).any())
-
-    def is_centred_like(self, region: Floats) -> bool:
-        assert self.region is not None
-        shift = warp_boxes(self.region[None], self.to_present)[0] - region
-        return bool((np.abs(shift[:2] + shift[2:]) / 2 < (region[2:] - region[:2]) / 3).all())
 
 
 class Lookout:
     """Works in the pixels of the images that it is given. Made anew whenever time jumps."""
 
     def __init__(self) -> None:
-        self._shots: dict[View, _Shot] = {}
+        self._shots: dict[View, Shot] = {}
         self._offered_at = -math.inf
 
     def move_with_head(self, homography: Floats) -> None:
@@ -115,7 +50,7 @@ class Lookout:
         self._offered_at = time
 
     def note_run(self, time: float, image: Pixels, region: Floats | None) -> None:
-        self._shots[View.WHOLE if region is None else View.CLOSE_UP] = _Shot(time, image, region)
+        self._shots[View.WHOLE if region is None else View.CLOSE_UP] = Shot(time, image, region)
 
     def note_result(self, unsure: Floats) -> None:
         max(self._shots.values(), key=lambda shot: shot.time).unsure = unsure
@@ -133,7 +68,7 @@ class Lookout:
         whole, close = self._shots.get(View.WHOLE), self._shots.get(View.CLOSE_UP)
         if whole is None:
             return View.WHOLE
-        thumbnail = cache(lambda: _thumbnail(image)[0])
+        thumbnail = cache(lambda: thumbnail_of(image)[0])
         since = cache(lambda shot: shot.changes(thumbnail()))
         age = time - whole.time
         scene_is_due = (
@@ -155,7 +90,7 @@ class Lookout:
         )
         around = np.concatenate([gaze - REACH * error_px, gaze + REACH * error_px])
 
-        def misleads(shot: _Shot, known_after_s: float) -> bool:
+        def misleads(shot: Shot, known_after_s: float) -> bool:
             may_ask = not gazed or time - shot.time >= known_after_s
             return doubt or (may_ask and since(shot).inside(around))
 
@@ -181,11 +116,3 @@ class Lookout:
         ):
             return View.CLOSE_UP
         return View.WHOLE if scene_is_due else None
-
-
-def _thumbnail(image: Pixels) -> tuple[Pixels, int]:
-    """Opaque, so that a warp marks what it lacks; and how many pixels go to one of its own."""
-    step = 1
-    while max(image.shape) > THUMBNAIL_PX:
-        image, step = np.asarray(cv2.pyrDown(image), np.uint8), 2 * step
-    return np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2BGRA), np.uint8), step

@@ -2,15 +2,16 @@
 
 Subscribes  paired_scene (Scene) and gaze_map (GazeMap), matched by stamp, once the model is loaded
 Publishes   objects (ScoredObjects), one for each pair, even when there are no objects
-            other_objects (ScoredObjects), what cannot be a target, while it has a subscriber
+            other_objects (ScoredObjects), people and what else cannot be a target, while it has a
+            subscriber and the search for people keeps up
 """
 
 from collections import deque
-from dataclasses import replace
 
 from girsdf import msg
 
 from girsdf_ros.common import topics
+from girsdf_ros.gaze_yolo.people import PeopleWatch
 from girsdf_ros.gaze_yolo.stage import GazeYolo, open_model
 from girsdf_ros.ros import messages
 from girsdf_ros.ros.base_node import GraphNode
@@ -26,6 +27,7 @@ class GazeYoloNode(GraphNode):
         self._others = self.create_publisher(msg.ScoredObjects, topics.OTHER_OBJECTS, 5)
         settings = self.settings.gaze_yolo
         self._stage = open_model(settings, realtime=True)
+        self._people = PeopleWatch(settings, realtime=True)
         self._announced = False
         if settings.preload or not isinstance(self._stage, GazeYolo):
             self._announce()
@@ -64,14 +66,16 @@ class GazeYoloNode(GraphNode):
         if self._map is None:
             return
         stamp = self._map.header.stamp
-        scene = next((s for s in reversed(self._scenes) if s.header.stamp == stamp), None)
-        if scene is not None:
-            if scene.image.width and not self._announced:
+        message = next((s for s in reversed(self._scenes) if s.header.stamp == stamp), None)
+        if message is not None:
+            if message.image.width and not self._announced:
                 self._announce()
-            scored = self._stage.step(messages.scene_from(scene), messages.gaze_map_from(self._map))
+            scene, gaze_map = messages.scene_from(message), messages.gaze_map_from(self._map)
+            scored = self._stage.step(scene, gaze_map)
             self._map, self._unmatched = None, 0
-            if self._others.get_subscription_count():
-                others = replace(scored, objects=scored.others)
+            if self._others.get_subscription_count() and (
+                others := self._people.other_objects(scene.image, gaze_map.aligned, scored)
+            ):
                 self._others.publish(messages.scored_objects_message(others))
             self._output.publish(messages.scored_objects_message(scored))
 

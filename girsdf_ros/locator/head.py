@@ -6,12 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from girsdf_ros.common.records import AlignedGaze, Floats, HeadMotion
+from girsdf_ros.common.records import LONGEST_PAUSE_S, AlignedGaze, Floats, HeadMotion
+from girsdf_ros.common.safety import TAGS_LOST_S
 from girsdf_ros.locator.pose import Pose
 from girsdf_ros.locator.tags import TagSighting
 
-BRIDGE_S = 1.5
-"""How long head motion alone carries the pose."""
 KEPT_S = 4.0
 SAME_FRAME_S = 0.11
 """A frame's motion may be a few frames late, or lost."""
@@ -25,6 +24,9 @@ class Head:
 
     def add_motion(self, aligned: AlignedGaze) -> None:
         old, new = self._motion, aligned.motion
+        if len(old.time) and 0 < old.time[-1] - new.time[-1] <= LONGEST_PAUSE_S:
+            # It was overtaken on the way.
+            return
         if len(old.time) and new.time[0] - 1e-4 <= old.time[-1] <= new.time[-1]:
             kept = (old.time < new.time[0] - 1e-4) & (old.time > new.time[-1] - KEPT_S)
             earlier = new.since(old.time[-1]) @ old.to_present[kept]
@@ -40,9 +42,12 @@ class Head:
             self._doubts = {i: why for i, why in self._doubts.items() if i not in sighting.placed}
         elif doubted := sighting.placed & self._doubts.keys():
             sighting = replace(sighting, pose=None, problem=self._doubts[min(doubted)])
-        if self._sightings:
-            self._sightings[-1] = replace(self._sightings[-1], image=None)
-        self._sightings.append(sighting)
+        self._sightings.append(replace(sighting, image=None))
+
+    def is_newer(self, sighting: TagSighting) -> bool:
+        """False for one that was overtaken on the way, or has come before."""
+        newest = self._sightings[-1].info.time if self._sightings else -np.inf
+        return not 0 <= newest - sighting.info.time <= LONGEST_PAUSE_S
 
     def sightings(self, time: float) -> Iterator[tuple[TagSighting, Floats]]:
         """The newest first, each with the homography from its frame to the one at `time`."""
@@ -52,26 +57,26 @@ class Head:
 
     def motion(self, start: float, end: float) -> Floats | None:
         """The homography from one frame to another, if both are recent."""
-        if not (self._covers(start) and self._covers(end)):
+        if not (self.covers(start) and self.covers(end)):
             return None
         return np.asarray(np.linalg.pinv(self._motion.since(end)) @ self._motion.since(start))
 
     def pose(self, time: float) -> Pose | str:
         """The pose, or why there is none."""
-        if not self._sightings or time - self._sightings[-1].info.time > BRIDGE_S:
+        if not self._sightings or time - self._sightings[-1].info.time > TAGS_LOST_S:
             return "no picture has come on tag_view to find the tags in"
         if problem := self._sightings[-1].problem:
             return problem
-        if not self._covers(time):
+        if not self.covers(time):
             return "no head motion has come on aligned_gaze"
         for sighting, homography in self.sightings(time):
             age = abs(time - sighting.info.time)
-            if sighting.problem or age > BRIDGE_S:
+            if sighting.problem or age > TAGS_LOST_S:
                 break
             if sighting.pose:
                 return sighting.pose.carried(homography, age)
         return "none of the layout's tags is in view; uncover one, or look at the table"
 
-    def _covers(self, time: float) -> bool:
+    def covers(self, time: float) -> bool:
         times = self._motion.time
         return bool(len(times)) and times[0] - 1e-4 <= time <= times[-1] + SAME_FRAME_S

@@ -5,18 +5,17 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from girsdf_ros.common.geometry import areas, warp_points
 from girsdf_ros.common.grasping import Marker
-from girsdf_ros.common.records import Box, Floats, SceneObject, ScoredObjects
+from girsdf_ros.common.records import Box, Floats, FrameInfo, SceneObject, ScoredObjects
+from girsdf_ros.common.safety import CARD_READ_S, CONFIRM_CLEARANCE_DEG, GAZE_ERROR_DEG
 from girsdf_ros.gaze_yolo.scorers.shares import distances_outside
 from girsdf_ros.locator.cards import MARKER_CARD, MARKER_IDS, SQUARE, TAG_CARD, onto
 from girsdf_ros.locator.tags import TagSighting
 
-GAZE_ERROR_DEG = 3.0
-CONFIRM_CLEARANCE_DEG = 2.0
 MOSTLY = 0.6
-JUST_SEEN_S = 0.6
 STOP_KEPT_S = 3.0
 """Head motion carries the stop marker through blur and cover for this long."""
 
@@ -43,42 +42,53 @@ class Card:
         return bool(on_card > MOSTLY * areas(np.array(box))) or self.lies_within(box)
 
 
-def cards_in_view(sightings: Iterable[tuple[TagSighting, Floats]], time: float) -> list[Card]:
+def cards_in_view(
+    sightings: Iterable[tuple[TagSighting, Floats]], time: float, only: int | None = None
+) -> list[Card]:
     """Each id from the newest sighting that has it. A marker may be there more than once."""
     cards: list[Card] = []
     for sighting, homography in sightings:
         age, known = time - sighting.info.time, {card.tag_id for card in cards}
         for tag in sighting.tags:
-            kept_s = STOP_KEPT_S if tag.id == MARKER_IDS[Marker.STOP] else JUST_SEEN_S
-            if tag.id not in known and age <= kept_s:
+            kept_s = STOP_KEPT_S if tag.id == MARKER_IDS[Marker.STOP] else CARD_READ_S
+            if only in (None, tag.id) and tag.id not in known and age <= kept_s:
                 corners = warp_points(tag.corners, homography)
                 side = MARKER_CARD if tag.id in MARKER_IDS.values() else TAG_CARD
                 outline = warp_points(side * SQUARE, onto(corners))
-                cards.append(Card(tag.id, corners, outline, age <= JUST_SEEN_S))
+                cards.append(Card(tag.id, corners, outline, age <= CARD_READ_S))
+        if cards and only is not None:
+            break
     return cards
+
+
+def on_stop_marker(gaze: Floats, cards: Iterable[Card], info: FrameInfo) -> NDArray[np.bool_]:
+    """For each sample. STOP reaches a tracker's error past its card, whatever else is there."""
+    error_px, on = info.pixels(GAZE_ERROR_DEG), np.zeros(len(gaze), bool)
+    for card in (card for card in cards if card.tag_id == MARKER_IDS[Marker.STOP]):
+        low, high = card.outline.min(axis=0) - error_px, card.outline.max(axis=0) + error_px
+        for row in np.flatnonzero(((gaze >= low) & (gaze <= high)).all(axis=1)):
+            on[row] |= _outside(card.outline, tuple(gaze[row].tolist())) <= error_px
+    return on
 
 
 def marker_under_gaze(
     scored: ScoredObjects, objects: Sequence[SceneObject], cards: Sequence[Card]
 ) -> Marker:
-    """STOP reaches a tracker's error past its card, unless an object is nearer. CONFIRM reaches
-    that far from its middle, and only where no object is close."""
+    """CONFIRM reaches a tracker's error from its middle, and only where no object is close."""
     if not scored.gaze_fresh:
         return Marker.NONE
     error_px, gaze = scored.info.pixels(GAZE_ERROR_DEG), np.array([scored.gaze])
-    for marker in (Marker.STOP, Marker.CONFIRM):
-        for card in (card for card in cards if card.tag_id == MARKER_IDS[marker]):
-            outside = max(0.0, _outside(card.outline, scored.gaze))
-            # A loose box around the marker and more must not switch the marker off.
-            boxes = [o.box for o in objects if outside or not card.lies_within(o.box)]
-            clear = distances_outside(gaze, np.reshape(boxes, (-1, 4))).min(initial=np.inf)
-            if marker is Marker.STOP:
-                if outside <= error_px and outside < clear:
-                    return marker
-            elif clear > scored.info.pixels(CONFIRM_CLEARANCE_DEG) + outside and (
-                not outside or np.linalg.norm(gaze - card.tag.mean(axis=0)) <= error_px
-            ):
-                return marker
+    if on_stop_marker(gaze, cards, scored.info).any():
+        return Marker.STOP
+    for card in (card for card in cards if card.tag_id == MARKER_IDS[Marker.CONFIRM]):
+        outside = max(0.0, _outside(card.outline, scored.gaze))
+        # A loose box around the marker and more must not switch the marker off.
+        boxes = [o.box for o in objects if outside or not card.lies_within(o.box)]
+        clear = distances_outside(gaze, np.reshape(boxes, (-1, 4))).min(initial=np.inf)
+        if clear > scored.info.pixels(CONFIRM_CLEARANCE_DEG) + outside and (
+            not outside or np.linalg.norm(gaze - card.tag.mean(axis=0)) <= error_px
+        ):
+            return Marker.CONFIRM
     return Marker.NONE
 
 

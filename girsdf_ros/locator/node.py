@@ -8,7 +8,7 @@ Publishes   table (TableView), one for each `objects`, with its stamp. Its graph
 """
 
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from girsdf import msg
@@ -16,8 +16,9 @@ from visualization_msgs.msg import MarkerArray
 
 from girsdf_ros.bags.fields import camera_from
 from girsdf_ros.common import topics
-from girsdf_ros.common.records import LONGEST_PAUSE_S, ScoredObjects
+from girsdf_ros.common.records import LONGEST_PAUSE_S
 from girsdf_ros.locator.layout import load_layout
+from girsdf_ros.locator.others import OtherObjects
 from girsdf_ros.locator.stage import Locator
 from girsdf_ros.locator.tags import TagSighting, sight_tags
 from girsdf_ros.ros import messages
@@ -38,7 +39,7 @@ class _Epoch:
     graph_id: str = ""
     searched_at: float = -float("inf")
     search: Future[TagSighting] | None = None
-    others: ScoredObjects | None = None
+    others: OtherObjects = field(default_factory=OtherObjects)
 
     def collect(self) -> None:
         if self.search and self.search.done():
@@ -77,18 +78,17 @@ class LocatorNode(GraphNode):
         return sight_tags(info, camera, image, self._layout)
 
     def _take_motion(self, aligned: msg.AlignedGaze) -> None:
-        self._epoch(aligned.info.epoch).stage.add_motion(messages.aligned_gaze_from(aligned))
+        epoch = self._epoch(aligned.info.epoch)
+        epoch.collect()
+        epoch.stage.add_motion(messages.aligned_gaze_from(aligned))
 
     def _take_others(self, others: msg.ScoredObjects) -> None:
-        self._epoch(others.info.epoch).others = messages.scored_objects_from(others)
+        self._epoch(others.info.epoch).others.take(messages.scored_objects_from(others))
 
     def _locate(self, objects: msg.ScoredObjects) -> None:
         epoch, scored = self._epoch(objects.info.epoch), messages.scored_objects_from(objects)
         epoch.collect()
-        # DDS keeps no order between topics, so the others may be a frame old or new.
-        if epoch.others and abs(epoch.others.info.time - scored.info.time) < LONGEST_PAUSE_S:
-            scored = replace(scored, others=epoch.others.objects)
-        view = epoch.stage.step(scored)
+        view = epoch.stage.step(*epoch.others.join(scored))
         # Without tag views the stop marker is blind, and the arm must not count on this frame.
         watching = view.time - epoch.searched_at <= LONGEST_PAUSE_S
         table = table_message(view, self._layout.frame, epoch.graph_id if watching else "")

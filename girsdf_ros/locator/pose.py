@@ -63,6 +63,8 @@ class Pose:
     head: Floats
     covariance: Floats
     """Of a small turn about the head, then a shift, in the base's axes."""
+    age_s: float = 0.0
+    """How long head motion alone has carried it from the frame of its tags."""
 
     def project(self, points: Floats) -> Floats:
         return to_pixels(self.camera, (points - self.head) @ self.rotation)
@@ -70,6 +72,19 @@ class Pose:
     def rays(self, pixels: Floats) -> Floats:
         rays = to_rays(self.camera, pixels) @ self.rotation.T
         return rays / np.linalg.norm(rays, axis=1, keepdims=True)
+
+    def reach(self, rays: Floats, height: float) -> Floats:
+        """How far each ray goes before it is down to that height; very far if it never is."""
+        return np.asarray((self.head[2] - height) / np.maximum(-rays[:, 2], 1e-6))
+
+    def faces(self, points: Floats) -> bool:
+        """Whether they are all in front of the camera."""
+        return bool(((points - self.head) @ self.rotation[:, 2] > 0).all())
+
+    def shows(self, points: Floats) -> bool:
+        """Whether they are all in the picture."""
+        pixels, size = self.project(points), (self.camera.width, self.camera.height)
+        return self.faces(points) and bool(((pixels > 0) & (pixels < size)).all())
 
     def nudged(self, step: Floats) -> Self:
         turn = cv2.Rodrigues(step[:3])[0]
@@ -82,7 +97,8 @@ class Pose:
         turn = Rotation.align_vectors(self.rays(grid), self.rays(warp_points(grid, homography)))[0]
         drift = np.repeat([DRIFT_PER_TURN * turn.magnitude(), DRIFT_M_PER_S * seconds], 3)
         covariance = self.covariance + np.diag(drift**2)
-        return replace(self, rotation=turn.as_matrix() @ self.rotation, covariance=covariance)
+        rotation = turn.as_matrix() @ self.rotation
+        return replace(self, rotation=rotation, covariance=covariance, age_s=seconds)
 
     def variance_at(self, point: Floats) -> float:
         """What the pose's error adds to that of a point that was found at a known height."""

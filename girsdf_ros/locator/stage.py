@@ -1,4 +1,4 @@
-"""The table in each frame: the head, the objects, and the marker that gaze is on."""
+"""The table in each frame: the head, the objects, the people, and the marker that gaze is on."""
 
 import math
 from collections.abc import Sequence
@@ -7,20 +7,27 @@ from dataclasses import replace
 import numpy as np
 
 from girsdf_ros.common.grasping import LocatedObject, TableView
-from girsdf_ros.common.records import AlignedGaze, FrameInfo, SceneObject, ScoredObjects
-from girsdf_ros.gaze_yolo.labels import plain
+from girsdf_ros.common.records import (
+    LONGEST_PAUSE_S,
+    AlignedGaze,
+    FrameInfo,
+    SceneObject,
+    ScoredObjects,
+)
+from girsdf_ros.common.safety import MISSING_S, OUT_OF_VIEW_S
+from girsdf_ros.gaze_yolo.labels import is_person, plain
 from girsdf_ros.locator.changes import Glimpse
 from girsdf_ros.locator.head import Head
 from girsdf_ros.locator.hiding import hidden_px, in_front, outline
 from girsdf_ros.locator.layout import Layout
 from girsdf_ros.locator.markers import cards_in_view, marker_under_gaze
 from girsdf_ros.locator.objects import CUT_PX, Estimate
+from girsdf_ros.locator.people import People
 from girsdf_ros.locator.pose import Pose
+from girsdf_ros.locator.stop_marker import StopMarker
 from girsdf_ros.locator.tags import TagSighting
 
 MEASURE_PERIOD_S = 0.19
-MISSING_S, OUT_OF_VIEW_S = 3.0, 30.0
-"""How long an object stays an obstacle when the detector misses it, or cannot see its place."""
 MOST_MEASURED = 8
 """In one frame, so that a crowded table does not make the answer late."""
 
@@ -33,6 +40,8 @@ class Locator:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._head = Head()
+        self._stop = StopMarker(self._head, layout.table_z)
+        self._people = People(layout)
         self._estimates: dict[Key, Estimate] = {}
         self._cards: set[Key] = set()
         self._watched: Key | None = None
@@ -40,9 +49,13 @@ class Locator:
 
     def add_motion(self, aligned: AlignedGaze) -> None:
         self._head.add_motion(aligned)
+        self._stop.judge(aligned)
 
     def add_tags(self, sighting: TagSighting) -> None:
+        if not self._head.is_newer(sighting):
+            return
         self._head.add_tags(sighting)
+        self._stop.add_tags(sighting)
         now = sighting.info.time
         if sighting.image is not None:
             glimpse = Glimpse.of(now, sighting.image)
@@ -57,13 +70,30 @@ class Locator:
         for key in sorted(turned, key=lambda k: (k != self._watched, turned[k].examined_at))[:2]:
             turned[key].examine(sighting)
 
-    def step(self, scored: ScoredObjects) -> TableView:
+    def step(self, scored: ScoredObjects, obstacles_age_s: float = 0.0) -> TableView:
+        """`obstacles_age_s` is that of `scored.others`, if they are from another frame."""
         now = scored.info.time
+        early_s = self._previous.time - now if self._previous else 0.0
+        if early_s > LONGEST_PAUSE_S:
+            # The clock has been set back, so nothing that is remembered would ever expire.
+            self._stop = StopMarker(self._head, self._layout.table_z)
+            self._people = People(self._layout)
+        view = TableView(
+            now,
+            # Without head motion, no one can tell whether this gaze is on the stop marker.
+            gaze_fresh=scored.gaze_fresh and self._head.covers(now),
+            stop_look_s=self._stop.report_look_s(now),
+            stop_seen=self._stop.is_seen(now),
+            obstacles_age_s=obstacles_age_s,
+        )
+        if 0 < early_s <= LONGEST_PAUSE_S:
+            return replace(view, problem="this frame came after a later one")
         if not scored.info.follows(self._previous):
             self._estimates, self._cards = {}, set()
         self._previous = scored.info
         cards = cards_in_view(self._head.sightings(now), now)
-        found = {(o.id, o.label): o for o in (*scored.objects, *scored.others)}
+        everything = (*scored.objects, *scored.others)
+        found = {(o.id, o.label): o for o in everything if not is_person(o.label)}
         self._cards = {
             key
             for key, item in found.items()
@@ -71,15 +101,17 @@ class Locator:
             or (key in self._cards and _is_at_the_edge(item, scored.info))
         }
         objects = [item for key, item in found.items() if key not in self._cards]
-        marker = marker_under_gaze(scored, objects, cards)
-        view = TableView(now, gaze_fresh=scored.gaze_fresh, marker=marker)
+        marker = marker_under_gaze(scored, objects, [*cards, *self._stop.cards(now)])
+        view = replace(view, marker=marker)
         pose = self._head.pose(now)
         if isinstance(pose, str):
             return replace(view, problem=pose)
         self._measure(objects, pose, now)
         self._forget(pose, now)
         located = tuple(filter(None, (e.reported for e in self._estimates.values())))
-        return replace(view, head=tuple(pose.head.tolist()), objects=located)
+        located += self._people.step([o.box for o in everything if is_person(o.label)], pose, now)
+        head = tuple(pose.head.tolist())
+        return replace(view, head=head, objects=located, pose_age_s=pose.age_s)
 
     def _measure(self, objects: Sequence[SceneObject], pose: Pose, now: float) -> None:
         self._watched = max(((o.view, (o.id, o.label)) for o in objects), default=(0, None))[1]
@@ -118,8 +150,7 @@ def _is_at_the_edge(item: SceneObject, info: FrameInfo) -> bool:
 def _in_view(item: LocatedObject, pose: Pose, share: float = 1.0) -> bool:
     """Whether so much of it, around its middle, would be in the picture."""
     half = share * np.array([item.size[0], item.size[0], item.size[2]]) / 2
-    pixels = pose.project(item.centre + np.vstack([np.diag(half), -np.diag(half)]))
-    return bool(((pixels > 0) & (pixels < (pose.camera.width, pose.camera.height))).all())
+    return pose.shows(item.centre + np.vstack([np.diag(half), -np.diag(half)]))
 
 
 def _is_same(old: LocatedObject, new: LocatedObject) -> bool:

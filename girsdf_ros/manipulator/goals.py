@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from girsdf_ros.common.grasping import GraspGoal, LocatedObject, Outcome, TableView
+from girsdf_ros.common.grasping import GraspGoal, LocatedObject, Outcome, TableView, things_among
 from girsdf_ros.common.records import Intention
 from girsdf_ros.common.settings import ManipulatorSettings
 from girsdf_ros.gaze_yolo.labels import plain, split_labels
@@ -49,6 +49,8 @@ class Goals:
         """With the table as it is now, which may be seconds after the commit."""
         if view.problem:
             raise NoGoalError(view.problem)
+        if not view.stop_seen:
+            raise NoGoalError("the stop marker has not been seen; lay it in view, uncovered")
         if (itself := _at_place_of(target, view.objects)) is None:
             raise NoGoalError("it has been moved")
         self._check_certain(itself)
@@ -63,10 +65,10 @@ class Goals:
         if outcome is Outcome.MISSED:
             self.emptied()
         elif outcome is Outcome.SUCCEEDED:
-            self._in_hand, self._stayed = {goal.target.label}, goal.obstacles
+            self._in_hand, self._stayed = {goal.target.label}, things_among(goal.obstacles)
         elif outcome is not Outcome.REJECTED:
             self._in_hand.add(goal.target.label)
-            self._stayed = (goal.target, *goal.obstacles)
+            self._stayed = (goal.target, *things_among(goal.obstacles))
 
 
 def _at_place_of(item: LocatedObject, others: Iterable[LocatedObject]) -> LocatedObject | None:

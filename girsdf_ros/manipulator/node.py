@@ -1,6 +1,7 @@
 """manipulator: turns a commit into one grasp, and stops the arm. docs/safety.md has the rules.
 
-Subscribes  intention (Intention); with an arm, table (TableView) and arm/stop (Empty) too
+Subscribes  intention (Intention); with an arm, table (TableView), arm/stop and arm/released
+            (Empty) too
 Publishes   arm/state (ArmState); with an arm, grasp/heartbeat (Heartbeat) and target_pose too
 Serves      arm/enable, arm/stop and arm/reset (Trigger), with an arm
 Calls       grasp (Grasp), with an arm. With none it only logs each commit

@@ -10,15 +10,30 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from girsdf_ros.common.grasping import GraspGoal, LocatedObject, Marker, Outcome, TableView
+from girsdf_ros.common.freshness import StallGuard
+from girsdf_ros.common.grasping import (
+    GraspGoal,
+    Heartbeat,
+    LocatedObject,
+    Marker,
+    Outcome,
+    TableView,
+)
 from girsdf_ros.common.records import Action, Intention
+from girsdf_ros.common.safety import (
+    HEAD_MOVED_M,
+    HEAD_MOVED_S,
+    MANIPULATOR_CATCH_UP_S,
+    OLDEST_FRAME_S,
+    PROGRESS_STEP,
+)
 from girsdf_ros.common.settings import ManipulatorSettings
 from girsdf_ros.manipulator.goals import Goals, NoGoalError
+from girsdf_ros.manipulator.surroundings import Surroundings
 from girsdf_ros.manipulator.watch import Dwell, Watch
 
 COMMITS_KEPT = 100
-HEAD_MOVED_M, HEAD_MOVED_S, HEAD_UNKNOWN_S = 0.12, 0.15, 1.0
-"""The path keeps out of where the head was when the grasp began."""
+STALLED = "the manipulator node was stalled, and may not have heard a stop yet"
 SAFE_ENDS = (Outcome.SUCCEEDED, Outcome.MISSED, Outcome.REJECTED)
 
 
@@ -51,7 +66,8 @@ class _Job:
     """None while it awaits the wearer's confirmation."""
     dwell: Dwell = field(default_factory=Dwell)
     """On the confirm marker; then, during the grasp, of the head away from its place."""
-    blind: Dwell = field(default_factory=Dwell)
+    progress: float = 0.0
+    """The share of the grasp that was done when the deadline was last set."""
 
 
 class Manipulator:
@@ -66,6 +82,8 @@ class Manipulator:
             not simulated if settings.confirm == "auto" else settings.confirm != "never"
         )
         self._watch = Watch(settings, needs_live=not (simulated or settings.allow_replay))
+        self._surroundings = Surroundings()
+        self._stalls = StallGuard(MANIPULATOR_CATCH_UP_S)
         self._goals = Goals(settings)
         self._is_new_commit = NewCommits()
         self._stop_look = Dwell()
@@ -90,6 +108,17 @@ class Manipulator:
     def target(self) -> LocatedObject | None:
         return self._job.target if self._job else None
 
+    @property
+    def heartbeat(self) -> Heartbeat:
+        if not self.goal:
+            return Heartbeat(False, self.reason)
+        return Heartbeat(True, "", self._surroundings.head, self._surroundings.people)
+
+    @property
+    def catching_up(self) -> bool:
+        """A request to enable or reset may then be older than a stop, and must be refused."""
+        return self._stalls.catching_up
+
     def enable(self) -> bool:
         if self.state is State.DISABLED:
             self._enabled = True
@@ -110,6 +139,16 @@ class Manipulator:
         elif not self._job:
             self._goals.emptied()
 
+    def released(self) -> None:
+        if self._job:
+            self.stop("an operator had the fingers opened")
+        self._goals.emptied()
+
+    def progressed(self, now: float, goal: GraspGoal, share: float) -> None:
+        job = self._job
+        if job and goal is job.goal and job.progress + PROGRESS_STEP <= share <= 1:
+            job.progress, job.deadline = share, now + self._settings.grasp_timeout_s
+
     def ended(self, goal: GraspGoal, outcome: Outcome, reason: str = "") -> None:
         if goal is not self.goal:
             return
@@ -123,29 +162,42 @@ class Manipulator:
 
     def tick(self, now: float) -> None:
         """At rest there is nothing to stop, so a blink or a drop-out then needs no reset."""
+        self._stalls.note(now)
         job = self._job
         if job is None:
             return
         # A long blink costs no commit: only fresh gaze on the marker confirms it.
-        fault = self._watch.fault(now, needs_gaze=job.goal is not None)
+        fault = self._fault(now, needs_gaze=job.goal is not None)
+        if job.goal:
+            fault = fault or self._surroundings.fault(now, job.target)
         if job.goal and fault:
             self.stop(fault)
         elif job.goal and now > job.deadline:
-            self.ended(job.goal, Outcome.TIMED_OUT, "the server gave no result")
+            self.ended(job.goal, Outcome.TIMED_OUT, "the server made no progress")
         elif fault or now > job.deadline:
             self._drop(job.target.label, fault or "it was not confirmed")
 
-    def take(self, now: float, half: Intention | TableView) -> None:
-        """Takes every intention, and every view of the table that is this graph's own."""
+    def take(self, now: float, half: Intention | TableView, age_s: float = 0.0) -> None:
+        """Takes every intention, and every view of the table that is this graph's own. `age_s` is
+        the time since the frame was captured."""
         # First, or this frame would hide the silence before it.
         self.tick(now)
-        if isinstance(half, TableView):
-            on_marker = half.marker is Marker.STOP
-            if self._stop_look.reaches(self._settings.stop_look_s, half.time, on_marker):
-                self.stop("the wearer looked at the stop marker")
-        if frame := self._watch.pair(now, half):
+        if isinstance(half, TableView) and self._looks_at_stop(half):
+            self.stop("the wearer looked at the stop marker")
+        # What comes late can only stop the arm, so a link that is steadily late stops it too.
+        if abs(age_s) <= OLDEST_FRAME_S and (frame := self._watch.pair(now, half)):
+            self._surroundings.see(frame[1], captured_at=now - max(age_s, 0.0))
             self.tick(now)
             self._step(now, *frame)
+
+    def _looks_at_stop(self, view: TableView) -> bool:
+        """By the gaze samples, or by the frames alone, whichever tells first."""
+        needed_s = self._settings.stop_look_s
+        by_frames = self._stop_look.reaches(needed_s, view.time, view.marker is Marker.STOP)
+        return by_frames or view.stop_look_s >= needed_s
+
+    def _fault(self, now: float, needs_gaze: bool = True) -> str:
+        return self._watch.fault(now, needs_gaze) or (STALLED if self.catching_up else "")
 
     def _step(self, now: float, intention: Intention, view: TableView) -> None:
         is_new_commit = self._is_new_commit(intention)
@@ -154,8 +206,6 @@ class Manipulator:
             moved = not view.problem and math.dist(view.head, job.goal.head) > HEAD_MOVED_M
             if job.dwell.reaches(HEAD_MOVED_S, view.time, moved):
                 self.stop("the wearer's head has moved from where the path expects it")
-            elif job.blind.reaches(HEAD_UNKNOWN_S, view.time, bool(view.problem)):
-                self.stop(f"the head's place is unknown, since {view.problem}")
         elif job and intention.commit_progress and intention.object_id != job.target.id:
             # A confirmation now would be meant for the other object.
             self._drop(job.target.label, "the wearer turned to another object")
@@ -174,7 +224,7 @@ class Manipulator:
                 raise NoGoalError("the arm is disabled; run girsdf arm enable")
             if not self._looked_anew:
                 raise NoGoalError("the look began before the arm was ready")
-            if fault := self._watch.fault(now):
+            if fault := self._fault(now):
                 raise NoGoalError(fault)
             target = self._goals.target(intention, view)
         except NoGoalError as why:
@@ -191,6 +241,8 @@ class Manipulator:
             if hindrance := self._hindrance():
                 raise NoGoalError(hindrance)
             goal = self._goals.goal(target, view)
+            if fault := self._surroundings.fault(now, goal.target):
+                raise NoGoalError(fault)
         except NoGoalError as why:
             self._drop(target.label, str(why))
             return

@@ -4,7 +4,7 @@ import math
 from collections import deque
 
 from girsdf_ros.common.grasping import TableView
-from girsdf_ros.common.records import Intention
+from girsdf_ros.common.records import LONGEST_PAUSE_S, Intention
 from girsdf_ros.common.settings import ManipulatorSettings
 
 SAME_STAMP_S = 1e-4
@@ -38,8 +38,12 @@ class Watch:
         self._views: deque[TableView] = deque(maxlen=FRAMES_KEPT)
         self._frame_at = self._gaze_at = -math.inf
         self._live = False
+        self._newest_time = -math.inf
 
     def pair(self, now: float, half: Intention | TableView) -> tuple[Intention, TableView] | None:
+        # A frame that comes again, or after a later one, is no sign of life.
+        if -SAME_STAMP_S < self._newest_time - half.time <= LONGEST_PAUSE_S:
+            return None
         if isinstance(half, Intention):
             self._intentions.append(half)
         else:
@@ -50,7 +54,7 @@ class Watch:
             return None
         self._intentions.remove(intention)
         self._views.remove(view)
-        self._frame_at, self._live = now, intention.live
+        self._frame_at, self._live, self._newest_time = now, intention.live, view.time
         if view.gaze_fresh:
             self._gaze_at = now
         return intention, view

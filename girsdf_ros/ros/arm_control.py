@@ -1,5 +1,6 @@
 """Connects the manipulator's rules to the operator and to the Grasp server."""
 
+import math
 import os
 import time
 from collections.abc import Callable
@@ -9,22 +10,22 @@ from geometry_msgs.msg import PoseStamped
 from girsdf import msg
 from girsdf.action import Grasp
 from rclpy.action.client import ActionClient
-from rclpy.qos import qos_profile_sensor_data
 from std_msgs.msg import Empty, Header
 from std_srvs.srv import Trigger
 
 from girsdf_ros.common import topics
 from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.grasping import HEARTBEAT_PERIOD_S, GraspGoal, Outcome, TableView, command_id
+from girsdf_ros.common.grasping import GraspGoal, Outcome, TableView, command_id
 from girsdf_ros.common.interruption import RESTARTED
 from girsdf_ros.common.records import Intention
-from girsdf_ros.manipulator.stage import Manipulator, State
+from girsdf_ros.common.safety import HEARTBEAT_PERIOD_S
+from girsdf_ros.manipulator.stage import STALLED, Manipulator, State
 from girsdf_ros.ros import grasp_messages, messages
 from girsdf_ros.ros.base_node import GraphNode
 from girsdf_ros.ros.grasp_call import GraspCall
 from girsdf_ros.ros.source_clock import SourceClock
+from girsdf_ros.ros.stop_topic import on_stop
 
-OLDEST_S = 1.0
 BEATS_BEFORE_GOAL = 3
 """The heartbeat says go only during a grasp, so a goal that was held up on the way moves nothing.
 The server must have heard that by the time that the goal comes."""
@@ -52,9 +53,8 @@ class ArmControl:
         self._poses = node.create_publisher(PoseStamped, topics.TARGET_POSE, 1)
         node.listen(msg.Intention, topics.INTENTION, self._take_intention, depth=10)
         node.listen(msg.TableView, topics.TABLE, self._take_table, depth=10)
-        # Reliable, so that no stop is lost; and best effort, so that no publisher is incompatible.
-        for qos in (10, qos_profile_sensor_data):
-            node.create_subscription(Empty, topics.STOP, self._take_stop, qos)
+        on_stop(node, self._take_stop)
+        node.create_subscription(Empty, topics.RELEASED, self._take_release, 1)
         for name, act in {
             topics.ENABLE: self._enable,
             topics.STOP: self._stop,
@@ -74,21 +74,22 @@ class ArmControl:
             self._take(grasp_messages.table_from(message))
 
     def _take(self, half: Intention | TableView) -> None:
-        """What comes late is not heard, so a link that is steadily late stops the arm as well."""
-        if (
-            not self._source_clock.awaited()
-            and abs(self._source_clock.now() - half.time) <= OLDEST_S
-        ):
-            self._stage.take(time.monotonic(), half)
-            self._follow_stage()
+        age_s = math.inf if self._source_clock.awaited() else self._source_clock.now() - half.time
+        self._stage.take(time.monotonic(), half, age_s)
+        self._follow_stage()
 
-    def _take_stop(self, _: Empty) -> None:
-        self._stage.stop(f"a message came on {self._node.resolve_topic_name(topics.STOP)}")
+    def _take_stop(self, cause: str) -> None:
+        self._stage.stop(cause)
+        self._follow_stage()
+
+    def _take_release(self, _: Empty) -> None:
+        self._stage.released()
         self._follow_stage()
 
     def _serve(
         self, act: Callable[[], str], _: Trigger.Request, response: Trigger.Response
     ) -> Trigger.Response:
+        self._stage.tick(time.monotonic())
         refusal = act()
         self._follow_stage()
         response.success = not refusal
@@ -100,15 +101,19 @@ class ArmControl:
         return ""
 
     def _enable(self) -> str:
-        if other := self._other_graph():
-            return f"Not enabled: {other}."
+        if doubt := self._doubt():
+            return f"Not enabled: {doubt}."
         return "" if self._stage.enable() else f"{self._stage.reason} Reset that first."
 
     def _reset(self) -> str:
-        if other := self._other_graph():
-            return f"Not reset: {other}."
+        if doubt := self._doubt():
+            return f"Not reset: {doubt}."
         self._stage.reset()
         return ""
+
+    def _doubt(self) -> str:
+        """Why an operator's request may not be meant for this arm as it is now."""
+        return f"{STALLED}; ask again" if self._stage.catching_up else self._other_graph()
 
     def _other_graph(self) -> str:
         """Two graphs with the same names hear each other's operators, and share an arm's topics."""
@@ -128,6 +133,8 @@ class ArmControl:
         return self._other_graph()
 
     def _tick(self) -> None:
+        if self._goal and self._call:
+            self._stage.progressed(time.monotonic(), self._goal, self._call.progress)
         self._stage.tick(time.monotonic())
         # The bundled server gives feedback all the time; a lab's own need not.
         bundled = self._node.settings.manipulator.arm != "external"
@@ -141,9 +148,8 @@ class ArmControl:
             self._call = GraspCall(self._client, request, partial(self._ended, self._goal))
 
     def _beat(self) -> None:
-        go = self._goal is not None
-        reason = "" if go else self._stage.reason
-        self._heartbeats.publish(msg.Heartbeat(graph_id=self._command_id, go=go, reason=reason))
+        beat = grasp_messages.heartbeat_message(self._stage.heartbeat, self._command_id)
+        self._heartbeats.publish(beat)
         self._beats += 1
 
     def _ended(self, goal: GraspGoal, outcome: Outcome, reason: str) -> None:

@@ -51,15 +51,24 @@ class BaseNode(Node):
         return self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def listen(
-        self, kind: type, topic: str, callback: Callable[[Any], None], depth: int = 1
+        self,
+        kind: type,
+        topic: str,
+        callback: Callable[..., None],
+        depth: int = 1,
+        stamped: bool = False,
     ) -> Any:
         """Best effort, which suits a publisher of either reliability. At depth 1, newest wins.
-        For a steady stream: the diagnostics call its silence a fault."""
+        For a steady stream: the diagnostics call its silence a fault. With `stamped`, the callback
+        is also given when each message was sent, in seconds on its sender's clock."""
         flow = Flow(self.resolve_topic_name(topic), self.now, hasattr(kind, "header"))
 
         def receive(message: Any, about: dict[str, Any]) -> None:
             flow.note(message, about["publication_sequence_number"])
-            callback(message)
+            if stamped:
+                callback(message, about["source_timestamp"] * 1e-9 or None)
+            else:
+                callback(message)
 
         qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
         # The diagnostics look for a mismatch, so the executor need not wait for events too.

@@ -9,15 +9,14 @@ from girsdf.action import Grasp
 from rclpy.action.client import ActionClient
 
 from girsdf_ros.common.grasping import Outcome
-
-ANSWER_S, FEEDBACK_S = 3.0, 1.0
+from girsdf_ros.common.safety import ANSWER_S, FEEDBACK_S
 
 
 class GraspCall:
     def __init__(
         self, client: ActionClient, goal: Grasp.Goal, ended: Callable[[Outcome, str], None]
     ) -> None:
-        self.phase = ""
+        self.phase, self.progress = "", 0.0
         self._ended = ended
         self._handle: Any = None
         self._wanted = True
@@ -46,7 +45,8 @@ class GraspCall:
             handle.cancel_goal_async()
 
     def _take_feedback(self, message: Any) -> None:
-        self.phase, self._heard_at = message.feedback.phase, time.monotonic()
+        self.phase, self.progress = message.feedback.phase, message.feedback.progress
+        self._heard_at = time.monotonic()
 
     def _take_result(self, answer: Any) -> None:
         self._wanted = False

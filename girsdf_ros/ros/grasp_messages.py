@@ -8,7 +8,7 @@ from girsdf import msg
 from girsdf.action import Grasp
 from std_msgs.msg import Header
 
-from girsdf_ros.common.grasping import GraspGoal, LocatedObject, Marker, Point, TableView
+from girsdf_ros.common.grasping import GraspGoal, Heartbeat, LocatedObject, Marker, Point, TableView
 from girsdf_ros.ros import messages
 
 
@@ -53,6 +53,10 @@ def table_message(view: TableView, frame_id: str, graph_id: str) -> msg.TableVie
         objects=_object_messages(view.objects),
         gaze_fresh=view.gaze_fresh,
         marker=int(view.marker),
+        stop_look_s=float(view.stop_look_s),
+        stop_seen=view.stop_seen,
+        pose_age_s=float(view.pose_age_s),
+        obstacles_age_s=float(view.obstacles_age_s),
     )
 
 
@@ -64,7 +68,25 @@ def table_from(message: msg.TableView) -> TableView:
         _objects(message.objects),
         message.gaze_fresh,
         Marker(message.marker),
+        message.stop_look_s,
+        message.stop_seen,
+        message.pose_age_s,
+        message.obstacles_age_s,
     )
+
+
+def heartbeat_message(beat: Heartbeat, graph_id: str) -> msg.Heartbeat:
+    return msg.Heartbeat(
+        graph_id=graph_id,
+        go=beat.go,
+        reason=beat.reason,
+        head=_xyz(geometry.Point, beat.head),
+        people=_object_messages(beat.people),
+    )
+
+
+def heartbeat_from(message: msg.Heartbeat) -> Heartbeat:
+    return Heartbeat(message.go, message.reason, _point(message.head), _objects(message.people))
 
 
 def goal_message(goal: GraspGoal, header: Header, graph_id: str) -> Grasp.Goal:

@@ -61,6 +61,12 @@ class Simulation:
             self.wake(controller.ends_at)
         return refusal
 
+    def scale_speed(self, scale: float) -> None:
+        """As a teach pendant's slider would. The gripper has a controller of its own."""
+        controller = self._controllers["trajectory"]
+        controller.scale_speed(scale, self.data.time)
+        self.wake(controller.ends_at)
+
     def wake(self, until: float) -> None:
         self._still_since = max(self._still_since, until)
 

@@ -14,7 +14,8 @@ from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory
 
 from girsdf_ros.common import topics
-from girsdf_ros.common.grasping import HEARTBEAT_PERIOD_S, GraspGoal, command_id
+from girsdf_ros.common.grasping import GraspGoal, command_id
+from girsdf_ros.common.safety import HEARTBEAT_PERIOD_S
 from girsdf_ros.lab.simulation.demo_table import lay_table
 from girsdf_ros.ros.grasp_messages import goal_message
 from girsdf_ros.sim_arm.stage import located

@@ -5,59 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from girsdf_ros.arm_server.motion import HORIZON_S
 from girsdf_ros.arm_server.stage import TICK_S, GraspServer
 from girsdf_ros.common.grasping import GraspGoal, Outcome
+from girsdf_ros.common.safety import FRESH_TO_MOVE_S, HORIZON_S
 from girsdf_ros.lab.simulation import layout
 from girsdf_ros.sim_arm.stage import located
 from girsdf_ros.sim_arm.trial import Rig
-from test.arm.rig import HEAD, goal_for, table, things
-
-PHASES = ("approach", "descend", "close", "lift", "present")
-
-
-class Bench(Rig):
-    """Keeps what is sent, and has wires that can be cut."""
-
-    def __init__(self):
-        self.sent, self.cut = [], set()
-        super().__init__(table())
-        self._chain = self.simulation.arm.chain()
-
-    def send(self, key, trajectory):
-        self.sent.append((self.now, key, trajectory))
-        if key not in self.cut:
-            super().send(key, trajectory)
-
-    def report(self):
-        if "heartbeat" not in self.cut:
-            self.server.hear_heartbeat("", "go" not in self.cut, "asked to", self.now)
-        if "joints" not in self.cut:
-            names, positions = self.simulation.joint_names, self.simulation.positions
-            self.server.hear_joints(names[::-1], positions[::-1], self.now)
-
-    def tip(self):
-        return self._chain.pose(self.simulation.positions[:6]).position
-
-    def heights(self):
-        objects = self.simulation.objects()
-        return {o.label: o.centre[2] - things()[o.label].centre[2] for o in objects}
-
-    def interrupt(self, label, phase, action, after_s=0.35):
-        """A grasp, with `action` done once, part of the way through a phase."""
-        began = []
-
-        def watch():
-            if self.server.feedback(self.now)[0] == phase:
-                began.append(self.now)
-                if len(began) == round(after_s / TICK_S):
-                    self.interrupted_at = self.now
-                    action()
-
-        return self.grasp(goal_for(label), watch)
-
-    def cancel(self):
-        self.server.stop(Outcome.CANCELLED, "", self.now)
+from test.arm.bench import PHASES, Bench
+from test.arm.rig import HEAD, goal_for, things
 
 
 @pytest.fixture
@@ -138,7 +93,6 @@ def test_an_object_too_heavy_for_the_fingers_friction_is_missed(bench):
     [
         ("go", 0, "asked to"),
         ("heartbeat", 0.3, "No heartbeat"),
-        ("joints", 0.25, "stale"),
         ("trajectory", 1.0, "stalled"),
     ],
 )
@@ -155,6 +109,20 @@ def test_a_stop_is_sent_at_once_keeps_the_grip_and_never_resumes(bench, wire, ti
     bench.wait(3)
     assert np.linalg.norm(bench.tip() - stopped_at) < 0.02
     assert len(bench.sent) == count
+    assert bench.heights()["bottle"] > 0.04
+
+
+def test_without_joint_states_nothing_more_is_sent_and_the_arm_rests_by_itself(bench):
+    trial = bench.interrupt("bottle", "present", lambda: bench.cut.add("joints"))
+    assert trial.outcome == Outcome.ABORTED
+    assert "stale" in trial.reason
+    assert bench.now - bench.interrupted_at < 0.25 + 2 * TICK_S
+    assert bench.sent[-1][0] - bench.interrupted_at <= FRESH_TO_MOVE_S + 1e-9
+    bench.wait(bench.interrupted_at + HORIZON_S + 0.1 - bench.now)
+    rest = bench.tip()
+    bench.cut.clear()
+    bench.wait(3)
+    assert np.linalg.norm(bench.tip() - rest) < 0.002
     assert bench.heights()["bottle"] > 0.04
 
 

@@ -168,12 +168,12 @@ def test_just_beside_the_card_is_a_stop_but_no_confirmation():
     assert marker_at(None) == Marker.NONE
 
 
-@pytest.mark.parametrize("spot", [CONFIRM_AT, STOP_AT])
-def test_gaze_on_an_object_beside_or_over_a_marker_is_on_no_marker(spot):
+@pytest.mark.parametrize(("spot", "marker"), [(CONFIRM_AT, Marker.NONE), (STOP_AT, Marker.STOP)])
+def test_gaze_on_an_object_beside_or_over_a_marker_confirms_nothing_and_still_stops(spot, marker):
     apple = SHOT.seen(1, "apple", thing("apple", spot[0] - 0.055, spot[1]))
     x0, _, x1, y1 = apple.box
     assert marker_at(((x0 + x1) / 2, y1 - 5)) != Marker.NONE
-    assert marker_at(((x0 + x1) / 2, y1 - 5), [apple]) == Marker.NONE
+    assert marker_at(((x0 + x1) / 2, y1 - 5), [apple]) == marker
 
 
 def test_the_stop_marker_outlasts_blurred_frames_and_the_confirm_marker_does_not():

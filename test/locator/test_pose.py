@@ -104,11 +104,13 @@ def test_head_motion_bridges_a_short_occlusion_ever_less_surely_and_then_gives_u
         session.frame(shot, shot.picture(() if step else TAGS), [shot.seen(1, "can", can)])
         for step, shot in enumerate(shots)
     ]
-    bridged = [view.objects[0] for view in views[:8]]
+    bridged = [view.objects[0] for view in views[:4]]
     assert all(np.hypot(o.centre[0] - 0.5, o.centre[1] - 0.05) < 0.008 for o in bridged)
     # Views far poorer than what is known, and that agree with it, change nothing.
     assert (np.diff([o.uncertainty for o in bridged]) >= 0).all()
-    assert bridged[-1].uncertainty > 1.2 * bridged[0].uncertainty
+    assert bridged[-1].uncertainty > bridged[0].uncertainty
+    assert [view.pose_age_s for view in views[:4]] == pytest.approx([0, 0.2, 0.4, 0.6])
+    assert all(view.problem for view in views[5:])
     assert "none of the layout's tags is in view" in views[-1].problem
 
 

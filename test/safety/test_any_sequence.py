@@ -19,7 +19,7 @@ EVENTS = st.one_of(
     st.tuples(st.just("look"), st.sampled_from([0.04, 0.3, 0.7]), st.sampled_from(Marker)),
     st.tuples(st.just("blind"), st.sampled_from([0.2, 0.7])),
     st.tuples(st.just("foreign"), ITEMS),
-    st.tuples(st.just("wait"), st.sampled_from([0.1, 0.5, 1e6, -0.5, -1e6])),
+    st.tuples(st.just("wait"), st.sampled_from([0.1, 0.5, 1e6, -0.5, -1e6]), st.booleans()),
     st.tuples(st.just("live"), st.booleans()),
     st.tuples(st.just("result"), st.sampled_from(Outcome)),
     st.tuples(st.sampled_from(["enable", "stop", "reset"])),
@@ -35,8 +35,14 @@ class Audited(Wearer):
         self.enabled, self.stopped = not self.real, False
         self.heard, self.unspent, self.confirm_frames = set(), None, 0
         self.goal, self.grasps = None, 0
+        self.stalled_at = -1e9
+        self.arm.tick(self.now)
         take = self.arm.take
-        self.arm.take = lambda now, half: (self.note(half), take(now, half), self.check())
+        self.arm.take = lambda now, half, *age: (
+            self.note(half),
+            take(now, half, *age),
+            self.check(),
+        )
 
     def note(self, half):
         if not isinstance(half, Intention):
@@ -57,6 +63,7 @@ class Audited(Wearer):
             assert self.enabled
             assert not self.stopped
         if goal and goal is not self.goal:
+            assert self.now - self.stalled_at > 3, "a stop may still be on its way"
             assert self.goal is None, "a second grasp during the first"
             assert goal.target.label == self.unspent != "knife"
             assert self.confirm_frames >= 15 or not self.real
@@ -82,8 +89,12 @@ class Audited(Wearer):
             case "foreign", item:
                 meant = Intention(-self.now - 0.5, item.id, item.label, action=Action.GRASP)
                 self.arm.take(self.now, replace(meant, commit_id=999, live=True))
-            case "wait", seconds:
-                self.wait(seconds)
+            case "wait", seconds, catches_up:
+                self.freeze(seconds)
+                if abs(seconds) > 0.3:
+                    self.stalled_at = self.now
+                    self.wait(2 * catches_up)
+                    self.wait(2 * catches_up)
                 self.stopped |= moving and abs(seconds) > 0.3
             case "live", live:
                 self.live = live
@@ -106,7 +117,7 @@ class Audited(Wearer):
 def test_no_sequence_moves_the_arm_without_a_commit_or_after_a_stop(arm):
     grasps = []
 
-    @settings(max_examples=400)
+    @settings(max_examples=600)
     @given(st.booleans(), st.lists(EVENTS, min_size=5, max_size=40))
     @example(True, [("ask", CUP), ("stop",), ("reset",), ("repeat", CUP, 1)])
     def play(enabled, events):

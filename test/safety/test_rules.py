@@ -4,7 +4,8 @@ import pytest
 
 from girsdf_ros.common.grasping import Marker, Outcome
 from girsdf_ros.common.records import Action, Intention
-from test.safety.wearer import APPLE, CUP, HEAD, KNIFE, Wearer
+from girsdf_ros.common.safety import MANIPULATOR_CATCH_UP_S, TAGS_LOST_S
+from test.safety.wearer import APPLE, CUP, HAND, HEAD, KNIFE, Wearer
 
 GONE = replace(CUP, uncertainty=0.04)
 
@@ -103,6 +104,10 @@ def test_glances_at_the_confirm_marker_and_a_look_before_the_commit_confirm_noth
         (CUP, {"objects": (replace(CUP, label="apple"),)}, "not located"),
         (CUP, {"objects": (replace(CUP, uncertainty=0.05),)}, "5.0 cm"),
         (CUP, {"objects": (replace(CUP, uncertainty=float("nan")),)}, "uncertain"),
+        (CUP, {"stop_seen": False}, "stop marker has not been seen"),
+        (CUP, {"obstacles_age_s": float("inf")}, "people and obstacles"),
+        (CUP, {"objects": (CUP, HAND)}, "a hand or a person"),
+        (CUP, {"objects": (CUP, replace(HAND, centre=(0.3, 0.0, 0.1)))}, "a hand or a person"),
     ],
 )
 def test_a_commit_that_cannot_be_acted_on_is_dropped_with_the_reason(item, view, why):
@@ -195,7 +200,14 @@ STOPS = {
     "not live": lambda w: (setattr(w, "live", False), w.look()),
     "stop marker": lambda w: w.look(0.2, marker=Marker.STOP),
     "head has moved": lambda w: w.look(0.2, head=(0.8, 0.0, 0.3)),
-    "place is unknown": lambda w: w.look(1.1, problem="no tag is in view"),
+    "place is unknown": lambda w: w.look(0.85, problem="no tag is in view"),
+    "last picture of a tag": lambda w: w.look(0.1, pose_age_s=0.5, late_s=0.35),
+    "looked at the stop": lambda w: w.look(0.04, stop_look_s=0.2),
+    "wearer looked": lambda w: w.look(0.04, stop_look_s=0.2, late_s=5),
+    "from a scene frame": lambda w: w.look(0.35, late_s=1.1),
+    "people and obstacles": lambda w: w.look(0.04, obstacles_age_s=0.31),
+    "a hand or a person": lambda w: w.look(0.04, objects=(CUP, HAND)),
+    "fingers opened": lambda w: w.arm.released(),
     "operator": lambda w: w.arm.stop("an operator asked"),
     "aborted": lambda w: w.arm.ended(w.arm.goal, Outcome.ABORTED, "joint states are stale"),
     "timed out": lambda w: w.look(61),
@@ -208,7 +220,8 @@ def test_a_stop_names_its_cause_and_holds_until_reset_whatever_time_does(cause):
     STOPS[cause](wearer)
     wearer.live = True
     for jump_s in (0, 1e6, -2e6):
-        wearer.wait(jump_s)
+        wearer.freeze(jump_s)
+        wearer.look(MANIPULATOR_CATCH_UP_S)
         assert not wearer.arm.enable()
         wearer.commit(APPLE)
         wearer.confirm()
@@ -234,7 +247,7 @@ def test_a_blink_a_glance_past_the_stop_marker_and_briefly_hidden_tags_stop_noth
     wearer = grasping()
     wearer.look(0.4, gaze_fresh=False)
     wearer.look(0.07, marker=Marker.STOP)
-    wearer.look(0.8, problem="no tag is in view", head=(0.0, 0.0, 0.0))
+    wearer.look(TAGS_LOST_S - 0.05, problem="no tag is in view", head=(0.0, 0.0, 0.0))
     assert wearer.arm.state == "grasping"
 
 
@@ -254,3 +267,59 @@ def test_the_late_result_of_a_stopped_goal_does_not_end_the_next():
     wearer.commit()
     wearer.arm.ended(old, Outcome.CANCELLED)
     assert wearer.arm.state == "grasping"
+
+
+def test_a_hand_aside_from_the_way_stops_nothing_and_the_server_is_told_of_it():
+    wearer, resting = grasping(), replace(HAND, centre=(0.8, -0.3, 0.1))
+    wearer.look(1, objects=(CUP, resting))
+    beat = wearer.arm.heartbeat
+    assert (beat.go, beat.head, beat.people) == (True, HEAD, (resting,))
+
+
+def test_after_a_stall_nothing_starts_until_a_stop_could_have_come():
+    wearer = Wearer()
+    wearer.look()
+    wearer.freeze(1.5)
+    wearer.look(2.7)
+    wearer.commit()
+    assert "stalled" in wearer.arm.reason
+    wearer.look(0.6)
+    wearer.commit()
+    assert wearer.arm.state == "grasping"
+
+
+def test_a_stall_stops_a_grasp_even_if_frames_may_be_missing_for_longer():
+    wearer = Wearer(stale_s=2.0, gaze_lost_s=2.0)
+    wearer.commit()
+    wearer.freeze(0.5)
+    assert wearer.arm.state == "stopped"
+    assert "stalled" in wearer.arm.reason
+
+
+def test_a_frame_that_keeps_coming_again_is_no_sign_of_life():
+    wearer = grasping()
+    stamp = wearer.now
+    for _ in range(10):
+        wearer.now += 1 / 30
+        wearer.arm.take(wearer.now, replace(wearer.view, time=stamp))
+        wearer.arm.take(wearer.now, Intention(stamp, live=True))
+    assert wearer.arm.state == "stopped"
+
+
+def test_a_slow_grasp_has_no_deadline_for_as_long_as_it_makes_progress():
+    wearer = grasping()
+    for share in (0.1, 0.2, 0.21):
+        wearer.look(35 if share < 0.21 else 20)
+        wearer.arm.progressed(wearer.now, wearer.arm.goal, share)
+    assert wearer.arm.state == "grasping"
+    wearer.look(41)
+    assert "no progress" in wearer.arm.reason
+
+
+def test_the_same_cup_is_a_target_again_after_a_release():
+    wearer = Wearer()
+    wearer.commit()
+    wearer.arm.ended(wearer.arm.goal, Outcome.SUCCEEDED)
+    wearer.arm.released()
+    wearer.commit()
+    assert wearer.arm.goal.target == CUP

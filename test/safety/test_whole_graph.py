@@ -182,7 +182,7 @@ def test_intentions_that_come_steadily_late_are_not_acted_on(tmp_path):
                     stamp, item.id, item.label, action=Action.GRASP, commit_id=item.id
                 )
                 intentions.publish(intention_message(meant if frame > 40 else Intention(stamp)))
-                view = TableView(stamp, objects=(CUP, APPLE), gaze_fresh=True)
+                view = TableView(stamp, objects=(CUP, APPLE), gaze_fresh=True, stop_seen=True)
                 tables.publish(table_message(view, "base_link", "ours"))
                 time.sleep(1 / 30)
 

@@ -12,7 +12,6 @@ from girsdf_ros.lab.simulation.arm_scenes import arm_scene
 from girsdf_ros.lab.simulation.camera import EYE
 from girsdf_ros.lab.simulation.demo_table import lay_table
 from girsdf_ros.lab.simulation.locating import locate
-from girsdf_ros.locator.layout import load_layout
 from girsdf_ros.pipeline import run_recording
 from girsdf_ros.sim_arm.stage import located
 
@@ -50,7 +49,8 @@ def test_a_viewer_looks_at_no_marker():
 
 
 def test_the_demo_matches_the_default_layout_and_confirms_its_one_commit():
-    frames = list(locate(run_recording(open_recording("demo"), load_settings()), load_layout()))
+    settings = load_settings()
+    frames = list(locate(run_recording(open_recording("demo"), settings), settings))
     intention, cup = first_commit(frames)
     assert (cup.label, intention.time) == ("cup", pytest.approx(7.4, abs=0.2))
     assert len({i.commit_id for i, _ in frames if i.committed}) == 1

@@ -8,7 +8,8 @@ from girsdf_ros.gaze_yolo.detectors.detector import Detector
 from girsdf_ros.gaze_yolo.detectors.detr import Detr
 from girsdf_ros.gaze_yolo.detectors.yolo import Yolo
 
-NAMED_DETECTORS = {"detr-r50": Detr}
+DEFAULT_DETECTOR = "detr-r50"
+NAMED_DETECTORS = {DEFAULT_DETECTOR: Detr}
 
 
 @cache

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from girsdf_ros.arm_server.motion import HORIZON_S
 from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.common.safety import HORIZON_S
 from girsdf_ros.graph import node_parameters
 from girsdf_ros.lab.bench.arm_witness import ArmWitness
 from girsdf_ros.lab.bench.clips import write_looks

@@ -28,7 +28,6 @@ from girsdf_ros.lab.simulation.sheets import MARKER_SPOTS, lay_sheets
 from girsdf_ros.lab.simulation.video import FRAME_RATE_HZ, film
 from girsdf_ros.lab.simulation.wearer import Subject, move_eyes, move_head, track
 from girsdf_ros.locator.cards import MARKER_CARD_M, square_at
-from girsdf_ros.locator.layout import load_layout
 from girsdf_ros.pipeline import Step, run_recording
 
 LOOK_S = 5.0
@@ -61,7 +60,7 @@ class ArmScene:
 
     def run(self, settings: Settings) -> Iterator[tuple[Intention, TableView]]:
         """Each frame's, made only when it is asked for."""
-        return locate(self.steps(settings), load_layout(settings.locator.layout))
+        return locate(self.steps(settings), settings)
 
     def steps(self, settings: Settings) -> Iterator[Step]:
         """A wearer who wants a grasp confirms the first commit, whichever object it is on."""

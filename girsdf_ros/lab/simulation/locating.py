@@ -7,20 +7,27 @@ import numpy as np
 
 from girsdf_ros.common.grasping import TableView
 from girsdf_ros.common.records import Intention
+from girsdf_ros.common.settings import Settings
+from girsdf_ros.gaze_yolo.people import PeopleWatch
 from girsdf_ros.locator import TAG_VIEW_PERIOD_S
-from girsdf_ros.locator.layout import Layout
+from girsdf_ros.locator.layout import load_layout
+from girsdf_ros.locator.others import OtherObjects
 from girsdf_ros.locator.stage import Locator
 from girsdf_ros.locator.tags import sight_tags
 from girsdf_ros.pipeline import Step
 
 
-def locate(steps: Iterable[Step], layout: Layout) -> Iterator[tuple[Intention, TableView]]:
+def locate(steps: Iterable[Step], settings: Settings) -> Iterator[tuple[Intention, TableView]]:
     """What the manipulator would hear."""
+    layout = load_layout(settings.locator.layout)
     locator, searched_at = Locator(layout), -math.inf
+    watch, others = PeopleWatch(settings.gaze_yolo, realtime=False), OtherObjects()
     for step in steps:
         info, picture = step.scored.info, step.frame.picture
         locator.add_motion(step.gaze_map.aligned)
-        yield step.intention, locator.step(step.scored)
+        if listed := watch.other_objects(step.scene.image, step.gaze_map.aligned, step.scored):
+            others.take(listed)
+        yield step.intention, locator.step(*others.join(step.scored))
         # Too late for their own frame, as in the node.
         if info.time - searched_at >= TAG_VIEW_PERIOD_S:
             searched_at = info.time

@@ -1,0 +1,111 @@
+"""Everything that is sent to the two controllers. Each command starts from a measured state."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from girsdf_ros.arm_server.description import Arm
+from girsdf_ros.arm_server.joints import Joints
+from girsdf_ros.arm_server.motion import Trajectory
+from girsdf_ros.arm_server.planner import Fingers
+from girsdf_ros.arm_server.stream import POINT_TIMES, Stream
+from girsdf_ros.common.freshness import StallGuard
+from girsdf_ros.common.records import Floats
+from girsdf_ros.common.safety import (
+    FRESH_TO_MOVE_S,
+    FRESH_TO_STOP_S,
+    HORIZON_S,
+    SLOWEST_SCALE,
+    STOP_S,
+)
+
+SPLINE_PEAK = 1.5
+"""From rest to rest, the controller's spline peaks at this many times its mean speed."""
+OVERRUN_S = 0.04
+"""Of the motion. An arm that has gone this far past its stop has not had the command."""
+
+
+@dataclass
+class _Halt:
+    """A stop that has yet to be sent, or to be seen to work."""
+
+    stream: Stream
+    until: float
+    holds_fingers: bool
+    rest_clock: float | None = None
+
+
+class Drive:
+    """`send` takes a key of `arm.topics` and a command."""
+
+    def __init__(
+        self, arm: Arm, joints: Joints, stalls: StallGuard, send: Callable[[str, Trajectory], None]
+    ) -> None:
+        self._arm, self._joints, self._stalls, self._send = arm, joints, stalls, send
+        self._halt: _Halt | None = None
+
+    def can_move(self, now: float) -> bool:
+        return self._state_is_within(FRESH_TO_MOVE_S, now)
+
+    def feed(self, stream: Stream, fingers: Fingers, now: float) -> None:
+        if self.can_move(now) and (piece := stream.next_piece(now)):
+            self._halt = None
+            if fingers in (Fingers.FREE, Fingers.CARRYING):
+                self._move_arm(POINT_TIMES, piece.positions, piece.velocities)
+            if fingers is not Fingers.CARRYING:
+                self._move_fingers(POINT_TIMES, piece.positions[:, -1], piece.velocities[:, -1])
+
+    def stop(self, stream: Stream, fingers: Fingers, now: float) -> None:
+        """Fingers that carry something are sent nothing, and so hold on. Until the arm's place is
+        known, nothing is sent at all: the last piece brakes by itself."""
+        longest_piece_s = HORIZON_S / SLOWEST_SCALE
+        self._halt = _Halt(stream, now + longest_piece_s, fingers is not Fingers.CARRYING)
+        self.keep_stopped(now)
+
+    def keep_stopped(self, now: float) -> None:
+        """Sends a stop that is owed, and sends it again if the arm goes on."""
+        if self._halt and now > self._halt.until:
+            self._halt = None
+        if not (halt := self._halt) or not self._state_is_within(FRESH_TO_STOP_S, now):
+            return
+        joints, stream = self._joints, halt.stream
+        stream.observe(joints.state, joints.arm_at)
+        if halt.rest_clock is not None and not (
+            stream.moves_arm and stream.reached > halt.rest_clock + OVERRUN_S
+        ):
+            return
+        halt.rest_clock, length_s = stream.braking(now, joints.arm_at)
+        rest = joints.state + stream.motion.at(halt.rest_clock) - stream.motion.at(stream.reached)
+        self._move_arm(np.array([length_s]), rest[None], np.zeros((1, len(rest))))
+        if halt.holds_fingers:
+            # They go back to where they were measured, which takes longer the older that is.
+            self._place_fingers(joints.width, STOP_S + 2 * (now - joints.gripper_at))
+
+    def open_fingers(self, width: float) -> float:
+        """In one command, so that it is finished whatever befalls the server. Returns its length,
+        which is enough for fingers that are fully closed."""
+        length_s = SPLINE_PEAK * width / self._arm.gripper.speed
+        self._place_fingers(width, length_s)
+        return length_s
+
+    def _state_is_within(self, age_s: float, now: float) -> bool:
+        return now - self._joints.arm_at <= age_s and not self._stalls.catching_up
+
+    def _place_fingers(self, width: float, length_s: float) -> None:
+        if self._halt:
+            self._halt.holds_fingers = False
+        self._move_fingers(np.array([length_s]), np.array([width]), np.zeros(1))
+
+    def _move_arm(self, times: Floats, states: Floats, velocities: Floats) -> None:
+        names = self._arm.joint_names
+        self._send("trajectory", Trajectory(names, times, states[:, :-1], velocities[:, :-1]))
+
+    def _move_fingers(self, times: Floats, widths: Floats, velocities: Floats) -> None:
+        gripper = self._arm.gripper
+        scale = gripper.position_per_width
+        positions = gripper.closed + scale * widths.clip(0, gripper.opening)
+        speeds = scale * velocities
+        self._send(
+            "gripper", Trajectory((gripper.joint,), times, positions[:, None], speeds[:, None])
+        )

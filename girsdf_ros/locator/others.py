@@ -1,0 +1,28 @@
+"""Joins a frame's targets to the people and obstacles, which come on a topic of their own."""
+
+import math
+from dataclasses import replace
+
+from girsdf_ros.common.records import LONGEST_PAUSE_S, ScoredObjects
+from girsdf_ros.common.safety import OBSTACLES_LOST_S
+
+
+class OtherObjects:
+    """DDS keeps no order between topics, so the list may be a frame old or new."""
+
+    def __init__(self) -> None:
+        self._newest: ScoredObjects | None = None
+
+    def take(self, others: ScoredObjects) -> None:
+        newest = self._newest
+        if not (newest and 0 < newest.info.time - others.info.time <= LONGEST_PAUSE_S):
+            self._newest = others
+
+    def join(self, scored: ScoredObjects) -> tuple[ScoredObjects, float]:
+        """With the age of the list. One that is too old is left out: the head has turned since."""
+        if not self._newest:
+            return scored, math.inf
+        age_s = scored.info.time - self._newest.info.time
+        if abs(age_s) > OBSTACLES_LOST_S:
+            return scored, abs(age_s)
+        return replace(scored, others=self._newest.objects), max(age_s, 0.0)

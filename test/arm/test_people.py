@@ -1,0 +1,141 @@
+"""Fingers that catch the wrong thing, hands in the path, and obstacles that have moved."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from girsdf_ros.common.grasping import PERSON, GraspGoal, LocatedObject, Outcome
+from girsdf_ros.common.safety import OUT_OF_VIEW_S
+from test.arm.bench import Bench
+from test.arm.rig import HEAD, goal_for, things
+
+
+@pytest.fixture
+def bench():
+    return Bench()
+
+
+def hand_at(x, y):
+    return LocatedObject(-1, PERSON, (x, y, 0.15), (0.18, 0.1, 0.3))
+
+
+def grip_force(bench):
+    return abs(bench.simulation.data.actuator_force[-1])
+
+
+def test_fingers_that_close_on_something_much_thinner_than_the_target_open_again(bench):
+    banana = things()["banana"]
+    big = replace(banana, label="box", size=(0.16, 0.15, banana.size[2]))
+    widths = []
+    trial = bench.grasp(GraspGoal(big, (), HEAD), lambda: widths.append(bench.width))
+    assert trial.outcome == Outcome.ABORTED
+    assert 0.01 < min(widths) < bench.width - 0.03
+    bench.wait(0.2)
+    assert grip_force(bench) < 1
+    assert max(trial.rose.values()) < 0.01
+
+
+def test_fingers_that_close_on_something_much_wider_than_the_target_open_again(bench):
+    def widen():
+        bench.simulation.model.jnt_range[6:8, 0] = bench.simulation.positions[-1] - 0.004
+
+    trial = bench.interrupt("apple", "close", widen, 0.025)
+    assert trial.outcome in (Outcome.ABORTED, Outcome.TIMED_OUT)
+    bench.wait(0.5)
+    assert grip_force(bench) < 1
+
+
+def test_fingers_that_are_stopped_as_they_close_go_no_further(bench):
+    bench.interrupt("cup", "close", bench.cancel, 0.15)
+    width = bench.width
+    bench.wait(2)
+    assert bench.width > width - 0.002
+    assert grip_force(bench) < 1
+
+
+def test_a_release_opens_the_fingers_and_moves_nothing_else(bench):
+    bench.grasp(goal_for("cup"))
+    assert bench.server.release(bench.now) == ""
+    assert bench.peak_speed(3) < 0.01
+    assert bench.width == pytest.approx(bench.simulation.arm.gripper.opening, abs=0.002)
+
+
+def test_a_release_during_a_grasp_ends_it(bench):
+    trial = bench.interrupt("cup", "lift", lambda: bench.server.release(bench.now), 0.1)
+    assert trial.outcome == Outcome.ABORTED
+    bench.wait(3)
+    assert bench.heights()["cup"] < 0.01
+
+
+def test_a_release_that_waited_out_a_stall_is_refused(bench):
+    bench.grasp(goal_for("cup"))
+    bench.stall(2)
+    assert "ask again" in bench.server.release(bench.now)
+    bench.wait(2)
+    assert bench.heights()["cup"] > 0.15
+
+
+def test_a_hand_at_the_target_rejects_the_goal_and_blocks_nothing_once_it_has_gone(bench):
+    x, y, _ = things()["cup"].centre
+    assert bench.grasp(goal_for("cup", hand_at(x + 0.08, y))).outcome == Outcome.REJECTED
+    assert not bench.sent
+    assert bench.grasp(goal_for("cup")).outcome == Outcome.SUCCEEDED
+
+
+@pytest.mark.parametrize("phase", ["approach", "descend", "lift"])
+def test_a_hand_that_enters_the_rest_of_the_path_stops_the_arm(bench, phase):
+    x, y, _ = bench.simulation.arm.present
+
+    def reach_in():
+        bench.people = (hand_at(x, y),)
+
+    trial = bench.interrupt("cup", phase, reach_in, 0.1)
+    assert (trial.outcome, trial.reason) == (
+        Outcome.ABORTED,
+        "A hand or a person is in the arm's path.",
+    )
+    assert bench.now - bench.interrupted_at < 0.06
+
+
+def test_a_hand_that_rests_well_aside_stops_nothing(bench):
+    bench.people = (hand_at(0.85, -0.45),)
+    assert bench.grasp(goal_for("cup", *bench.people)).outcome == Outcome.SUCCEEDED
+
+
+def test_a_head_that_leans_towards_the_path_stops_the_arm(bench):
+    def lean():
+        bench.head = tuple(np.add(HEAD, (-0.11, 0, -0.04)))
+
+    assert "wearer's head" in bench.interrupt("cup", "descend", lean).reason
+
+
+def after_the_cup_was_taken_out(bench):
+    bench.grasp(goal_for("cup"))
+    bench.simulation.data.qpos[8:11] = (0.9, 0.45, 0.05)
+    bench.simulation.wake(bench.now)
+    bench.wait(1.5)
+
+
+def is_planned(bench, target, *obstacles):
+    plan = bench.server.start(GraspGoal(target, obstacles, HEAD), bench.now, print)
+    planned = plan.exception() is None
+    bench.cancel()
+    return planned
+
+
+@pytest.mark.parametrize("shift_m", [0.02, 0.05, 0.08, 0.12])
+def test_an_object_that_has_moved_is_not_blocked_by_where_it_stood(bench, shift_m):
+    after_the_cup_was_taken_out(bench)
+    apple = things()["apple"]
+    assert is_planned(bench, replace(apple, centre=tuple(np.add(apple.centre, (0, shift_m, 0)))))
+
+
+def test_an_object_that_is_no_longer_listed_blocks_for_a_while_and_not_for_ever(bench):
+    after_the_cup_was_taken_out(bench)
+    bottle = things()["bottle"]
+    beside = np.add(bottle.centre, (0.068, 0, 0.035 - bottle.centre[2]))
+    orange = LocatedObject(9, "orange", tuple(beside), (0.07,) * 3)
+    assert not is_planned(bench, orange)
+    bench.wait(OUT_OF_VIEW_S)
+    assert is_planned(bench, orange)
