@@ -2,7 +2,8 @@
 
 Subscribes  arm/state (ArmState); and only while somebody watches, paired_scene, gaze_map, objects,
             intention and /diagnostics
-Publishes   arm/stop (Empty), when the button is pressed, and once if this node was restarted
+Publishes   arm/stop (Empty), from a press of the button, or a restart of this node, until the arm
+            confirms it
             overlay (Image), while it has a subscriber
 """
 
@@ -39,14 +40,16 @@ class ViewerNode(GraphNode):
         access = Access(self.settings.viewer.address, self.settings.viewer.port)
         self._board = Board(self.get_namespace(), list(NODE_INPUTS))
         self._stops = self.create_publisher(Empty, topics.STOP, 10)
-        # The operator has been without the button, and may have pressed it in vain.
-        self._owes_stop = bool(os.environ.get(RESTARTED))
         self.create_subscription(msg.ArmState, topics.ARM_STATE, self._take_arm, 10)
         self._overlay = self.create_publisher(Image, topics.OVERLAY, 1)
         self._painter = ThreadPoolExecutor(1, "overlay")
         self._painting: tuple[float, Future[None]] | None = None
         self._watching: list[Any] = []
         self._server = Server(access, self._board, self._stop)
+        if os.environ.get(RESTARTED):
+            # The operator has been without the button, and may have pressed it in vain.
+            self._server.stop_arm()
+            self.get_logger().warning("Sending a stop: the stop button has been out of action.")
         self.every(LOOK_PERIOD_S, self._follow_demand)
         # Not by the logger, which would publish the token on /rosout and keep it in a file.
         sys.stderr.write(f"Live view: {access.url}\n")
@@ -70,11 +73,6 @@ class ViewerNode(GraphNode):
             return
         names = message.get_fields_and_field_types()
         self._board.take_arm({name: getattr(message, name) for name in names})
-        # Any sooner, DDS may not have found the manipulator, and the stop would go nowhere.
-        if self._owes_stop and self._stops.get_subscription_count():
-            self._owes_stop = False
-            self._stop()
-            self.get_logger().warning("Sent a stop, since the stop button has been out of action.")
 
     def _follow_demand(self) -> None:
         self.measure("viewers", self._server.viewers)

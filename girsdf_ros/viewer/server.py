@@ -3,8 +3,9 @@
 GET /live   a WebSocket. Each message from the page is answered with the state as JSON, after a JPEG
             if the message was `picture` and there is a new one. Nothing is sent unasked, so no
             queue can grow behind a slow viewer.
-POST /stop  on a connection of its own, so that it never waits behind a picture. The answer holds
-            the arm's state as heard after the stop, or null.
+POST /stop  on a connection of its own, so that it never waits behind a picture. The stop is
+            repeated until the arm confirms it. The answer holds the arm's state as heard after the
+            stop, or null.
 """
 
 import asyncio
@@ -14,7 +15,8 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
 from aiohttp import WSMsgType, web
 from aiohttp.http import HttpProcessingError
@@ -22,6 +24,7 @@ from aiohttp.typedefs import Handler
 
 from girsdf_ros.bags.images import to_jpeg
 from girsdf_ros.common.paths import share_folder
+from girsdf_ros.common.safety import STOP_REPEAT_S
 from girsdf_ros.viewer.access import HEADERS, Access
 from girsdf_ros.viewer.board import Board, Moment
 
@@ -34,17 +37,38 @@ AT_REST = ("stopped", "no arm")
 
 
 class Server:
-    def __init__(self, access: Access, board: Board, stop_arm: Callable[[], None]) -> None:
+    def __init__(self, access: Access, board: Board, send_stop: Callable[[], None]) -> None:
         self.viewers = 0
-        self._access, self._board, self._stop_arm = access, board, stop_arm
+        self._access, self._board, self._send_stop = access, board, send_stop
         self._folder = share_folder() / "resource" / "view"
         self._painter = ThreadPoolExecutor(1, "picture")
         self._picture: tuple[float, float, asyncio.Future[bytes]] | None = None
+        self._pressed_at = -math.inf
+        self._stopping: Future[None] | None = None
         self._loop, self._closing = asyncio.new_event_loop(), asyncio.Event()
         self._thread = threading.Thread(
             target=self._loop.run_until_complete, args=[self._serve()], name="view", daemon=True
         )
         self._thread.start()
+
+    def stop_arm(self) -> Future[None]:
+        """From any thread. The future is done once the arm has confirmed the stop."""
+        self._pressed_at = time.monotonic()
+        self._send_stop()
+        if not self._stopping or self._stopping.done():
+            self._stopping = asyncio.run_coroutine_threadsafe(self._repeat_stop(), self._loop)
+        return self._stopping
+
+    async def _repeat_stop(self) -> None:
+        """DDS takes up to 3 s to resend a lost message, and sends none to a node found later."""
+        await asyncio.sleep(STOP_REPEAT_S)
+        while not ((heard := self._arm_since_press()) and heard["state"] in AT_REST):
+            self._send_stop()
+            await asyncio.sleep(STOP_REPEAT_S)
+
+    def _arm_since_press(self) -> dict[str, Any] | None:
+        arm = self._board.arm
+        return arm.fields if arm and arm.at > self._pressed_at else None
 
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._closing.set)
@@ -75,20 +99,16 @@ class Server:
         await runner.setup()
         await web.SockSite(runner, self._access.listener).start()
         await self._closing.wait()
+        if self._stopping:
+            self._stopping.cancel()
         await runner.cleanup()
 
     async def _file(self, request: web.Request) -> web.FileResponse:
         return web.FileResponse(self._folder / request.match_info.get("name", "index.html"))
 
     async def _stop(self, _: web.Request) -> web.Response:
-        sent_at = time.monotonic()
-        self._stop_arm()
-        heard = None
-        while time.monotonic() - sent_at < CONFIRM_S and not (heard and heard["state"] in AT_REST):
-            await asyncio.sleep(0.02)
-            if (arm := self._board.arm) and arm.at > sent_at:
-                heard = arm.fields
-        return web.json_response({"arm": heard})
+        await asyncio.wait([asyncio.wrap_future(self.stop_arm())], timeout=CONFIRM_S)
+        return web.json_response({"arm": self._arm_since_press()})
 
     async def _live(self, request: web.Request) -> web.WebSocketResponse:
         socket = web.WebSocketResponse(compress=False, max_msg_size=256)

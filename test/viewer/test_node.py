@@ -129,7 +129,7 @@ def test_a_viewer_that_reads_nothing_holds_up_neither_another_nor_the_stop(graph
         seen = []
         watch_until(graph.url, lambda picture, _: seen.append(picture) or len(seen) == 30)
         assert request("POST", f"{graph.url}stop")[0] == 200
-        wait_until(lambda: graph.stops)
+        wait_for_the_stops_to_end(graph)
 
 
 def test_a_stop_is_answered_only_with_what_the_arm_says_afterwards(graph):
@@ -138,7 +138,23 @@ def test_a_stop_is_answered_only_with_what_the_arm_says_afterwards(graph):
     graph.arm, graph.obeys = None, False
     watch_until(graph.url, lambda _, state: state["arm"]["age_s"] > 0.5)
     assert json.loads(request("POST", f"{graph.url}stop")[1]) == {"arm": None}
-    wait_until(lambda: len(graph.stops) == 1)
+    wait_until(lambda: len(graph.stops) > 5)
+    graph.arm = "stopped"
+    wait_for_the_stops_to_end(graph)
+
+
+def wait_for_the_stops_to_end(graph):
+    wait_until(lambda: graph.stops and time.monotonic() - graph.stops[-1] > 0.5)
+
+
+def test_a_stop_is_repeated_until_the_arm_confirms_it(graph):
+    graph.obeys = False
+    assert json.loads(request("POST", f"{graph.url}stop")[1])["arm"]["state"] == "ready"
+    unheeded = len(graph.stops)
+    wait_until(lambda: len(graph.stops) > unheeded + 5)
+    graph.obeys = True
+    wait_for_the_stops_to_end(graph)
+    assert graph.arm == "stopped"
 
 
 @pytest.mark.parametrize(
@@ -181,11 +197,10 @@ def test_what_is_no_address_is_refused(address):
         Access(address, 0)
 
 
-def test_a_restarted_viewer_sends_one_stop(tmp_path):
+def test_a_restarted_viewer_stops_the_arm(tmp_path):
     with viewed_graph(tmp_path / "log", f"{RESTARTED}=1") as graph:
-        wait_until(lambda: graph.stops)
-        time.sleep(0.5)
-        assert len(graph.stops) == 1
+        wait_for_the_stops_to_end(graph)
+        assert graph.arm == "stopped"
 
 
 def test_beyond_loopback_it_needs_a_token_that_ros_never_sees(tmp_path):
