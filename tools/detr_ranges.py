@@ -10,10 +10,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import onnxruntime as ort
 from onnx import helper
 
 from girsdf_ros.common.geometry import fit_size
+from girsdf_ros.common.inference import new_session
 from girsdf_ros.gaze_yolo.detectors.detr import network_input, published_weights
 from girsdf_ros.gaze_yolo.detectors.detr_graph import build_detr
 
@@ -28,7 +28,7 @@ def main(folder: Path) -> None:
     names = [n.output[0] for n in nodes if n.output[0].startswith(("normalised", "conv", "layer"))]
     rectified = {node.input[0] for node in nodes if node.op_type == "Relu"}
     model.graph.output.extend(map(helper.make_empty_tensor_value_info, names))
-    session = ort.InferenceSession(model.SerializeToString(), providers=["CPUExecutionProvider"])
+    session = new_session(model.SerializeToString(), cuda=False)
     extremes = []
     for path in sorted(folder.glob("*.jpg"))[:PHOTOGRAPHS]:
         photo = np.asarray(cv2.imread(str(path)))

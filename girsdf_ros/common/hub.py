@@ -31,6 +31,8 @@ def weights_file(repository: str, revision: str | None = None, otherwise: str = 
 def _fetched(repository: str, revision: str | None, otherwise: str) -> Path:
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
+    # A script that imported the hub before girsdf has made it miss the environment's switch.
+    constants.HF_HUB_DISABLE_TELEMETRY = True
     with suppress(FileNotFoundError):
         return Path(hf_hub_download(repository, WEIGHTS, revision=revision, local_files_only=True))
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)

@@ -20,7 +20,7 @@ def open_session(path: Path, device: str) -> ort.InferenceSession:
         raise UserError(f"There is no model file {path}; check the path.")
     cuda = uses_cuda(device)
     try:
-        return _session(str(path), cuda)
+        return new_session(str(path), cuda)
     except Exception as error:  # its errors share no narrower base class
         raise UserError(
             f"{path} is not an ONNX model that can be loaded; export the model to ONNX again."
@@ -36,7 +36,8 @@ def uses_cuda(device: str) -> bool:
     return not fault
 
 
-def _session(model: str | bytes, cuda: bool) -> ort.InferenceSession:
+def new_session(model: str | bytes, cuda: bool) -> ort.InferenceSession:
+    """`model` is a file's path or its content."""
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
     # ONNX Runtime's own log is many lines of C++ for what is reported here in one.
@@ -74,7 +75,7 @@ def _convolves_on_cuda() -> bool:
         "probe (float[1, 1, 3, 3] x) => (float[1, 1, 1, 1] y) { y = Conv(x, x) }"
     )
     try:
-        session = _session(model.SerializeToString(), cuda=True)
+        session = new_session(model.SerializeToString(), cuda=True)
         session.run(None, {"x": np.ones((1, 1, 3, 3), np.float32)})
     except Exception:  # as above
         return False

@@ -27,6 +27,7 @@ except UserError as error:
 
 class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
+        self.server.asked.append((self.path, self.headers["User-Agent"]))
         self.send_response(200)
         self.send_header("X-Repo-Commit", "c" * 40)
         self.send_header("ETag", '"e"')
@@ -44,7 +45,7 @@ class Hub(BaseHTTPRequestHandler):
 @pytest.fixture
 def hub():
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.body = WEIGHTS
+        server.body, server.asked = WEIGHTS, []
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
         yield server
         server.shutdown()
@@ -59,10 +60,10 @@ def closed_port():
 
 @pytest.fixture
 def fetch(tmp_path):
-    def run(port, **options):
+    def run(port, before="", **options):
         kept = {k: v for k, v in os.environ.items() if "HF_" not in k and "proxy" not in k.lower()}
         ours = {"HF_ENDPOINT": f"http://127.0.0.1:{port}", "HF_HOME": str(tmp_path)}
-        command = [sys.executable, "-B", "-c", FETCH]
+        command = [sys.executable, "-B", "-c", before + FETCH]
         return subprocess.run(command, capture_output=True, env=kept | ours, **options)
 
     return run
@@ -78,6 +79,16 @@ def test_the_network_is_needed_once(fetch, hub, closed_port):
     assert "Cannot download lab/model" in the_line(fetch(closed_port))
     assert fetch(hub.server_port).stdout == WEIGHTS
     assert fetch(closed_port).stdout == WEIGHTS
+
+
+@pytest.mark.parametrize("before", ["", "import huggingface_hub.constants"])
+def test_the_hub_is_asked_only_for_weights_that_are_not_cached(fetch, hub, before):
+    assert fetch(hub.server_port, before).stdout == WEIGHTS
+    assert {path for path, _ in hub.asked} == {"/lab/model/resolve/main/model.safetensors"}
+    assert not any("torch" in agent or "agent" in agent for _, agent in hub.asked)
+    hub.asked.clear()
+    assert fetch(hub.server_port, before).stdout == WEIGHTS
+    assert hub.asked == []
 
 
 @pytest.mark.parametrize(
