@@ -16,6 +16,18 @@ os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ.pop("ROS_STATIC_PEERS", None)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _state_apart_from_the_users(tmp_path_factory):
+    """Or the phones that tests make up would be remembered as the user's."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture
+def fresh_state(tmp_path, monkeypatch):
+    """No phone has been used yet."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of other people's recordings, which the project does not contain."""

@@ -1,4 +1,4 @@
-"""Where the package's own files are."""
+"""Where the package's own files are, and where it keeps things between runs."""
 
 import os
 from pathlib import Path
@@ -22,3 +22,8 @@ def expanded(path: str | Path) -> Path:
 
 def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "girsdf"
+
+
+def state_folder() -> Path:
+    """Apart from the cache, which users delete, and copy to other machines."""
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "girsdf"

@@ -6,9 +6,11 @@ import pytest
 
 from girsdf_ros.common.paths import share_folder
 from girsdf_ros.eye_tracker.pupil.address import Address, parse_address
+from girsdf_ros.eye_tracker.pupil.memory import PhoneMemory
 from girsdf_ros.gaze_yolo.detectors.detr import cached_model
 from girsdf_ros.lab.doctor import glasses, machine
 from girsdf_ros.lab.doctor.finding import examine
+from girsdf_ros.lab.emulator import phone as emulator
 from test.glasses.rig import Phone
 from test.graph import girsdf
 
@@ -116,3 +118,16 @@ def test_a_detached_camera_fails_in_the_sources_words(phone, monkeypatch):
         verdict, text = examine(lambda: glasses.glasses(address))
     assert verdict == "FAIL"
     assert "The scene camera is detached" in text
+
+
+@pytest.mark.usefixtures("fresh_state")
+def test_the_first_phone_checked_is_remembered_and_a_later_one_does_not_replace_it(monkeypatch):
+    monkeypatch.setattr(emulator, "EMULATOR_ID_PREFIX", "a53f-")
+    monkeypatch.setattr(glasses, "SAMPLE_S", 0.2)
+    texts = []
+    for name in ("own", "colleague"):
+        with closing(Phone(device_id=name, loop=True)) as phone:
+            texts.append(glasses.glasses(parse_address(phone.address))[1])
+    assert PhoneMemory().usual().id == "a53f-own"
+    assert "Discovery" not in texts[0]
+    assert "Discovery looks for girsdf emulator (a53f-own)" in texts[1]

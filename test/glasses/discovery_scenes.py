@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from girsdf_ros.common.errors import UserError
+from girsdf_ros.eye_tracker.pupil.memory import PhoneMemory
 from test.glasses.rig import Listener, Phone
 
 
@@ -28,15 +29,30 @@ def one():
         with closing(Phone(announce=True, device_id="own", loop=True)):
             sink.wait_for_data()
         sink.wait_for_problem("Lost the phone")
-        with (
-            closing(Phone(announce=True, device_id="stranger", wait_for_client=True)) as stranger,
-            closing(Phone(announce=True, device_id="own", loop=True, host="127.0.0.2")) as moved,
-        ):
-            sink.wait_for_data()
+        with closing(Phone(announce=True, device_id="stranger", wait_for_client=True)) as stranger:
+            assert stranger.address in sink.wait_for_problem("not the phone used before")
+            moved = Phone(announce=True, device_id="own", loop=True, host="127.0.0.2")
+            with closing(moved):
+                sink.wait_for_data()
             assert any(moved.address in message for message, _ in sink.messages)
             assert stranger.first_frame is None
+    assert PhoneMemory().usual().id.endswith("own")
+
+
+def remembered():
+    with closing(Phone(device_id="own", loop=True)) as own, closing(Listener(own.address)) as sink:
+        sink.wait_for_data()
+    with (
+        closing(Phone(announce=True, device_id="stranger", wait_for_client=True)) as stranger,
+        closing(Listener("pupil")) as sink,
+    ):
+        question = sink.wait_for_problem("not the phone used before")
+        assert all(part in question for part in ("stranger", stranger.address, "own", "--source"))
+        with closing(Phone(announce=True, device_id="own", loop=True, host="127.0.0.2")):
+            sink.wait_for_data()
+        assert stranger.first_frame is None
 
 
 if __name__ == "__main__":
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "not in a namespace of its own"
-    {"several": several, "one": one}[sys.argv[1]]()
+    {"several": several, "one": one, "remembered": remembered}[sys.argv[1]]()

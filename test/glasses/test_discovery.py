@@ -4,7 +4,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from test.namespace import in_a_network_of_its_own
+
+pytestmark = pytest.mark.usefixtures("fresh_state")
 
 
 def play(scene):
@@ -20,3 +24,7 @@ def test_several_phones_are_listed_for_a_choice_even_if_one_answers_first():
 
 def test_a_lone_phone_is_awaited_and_followed_to_a_new_address_past_a_stranger():
     assert play("one") == (0, "")
+
+
+def test_a_later_run_names_a_lone_stranger_and_waits_for_the_phone_used_before():
+    assert play("remembered") == (0, "")

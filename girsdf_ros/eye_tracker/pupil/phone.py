@@ -9,7 +9,7 @@ from pupil_labs.realtime_api.base import DeviceBase
 from pupil_labs.realtime_api.models import Status
 
 from girsdf_ros.eye_tracker.pupil.address import Address
-from girsdf_ros.eye_tracker.source import EMULATOR_ID_PREFIX
+from girsdf_ros.eye_tracker.pupil.memory import Identity
 
 ANSWER_TIMEOUT_S = 1.5
 NOT_A_PHONES_ANSWER = (aiohttp.ClientError, DeviceError, ValueError, LookupError, TypeError)
@@ -36,16 +36,16 @@ class Phone:
     status: Status
 
     @property
-    def id(self) -> str:
-        return str(self.status.phone.device_id)
+    def identity(self) -> Identity:
+        return Identity(str(self.status.phone.device_id), str(self.status.phone.device_name))
 
     @property
     def name(self) -> str:
-        return f"{self.status.phone.device_name} ({self.id})"
+        return str(self.identity)
 
     @property
     def real(self) -> bool:
-        return not self.id.startswith(EMULATOR_ID_PREFIX)
+        return self.identity.real
 
     @property
     def is_neon(self) -> bool:
@@ -58,7 +58,7 @@ class Phone:
         return hardware.version, hardware.module_serial, self.status.phone.time_echo_port
 
     async def asked_again(self) -> "Phone":
-        return await ask(self.address, self)
+        return await ask(self.address, self.identity)
 
     async def calibration(self) -> bytes | None:
         """A Neon's calibration.bin, if it gives one. An Invisible has none."""
@@ -71,7 +71,7 @@ class Phone:
             return None
 
 
-async def ask(address: Address, wanted: Phone | None) -> Phone:
+async def ask(address: Address, wanted: Identity | None) -> Phone:
     """The phone at `address`; if one is `wanted`, no other will do."""
     try:
         address = await address.resolved()
@@ -84,6 +84,8 @@ async def ask(address: Address, wanted: Phone | None) -> Phone:
         raise UnreachableError("nothing answers") from error
     except NOT_A_PHONES_ANSWER as error:
         raise UnreachableError("what answers is not the Companion app") from error
-    if wanted and phone.id != wanted.id:
-        raise UnreachableError(f"another phone answers, {phone.name}; restart girsdf to use it")
+    if wanted and phone.identity.id != wanted.id:
+        raise UnreachableError(
+            f"another phone answers, {phone.name}; to use it, start again with --source {address}"
+        )
     return phone

@@ -24,6 +24,7 @@ from girsdf_ros.eye_tracker.pupil.clock import PhoneClock
 from girsdf_ros.eye_tracker.pupil.finder import Finder
 from girsdf_ros.eye_tracker.pupil.gaze import GazeStream
 from girsdf_ros.eye_tracker.pupil.link import Link
+from girsdf_ros.eye_tracker.pupil.memory import PhoneMemory
 from girsdf_ros.eye_tracker.pupil.outlet import Outlet
 from girsdf_ros.eye_tracker.pupil.phone import Phone, UnreachableError
 from girsdf_ros.eye_tracker.pupil.quiet import run_quietly, silence_client
@@ -32,9 +33,10 @@ from girsdf_ros.eye_tracker.source import Sink
 
 
 class PupilSource:
-    def __init__(self, settings: EyeTrackerSettings) -> None:
+    def __init__(self, settings: EyeTrackerSettings, memory: PhoneMemory | None = None) -> None:
         self._address = parse_address(settings.source)
         self._settings = settings
+        self._memory = memory or PhoneMemory(settings.graph_id)
 
     def run(self, sink: Sink, stop: Event) -> None:
         silence_client()
@@ -47,7 +49,7 @@ class PupilSource:
         given = expanded(self._settings.scene_camera)
         if self._settings.scene_camera:
             read_scene_camera(given)  # Refuses a bad file now, not when the glasses turn up.
-        finder = Finder(self._address, notices)
+        finder = Finder(self._address, self._memory, notices)
         async with contextlib.aclosing(finder):
             while True:
                 phone = await finder.find()

@@ -10,6 +10,7 @@ from girsdf_ros.common.records import Gaze
 from girsdf_ros.eye_tracker.pupil import PupilSource
 from girsdf_ros.eye_tracker.pupil.address import Address
 from girsdf_ros.eye_tracker.pupil.finder import CONNECTING
+from girsdf_ros.eye_tracker.pupil.memory import PhoneMemory
 from girsdf_ros.eye_tracker.pupil.phone import UnreachableError, ask
 from girsdf_ros.eye_tracker.pupil.quiet import run_quietly, silence_client
 from girsdf_ros.eye_tracker.source import Frame
@@ -23,7 +24,7 @@ SAMPLE_S = 2.5
 class Sample:
     """A `Sink` that only counts."""
 
-    def __init__(self, address: Address, transport: str) -> None:
+    def __init__(self, address: Address, transport: str, memory: PhoneMemory) -> None:
         self.frames: list[float] = []
         self.gaze_times: list[float] = []
         self.measured: dict[str, object] = {}
@@ -34,7 +35,7 @@ class Sample:
         give_up = threading.Timer(PATIENCE_S, self._stop.set)
         give_up.start()
         try:
-            PupilSource(load_settings(overrides).eye_tracker).run(self, self._stop)
+            PupilSource(load_settings(overrides).eye_tracker, memory).run(self, self._stop)
         finally:
             give_up.cancel()
 
@@ -73,10 +74,12 @@ def glasses(address: Address) -> Finding:
         phone = run_quietly(ask(address, None))
     except UnreachableError as reason:
         raise UserError(f"No phone at {address}: {reason}. {CONNECTING}") from reason
-    sample = Sample(address, "udp")
+    # Checking a colleague's phone must not make it the one that discovery streams from.
+    memory = PhoneMemory(may_replace=False)
+    sample = Sample(address, "udp", memory)
     complaints = " ".join(sample.complaints)
     if not sample.flows:
-        if Sample(address, "tcp").flows:
+        if Sample(address, "tcp", memory).flows:
             raise UserError(
                 f"{phone.name} streams by TCP but not by UDP. Let the firewall pass UDP, or use "
                 "--transport tcp."
@@ -85,11 +88,16 @@ def glasses(address: Address) -> Finding:
             f"{phone.name} answers, but does not stream both video and gaze. {complaints} Check "
             "the glasses' cable and camera, and restart the Companion app."
         )
+    if phone.real and (usual := memory.usual()) and usual.id != phone.identity.id:
+        complaints += (
+            f" Discovery looks for {usual}; to change to this phone, run girsdf bringup "
+            f"--source {address} once."
+        )
     measured = ", ".join(f"{name} {value}" for name, value in sample.measured.items())
     return Finding(
         "note" if complaints else "ok",
         f"{phone.name}: {sample.size} at {_rate(sample.frames)}, gaze at "
-        f"{_rate(sample.gaze_times)}, {measured}. {complaints}".strip(),
+        f"{_rate(sample.gaze_times)}, {measured}. {complaints.strip()}".strip(),
     )
 
 
