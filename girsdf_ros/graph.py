@@ -2,7 +2,7 @@
 
 import difflib
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from operator import attrgetter
 from pathlib import Path
@@ -72,15 +72,25 @@ def overrides_from(
     return overrides | {OPTIONS[k]: v for k, v in options.items() if v is not None}
 
 
+def namespace_of(namespace: str, remaps: Sequence[str]) -> str:
+    """The one that the nodes get. ROS obeys the first `__ns` rule, and --namespace is the last."""
+    rules = (remap.partition(":=") for remap in remaps)
+    return next((value for name, _, value in rules if name == "__ns"), namespace)
+
+
 def is_recording(source: str) -> bool:
     return source.partition("://")[0] not in ("pupil", "topics")
 
 
 def node_parameters(
-    overrides: Mapping[str, object], config: Path | None, use_sim_time: bool, nodes: str = ""
+    overrides: Mapping[str, object],
+    config: Path | None,
+    use_sim_time: bool,
+    nodes: str = "",
+    namespace: str = "",
 ) -> dict[str, dict[str, object]]:
     """The ROS parameters of each node that this machine runs, checked before any of them starts."""
-    settings = load_settings({"eye_tracker.wait_for_graph": True, **overrides}, config)
+    settings = load_settings({"eye_tracker.wait_for_graph": True, **overrides}, config, namespace)
     everywhere = _graph(settings)
     here = _chosen(nodes, everywhere)
     elsewhere = set(everywhere).difference(here)

@@ -1,7 +1,7 @@
 """The graph, one process a node, as `girsdf bringup` runs it."""
 
 import sys
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from launch import Action, LaunchContext, LaunchDescription
@@ -43,13 +43,15 @@ def nodes(context: LaunchContext) -> list[Node]:
             check_choice("A launch argument", name, [*OPTIONS, *GENERAL_ARGUMENTS])
     use_sim_time = given.get("use_sim_time", "0").lower()
     check_choice("use_sim_time", use_sim_time, truths := BOOLEANS | {"1": True, "0": False})
+    # A launch file that includes this one may have pushed a namespace around it.
+    namespace = str(PurePosixPath("/", given.get("ros_namespace", ""), given.get("namespace", "")))
     parameters = node_parameters(
         overrides_from({name: given.get(name) for name in OPTIONS}, [], given.get("profile")),
         config=expanded(given["config"]) if "config" in given else None,
         use_sim_time=truths[use_sim_time],
         nodes=given.get("nodes", ""),
+        namespace=namespace,
     )
-    namespace = given.get("namespace")
     return [process(Life({name: values}), namespace) for name, values in parameters.items()]
 
 
@@ -58,7 +60,7 @@ def is_launched_by_name() -> bool:
     return "girsdf" in sys.argv or Path(__file__).resolve() in (Path(a).resolve() for a in sys.argv)
 
 
-def process(life: Life, namespace: str | None) -> Node:
+def process(life: Life, namespace: str) -> Node:
     def on_exit(event: Any, context: LaunchContext) -> list[Action]:
         if context.is_shutdown:
             return []

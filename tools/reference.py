@@ -34,7 +34,28 @@ Later ones of these win:
 One with an option has a launch argument too: `--graph-id lab` is `graph_id:=lab`. A launch takes
 the others by `config:=FILE`. Parameters are fixed once a node has started. Windows and thresholds
 are in seconds and degrees, so they hold for other cameras and rates. `girsdf parameters` lists them
-in the terminal."""
+in the terminal.
+
+## Sections of a parameter file
+
+A section reaches the nodes that ROS would give it to, and a later section wins over an earlier one.
+
+| Section | Reaches |
+|---|---|
+| `/**/fusion` | `fusion` in any namespace |
+| `/lab/fusion`, or `fusion` nested under `lab` | `fusion` in the namespace `lab` only |
+| `/fusion` | `fusion` without a namespace only |
+| `/*/fusion` | `fusion` in any namespace of one part |
+| `/**`, `/lab/**`, `/lab/*` | Each node there that has the parameter |
+| `fusion` | As `/fusion`. Unlike in ROS, it is also the default in any other namespace |
+
+The namespace is that of `--namespace`, `--remap __ns:=/NAME` or the launch. `demo`, the offline
+commands and the Python API read the file as a graph without one does.
+`girsdf parameters --config FILE --namespace lab` shows what a graph will get.
+
+The `ros__parameters` line may be left out. Sections for other namespaces and other people's nodes
+are skipped, and named in one line. A misspelt node or parameter of ours is an error. Simulated time
+is set by `--use-sim-time` or `use_sim_time:=`, and not by the file."""
 
 
 def reference() -> str:

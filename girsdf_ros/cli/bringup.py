@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.graph import NODES_HELP, node_parameters
+from girsdf_ros.graph import NODES_HELP, namespace_of, node_parameters
 
 
 def bringup(
@@ -38,7 +38,8 @@ def bringup(
     """Run the graph, until its recording ends or Ctrl-C."""
     from girsdf_ros.supervisor import run_graph
 
-    parameters = node_parameters(options.overrides(context), config, use_sim_time, nodes)
+    namespace = namespace_of(namespace, remap or ())
+    parameters = node_parameters(options.overrides(context), config, use_sim_time, nodes, namespace)
     with (
         suppress(KeyboardInterrupt),
         run_graph(parameters, single_process, namespace, remap or ()) as graph,

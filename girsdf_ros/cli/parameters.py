@@ -1,4 +1,5 @@
 from dataclasses import asdict
+from typing import Annotated
 
 import typer
 
@@ -6,9 +7,12 @@ from girsdf_ros.cli import options
 from girsdf_ros.common.configuration import allowed_values, load_settings, spec_of
 
 
-def parameters(config: options.Config = None) -> None:
+def parameters(
+    config: options.Config = None,
+    namespace: Annotated[str, typer.Option(help="The ROS namespace of the graph")] = "",
+) -> None:
     """List every parameter with its value, meaning and range."""
-    for node, values in asdict(load_settings(config=config)).items():
+    for node, values in asdict(load_settings(config=config, namespace=namespace)).items():
         for parameter, value in values.items():
             name = f"{node}.{parameter}"
             typer.echo(f"{name} = {value!r}")

@@ -2,7 +2,10 @@
 
 import difflib
 import errno
+import logging
+import re
 from collections.abc import Collection, Iterable
+from functools import cache
 
 
 class UserError(Exception):
@@ -18,6 +21,29 @@ def did_you_mean(given: str, names: Iterable[str]) -> str:
     """A sentence with a space before it, or nothing if no name is near."""
     nearest = difflib.get_close_matches(given[:100].casefold(), list(names), n=1)
     return f" Did you mean {nearest[0]}?" if nearest else ""
+
+
+def misspelling_of(given: str, names: Collection[str]) -> str:
+    """The name that `given` is surely a slip for; empty if it may well be a name of its own."""
+    given = given[:100].casefold()
+    # `block 2` is no slip for `block 1`, nor is `bottle a` for `bottle`.
+    alike = [name for name in names if _digits_and_gaps(name) == _digits_and_gaps(given)]
+    reordered = [name for name in names if _letters(name) == _letters(given)]
+    return next(iter(difflib.get_close_matches(given, alike, n=1, cutoff=0.8) + reordered), "")
+
+
+def _digits_and_gaps(name: str) -> list[str]:
+    return re.findall(r"[\d ]", name)
+
+
+def _letters(name: str) -> tuple[list[str], list[str]]:
+    return sorted(re.sub(r"[ _-]", "", name)), re.findall(r"\d", name)
+
+
+@cache
+def warn_once(message: str) -> None:
+    """For what is no mistake, but may surprise. Commands read their settings many times."""
+    logging.getLogger("girsdf").warning("girsdf: %s", message)
 
 
 def check_choice(name: str, given: str, choices: Collection[str]) -> None:

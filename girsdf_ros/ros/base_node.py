@@ -13,6 +13,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from girsdf_ros.common.configuration import PARAMETERS, load_settings, owners, spec_of
 from girsdf_ros.common.notices import Notices
+from girsdf_ros.common.parameter_file import ROS_OWN_PARAMETERS
 from girsdf_ros.ros.diagnostics import PERIOD_S, Diagnostics, Flow
 
 PATIENCE_S = 5.0
@@ -109,9 +110,6 @@ class GraphNode(BaseNode):
         for parameter, value in asdict(getattr(self.settings, name)).items():
             descriptor = _describe(f"{name}.{parameter}", value)
             self.declare_parameter(parameter, value, descriptor, ignore_override=True)
-
-
-ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
 
 def _describe(name: str, value: object) -> ParameterDescriptor:
