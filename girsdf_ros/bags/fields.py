@@ -7,8 +7,6 @@ import numpy as np
 from girsdf_ros.common.camera import Camera, default_camera, guessed_camera, plausible
 from girsdf_ros.common.records import SceneObject
 
-OPENCV_DISTORTION_MODELS = ("plumb_bob", "rational_polynomial")
-
 
 def stamp_ns(message: Any) -> int:
     stamp = message.header.stamp
@@ -34,14 +32,16 @@ def object_fields(item: SceneObject) -> dict[str, Any]:
 def camera_fields(camera: Camera) -> dict[str, Any]:
     """Of a CameraInfo. By ROS's convention, a zero matrix means uncalibrated."""
     matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]], float)
-    matrix *= camera.known
+    # A lens that we cannot model is passed on as it came, for those who can.
+    calibrated = camera.known or not camera.modelled
+    matrix *= calibrated
     return {
         "width": camera.width,
         "height": camera.height,
-        "distortion_model": "rational_polynomial" if camera.known else "",
-        "d": np.array(camera.distortion if camera.known else (), float),
+        "distortion_model": camera.model if calibrated else "",
+        "d": np.array(camera.distortion if calibrated else (), float),
         "k": matrix.ravel(),
-        "r": np.eye(3).ravel() * camera.known,
+        "r": np.eye(3).ravel() * calibrated,
         "p": np.column_stack([matrix, np.zeros(3)]).ravel(),
     }
 
@@ -53,7 +53,6 @@ def camera_from(info: Any | None, width: int, height: int) -> Camera:
     fx, _, cx, _, fy, cy, *_ = info.k.tolist()
     if not plausible(fx, fy, cx, cy):
         return guessed_camera(width, height)
-    distortion = info.d.tolist() if info.distortion_model in OPENCV_DISTORTION_MODELS else []
     size = (info.width or width, info.height or height)
-    camera = Camera(*size, fx, fy, cx, cy, (*distortion, *[0.0] * 8)[:8])
+    camera = Camera(*size, fx, fy, cx, cy).with_lens(info.distortion_model, info.d.tolist())
     return camera.scaled_to(width, height)

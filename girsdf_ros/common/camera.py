@@ -1,5 +1,7 @@
 """The scene camera's size and intrinsics."""
 
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -12,6 +14,17 @@ from girsdf_ros.common.reading import parse_json, read_bytes
 
 NEON_CALIBRATION_BYTES = 803
 SMALLEST_SIDE_PX, LARGEST_SIDE_PX = 16, 16384
+RATIONAL, EQUIDISTANT = "rational_polynomial", "equidistant"
+COEFFICIENTS = {RATIONAL: 8, EQUIDISTANT: 4}
+"""The lens models that we implement, by ROS's names, and how many coefficients each has."""
+OTHER_NAMES = {
+    **dict.fromkeys(("plumb_bob", "radtan", "radial", "opencv", "pinhole"), RATIONAL),
+    "fisheye": EQUIDISTANT,
+}
+"""What ROS, Kalibr, OpenCV and Pupil Player also call them."""
+MODEL_KEYS = ("distortion_model", "cam_type", "camera_model", "lens_model", "model")
+"""Where a scene_camera.json may name its model. Pupil Cloud's names none, and is rational."""
+OPENCV_COUNTS = (4, 5, 8, 12, 14)
 
 
 @dataclass(frozen=True)
@@ -23,9 +36,30 @@ class Camera:
     cx: float
     cy: float
     distortion: tuple[float, ...] = (0.0,) * 8
-    """OpenCV's rational model: k1, k2, p1, p2, k3, k4, k5, k6."""
+    """In OpenCV's order. Rational: k1, k2, p1, p2, k3, k4, k5, k6. Equidistant: k1 to k4."""
     known: bool = True
-    """False where the intrinsics are a guess, good for sizing angles and nothing finer."""
+    """False for a guess or a lens that we cannot model: good for sizing angles, no more."""
+    model: str = RATIONAL
+
+    @property
+    def modelled(self) -> bool:
+        """Whether we implement this model, with these coefficients."""
+        complete = COEFFICIENTS.get(self.model) == len(self.distortion)
+        return complete and all(map(math.isfinite, self.distortion))
+
+    def with_lens(self, name: str, coefficients: Sequence[float]) -> Self:
+        """What we do not implement is unknown, and is kept as it was given."""
+        name, count = name.strip().lower(), len(coefficients)
+        # Drivers leave the name out where there is no distortion.
+        model = OTHER_NAMES.get(name, name) or ("unnamed" if any(coefficients) else RATIONAL)
+        needed = COEFFICIENTS.get(model, count)
+        # Only the rational model has short forms, whose other coefficients are zero.
+        shortened = model == RATIONAL and (count in OPENCV_COUNTS or not any(coefficients))
+        if (count >= needed or shortened) and not any(coefficients[needed:]):
+            distortion = (*coefficients, *[0.0] * needed)[:needed]
+            if (camera := replace(self, distortion=distortion, model=model)).modelled:
+                return camera
+        return replace(self, distortion=tuple(coefficients), known=False, model=model)
 
     def scaled_to(self, width: int, height: int) -> Self:
         """The same lens, after its picture has been resized."""
@@ -77,7 +111,7 @@ def read_scene_camera(source: Path | bytes, video_size: tuple[int, int] | None =
         distortion = fields.get("dist_coefs", fields.get("distortion_coefficients"))
         if distortion is None:
             raise KeyError("dist_coefs")
-        return _calibrated(fields["camera_matrix"], distortion, video_size)
+        return _calibrated(fields["camera_matrix"], distortion, video_size, _model_in(fields))
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else one_line(error)
         raise UserError(
@@ -106,22 +140,35 @@ def _content(source: Path | bytes) -> bytes:
     return read_bytes(source, "camera calibration") if isinstance(source, Path) else source
 
 
+def _model_in(fields: Mapping[str, object]) -> str:
+    """Kalibr names the projection and the distortion apart, as in pinhole and equidistant."""
+    names = [str(fields[key]).strip().lower() for key in MODEL_KEYS if fields.get(key)]
+    if fields.get("fisheye") is True:
+        names.append(EQUIDISTANT)
+    others = {OTHER_NAMES.get(name, name) for name in names} - {RATIONAL}
+    return " ".join(sorted(others)) or RATIONAL
+
+
 def _calibrated(
-    matrix: ArrayLike, distortion: ArrayLike, video_size: tuple[int, int] | None
+    matrix: ArrayLike,
+    distortion: ArrayLike,
+    video_size: tuple[int, int] | None,
+    model: str = RATIONAL,
 ) -> Camera:
     (fx, _, cx), (_, fy, cy), _ = np.array(matrix, float).reshape(3, 3).tolist()
     coefficients = np.array(distortion, float).ravel().tolist()
     if not plausible(fx, fy, cx, cy):
         raise ValueError("its focal lengths and principal point are not all above zero, in pixels")
-    if len(coefficients) not in (4, 5, 8) or not np.isfinite(coefficients).all():
+    miscounted = model == RATIONAL and len(coefficients) not in OPENCV_COUNTS
+    if miscounted or not np.isfinite(coefficients).all():
         raise ValueError("its distortion is not 4, 5 or 8 numbers")
 
     def off_centre(size: tuple[int, int]) -> float:
         return float(max(abs(cx / size[0] - 0.5), abs(cy / size[1] - 0.5)))
 
-    size = min(((model.width, model.height) for model in (INVISIBLE, NEON)), key=off_centre)
+    size = min(((usual.width, usual.height) for usual in (INVISIBLE, NEON)), key=off_centre)
     if video_size and off_centre(video_size) <= max(off_centre(size), 0.05):
         size = video_size
     elif video_size and off_centre(size) > 0.05:
         raise ValueError("its principal point is far from the centre of the video")
-    return Camera(*size, fx, fy, cx, cy, (*coefficients, *[0.0] * (8 - len(coefficients))))
+    return Camera(*size, fx, fy, cx, cy).with_lens(model, coefficients)

@@ -8,9 +8,10 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from girsdf_ros.common.camera import Camera
+from girsdf_ros.common.camera import EQUIDISTANT, Camera
 from girsdf_ros.common.geometry import warp_points
 from girsdf_ros.common.records import Floats
+from girsdf_ros.locator import fisheye
 
 WIDEST_SLOPE = 2.0
 """Of a ray to the optical axis. Further out, in its very corners, a Neon's model folds back."""
@@ -21,6 +22,8 @@ DRIFT_M_PER_S, DRIFT_PER_TURN = 0.006, 0.02
 
 def to_rays(camera: Camera, pixels: Floats) -> Floats:
     """In the camera's axes, with z = 1."""
+    if camera.model == EQUIDISTANT:
+        return fisheye.to_rays(camera, pixels)
     focal, radii = np.array([camera.fx, camera.fy]), _radii(camera)
     wanted = np.reshape(pixels, (-1, 2))
     aim, rays = (wanted - (camera.cx, camera.cy)) / focal, np.ones((len(wanted), 3))
@@ -45,6 +48,8 @@ def _gain(camera: Camera, r2: Floats) -> Floats:
 
 def to_pixels(camera: Camera, rays: Floats) -> Floats:
     """As cv2.projectPoints, but without the Jacobian that it always works out."""
+    if camera.model == EQUIDISTANT:
+        return fisheye.to_pixels(camera, rays)
     depth = np.maximum(rays[..., 2], 1e-3)
     x, y = rays[..., 0] / depth, rays[..., 1] / depth
     if any(camera.distortion):

@@ -51,8 +51,7 @@ def sight_tags(
     tags = find_tags(image)
     seen = TagSighting(info, image, tags)
     if not camera.known:
-        remedy = "give the source a scene_camera.json or a calibrated camera_info"
-        return replace(seen, problem=f"the scene camera's lens is unknown; {remedy}")
+        return replace(seen, problem=_unknown_lens(camera))
     listed = [tag for tag in tags if tag.id in layout.tags]
     if twice := [i for i, count in Counter(tag.id for tag in listed).items() if count > 1]:
         problem = f"tag {twice[0]} is on the table twice; take one of them away"
@@ -78,6 +77,17 @@ def find_tags(image: Pixels) -> tuple[Tag, ...]:
     corners, ids, _ = cv2.aruco.ArucoDetector(FAMILY, options).detectMarkers(image)
     found = zip(() if ids is None else ids.ravel().tolist(), corners, strict=True)
     return tuple(Tag(int(tag_id), np.array(quad, float).reshape(4, 2)) for tag_id, quad in found)
+
+
+def _unknown_lens(camera: Camera) -> str:
+    problem = "the scene camera's lens is unknown"
+    if camera.modelled:
+        return f"{problem}; give the source a scene_camera.json or a calibrated camera_info"
+    return (
+        f"{problem}: girsdf cannot use the model {camera.model[:40]!r} with these "
+        f"{len(camera.distortion)} coefficients; calibrate it as plumb_bob (5), "
+        "rational_polynomial (8) or equidistant (4)"
+    )
 
 
 def _disagreement(ids: Sequence[int]) -> str:

@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from girsdf_ros.common.camera import INVISIBLE
+from girsdf_ros.common.camera import EQUIDISTANT, INVISIBLE
 from girsdf_ros.common.grasping import Marker
 from girsdf_ros.common.records import (
     AlignedGaze,
@@ -60,10 +60,11 @@ def ideal_pixels(camera):
     """Where each pixel would be without distortion, worked out coarsely and stretched."""
     size = np.array([camera.width, camera.height])
     grid = (np.stack(np.meshgrid(np.arange(136), np.arange(136)), -1) + 0.5) * size / 136 - 0.5
-    distortion, until = np.array(camera.distortion), (cv2.TERM_CRITERIA_COUNT, 60, 0)
-    ideal = cv2.undistortImagePoints(
-        grid.reshape(-1, 1, 2), matrix(camera), distortion, None, until
-    )
+    lens = grid.reshape(-1, 1, 2), matrix(camera), np.array(camera.distortion)
+    if camera.model == EQUIDISTANT:
+        ideal = cv2.fisheye.undistortPoints(*lens, P=matrix(camera))
+    else:
+        ideal = cv2.undistortImagePoints(*lens, None, (cv2.TERM_CRITERIA_COUNT, 60, 0))
     return cv2.resize(ideal.reshape(grid.shape), tuple(size)).astype(np.float32)
 
 
@@ -76,6 +77,9 @@ class Shot:
 
     def pixels(self, points, distorted=True):
         rays = (np.reshape(points, (-1, 3)) - self.head) @ self.axes.T
+        if distorted and self.camera.model == EQUIDISTANT:
+            lens = matrix(self.camera), np.array(self.camera.distortion)
+            return cv2.fisheye.distortPoints((rays[:, :2] / rays[:, 2:])[None], *lens)[0]
         distortion = np.array(self.camera.distortion) * distorted
         found = cv2.projectPoints(rays, np.zeros(3), np.zeros(3), matrix(self.camera), distortion)
         return found[0].reshape(-1, 2)

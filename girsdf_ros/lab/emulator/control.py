@@ -8,7 +8,7 @@ from typing import Any
 
 from aiohttp import web
 
-from girsdf_ros.common.camera import NEON, NEON_CALIBRATION_BYTES, Camera
+from girsdf_ros.common.camera import NEON, NEON_CALIBRATION_BYTES, RATIONAL, Camera
 from girsdf_ros.lab.emulator.timeline import Timeline
 
 NAME = "girsdf emulator"
@@ -88,7 +88,9 @@ class Control:
     async def _calibration(self, request: web.Request) -> web.Response:
         await self.timeline.reachable()
         camera = self.camera
-        if not self._neon:
+        # The file has no place for any other lens model.
+        fits = camera.model == RATIONAL and camera.modelled
+        if not (self._neon and fits):
             return await self._not_served(request)
         matrix = camera.fx, 0, camera.cx, 0, camera.fy, camera.cy, 0, 0, 1
         scene = struct.pack("<B6s17d", 1, b"000000", *matrix, *camera.distortion)
