@@ -16,6 +16,7 @@ from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.eye_tracker.recordings.arrays import ArrayRecording
 from girsdf_ros.eye_tracker.stage import Scaler
 from girsdf_ros.graph import OPTIONS, overrides_from
+from girsdf_ros.label_checks import Vocabulary, check_scoring_labels
 from girsdf_ros.model_settings import fit_to_models
 from girsdf_ros.pipeline import Step, run_recording
 from girsdf_ros.viewer import overlay
@@ -63,7 +64,9 @@ class Result:
 def run(source: str | Path, **options: Unpack[Options]) -> Iterator[Result]:
     """A result for each frame of a recording in any format, or of "demo"."""
     settings = _settings(options)
-    return map(Result, run_recording(open_recording(source), settings))
+    recording = open_recording(source)
+    check_scoring_labels(Vocabulary(settings.gaze_yolo, [recording]))
+    return map(Result, run_recording(recording, settings))
 
 
 def run_frames(
@@ -82,6 +85,7 @@ def run_frames(
     and in the frames' pixels; x and y are NaN where it is lost.
     """
     settings = _settings(options)
+    check_scoring_labels(Vocabulary(settings.gaze_yolo))
     lens = expanded(scene_camera) if scene_camera else None
     return map(Result, run_recording(ArrayRecording(frames, times, gaze, channels, lens), settings))
 

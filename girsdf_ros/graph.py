@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from operator import attrgetter
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from girsdf_ros.common import topics
 from girsdf_ros.common.configuration import load_settings, owners
@@ -13,6 +14,9 @@ from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.paths import expanded
 from girsdf_ros.common.profile import read_profile
 from girsdf_ros.common.settings import Settings
+
+if TYPE_CHECKING:
+    from girsdf_ros.eye_tracker.recordings import Recording
 
 NODE_INPUTS: dict[str, tuple[str, ...]] = {
     "eye_tracker": (),
@@ -96,6 +100,8 @@ def node_parameters(
     elsewhere = set(everywhere).difference(here)
     settings = _fit_to_models(settings, here)
     _check_files(settings, here)
+    recording = _recording(settings.eye_tracker.source) if "eye_tracker" in here else None
+    _check_labels(settings, here, recording)
 
     # The arm's machine may be off, and intentions should flow all the same.
     awaited = [node for node in everywhere if node in here or node not in ROLES["arm"]]
@@ -110,7 +116,7 @@ def node_parameters(
             raise UserError(f"{name} follows from --arm and --nodes here; leave it out.")
     if elsewhere & IMAGE_READERS:
         derived["eye_tracker.compress"] = True
-    if {"eye_tracker", "gaze_yolo"} <= set(here) and _lacks_video(settings.eye_tracker.source):
+    if "gaze_yolo" in here and recording and recording.lacks_video:
         # It needs no detector, and so no download.
         derived["gaze_yolo.preload"] = False
     parameters = {node: asdict(getattr(settings, node)) for node in here}
@@ -190,10 +196,20 @@ def _graph_id(settings: Settings, here: list[str], elsewhere: set[str]) -> str:
     return given.pop() if given else secrets.token_hex(8)
 
 
-def _lacks_video(source: str) -> bool:
+def _check_labels(settings: Settings, here: list[str], recording: "Recording | None") -> None:
+    from girsdf_ros.label_checks import Vocabulary, check_arm_labels, check_scoring_labels
+
+    # Topics may carry objects in place of video, and a gaze_yolo elsewhere may be the user's own.
+    glasses = settings.eye_tracker.source.partition("://")[0] == "pupil"
+    unseen = not (recording or glasses) or "gaze_yolo" not in here
+    vocabulary = Vocabulary(settings.gaze_yolo, [recording] if recording else [], unseen)
+    check_scoring_labels(vocabulary)
+    check_arm_labels(settings, vocabulary)
+
+
+def _recording(source: str) -> "Recording | None":
     if not is_recording(source):
-        return False
+        return None
     from girsdf_ros.eye_tracker.recordings import open_recording
 
-    first = next(open_recording(source).frames(), None)
-    return first is None or first.picture is None
+    return open_recording(source)

@@ -65,6 +65,7 @@ def evaluate(
     from girsdf_ros.lab.evaluation.entries import BASELINES, Plan, make_entries
     from girsdf_ros.lab.evaluation.experiment import run_experiment
     from girsdf_ros.lab.evaluation.summary import Summary
+    from girsdf_ros.label_checks import Vocabulary, check_scoring_labels
     from girsdf_ros.model_card import RECURRENT
 
     def load(changes: Mapping[str, object]) -> Settings:
@@ -88,6 +89,8 @@ def evaluate(
     )
     files.check_folder(out, entries)
     recordings = [found for source in sources for found in find_recordings(source)]
+    for entry in entries:
+        check_scoring_labels(Vocabulary(entry.settings(load).gaze_yolo, recordings))
     plan = Plan(entries, load, [split] if split else list(SPLITS), from_s, curves, epochs)
 
     summary = Summary(

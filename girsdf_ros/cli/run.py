@@ -9,7 +9,7 @@ import typer
 
 from girsdf_ros.cli import options
 from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError, did_you_mean, one_line
+from girsdf_ros.common.errors import UserError, one_line
 from girsdf_ros.common.progress import with_progress
 from girsdf_ros.common.settings import Settings
 
@@ -37,6 +37,7 @@ def run(
 ) -> None:
     """Work out the intention in every frame of a recording, offline."""
     from girsdf_ros.common.parallel import map_in_processes
+    from girsdf_ros.label_checks import Vocabulary, check_scoring_labels
     from girsdf_ros.model_settings import fit_to_models
 
     settings = load_settings(options.overrides(context), config)
@@ -59,7 +60,7 @@ def run(
 
         open_detector(settings.gaze_yolo.detector, settings.gaze_yolo.device)
 
-    _check_targets(settings.gaze_yolo.targets, recordings)
+    check_scoring_labels(Vocabulary(settings.gaze_yolo, recordings))
 
     work = partial(_attempt, settings, video, len(recordings) == 1)
     outcomes = map_in_processes(work, list(zip(recordings, tables, strict=True)))
@@ -94,25 +95,6 @@ def _failure(faults: dict[Path, UserError], total: int) -> UserError:
     for cause, paths in by_cause.items():
         typer.echo(f"girsdf: left out {', '.join(paths)}: {cause}", err=True)
     return UserError(f"{len(faults)} of the {total} recordings gave no result; see above.")
-
-
-def _check_targets(targets: str, recordings: "list[Recording]") -> None:
-    """With video, the network's classes are checked. Without, there are only the recordings' own
-    labels, and a lab's list may well name more than these recordings hold."""
-    from girsdf_ros.gaze_yolo.labels import COCO, plain, split_labels
-
-    tables = [recording.object_table for recording in recordings if recording.object_table]
-    if len(tables) < len(recordings):
-        return
-    present = {plain(label) for table in tables for label in table.labels.values()}
-    listed = [plain(label) for label in split_labels(targets)]
-    for label in listed:
-        if label not in present:
-            fault = f"gaze_yolo.targets names {label!r}, which is in no objects.csv here."
-            fault += did_you_mean(label, present) or " Check its spelling."
-            if present.isdisjoint(listed) and label not in COCO:
-                raise UserError(fault)
-            typer.echo(f"girsdf: {fault}", err=True)
 
 
 def _attempt(

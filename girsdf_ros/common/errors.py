@@ -26,14 +26,15 @@ def did_you_mean(given: str, names: Iterable[str]) -> str:
 def misspelling_of(given: str, names: Collection[str]) -> str:
     """The name that `given` is surely a slip for; empty if it may well be a name of its own."""
     given = given[:100].casefold()
-    # `block 2` is no slip for `block 1`, nor is `bottle a` for `bottle`.
-    alike = [name for name in names if _digits_and_gaps(name) == _digits_and_gaps(given)]
+    # `block 2` is no slip for `block 1`, nor is `bottle a` for `bottle b` or `bottle`.
+    alike = [name for name in names if _marks(name) == _marks(given)]
     reordered = [name for name in names if _letters(name) == _letters(given)]
     return next(iter(difflib.get_close_matches(given, alike, n=1, cutoff=0.8) + reordered), "")
 
 
-def _digits_and_gaps(name: str) -> list[str]:
-    return re.findall(r"[\d ]", name)
+def _marks(name: str) -> list[str]:
+    """Digits, gaps and lone letters."""
+    return re.findall(r"[\d ]|(?<= )\w\b", name)
 
 
 def _letters(name: str) -> tuple[list[str], list[str]]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.errors import UserError, did_you_mean
 
 
 def split_labels(text: str) -> tuple[str, ...]:
@@ -50,7 +50,7 @@ def check_targets(targets: str, classes: Sequence[str], network: str) -> None:
         if plain(label) not in known:
             raise UserError(
                 f"gaze_yolo.targets names {label!r}, which {network} does not know; "
-                f"choose from {', '.join(classes)}."
+                f"choose from {', '.join(classes)}." + did_you_mean(plain(label), known)
             )
 
 

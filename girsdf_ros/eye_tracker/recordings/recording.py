@@ -45,6 +45,17 @@ class Recording(ABC):
     def gaze(self) -> Iterator[Gaze]:
         """Every sample in time order, in chunks; lost and not-worn ones are NaN."""
 
+    @property
+    def lacks_video(self) -> bool:
+        first = next(self.frames(), None)
+        return first is None or first.picture is None
+
+    def object_labels(self) -> set[str]:
+        """Those of the objects that stand in for video."""
+        if self.object_table:
+            return set(self.object_table.labels.values())
+        return {item.label for frame in self.frames() for item in frame.objects}
+
     def steps(self) -> Iterator[tuple[Gaze, Frame]]:
         """Each frame, with the gaze since the frame before it and up to its own time."""
         chunks, waiting = self.gaze(), Gaze()

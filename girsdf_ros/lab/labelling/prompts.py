@@ -8,6 +8,7 @@ from functools import partial
 from operator import attrgetter, itemgetter
 from pathlib import Path
 
+from girsdf_ros.common.errors import did_you_mean
 from girsdf_ros.common.intention_table import as_text
 from girsdf_ros.common.records import Action
 from girsdf_ros.common.tables import Kind, read_chunks, refuse_rows
@@ -84,11 +85,12 @@ def join(
                 added.append(Trial(prompt.start, prompt.end, fitting[0], prompt.action))
             else:
                 named = ", ".join(f"{labels[key]} #{key}" for key in fitting or in_view)
+                hint = did_you_mean(prompt.label, (plain(labels[key]) for key in in_view))
                 problems.append(
                     f"{prompt}: it could be any of {named}. Add its row to trials.csv."
                     if fitting
                     else f"{prompt}: no such box, among {named or 'none'}. Draw it, by --export "
-                    f"and --import, or correct {PROMPTS}."
+                    f"and --import, or correct {PROMPTS}.{hint}"
                 )
     return added, problems
 

@@ -7,9 +7,9 @@ from typing import Any
 from unicodedata import normalize
 
 from girsdf_ros.common.configuration import read_yaml
-from girsdf_ros.common.errors import UserError, did_you_mean
+from girsdf_ros.common.errors import UserError, did_you_mean, misspelling_of, warn_once
 from girsdf_ros.common.records import Action
-from girsdf_ros.gaze_yolo.labels import plain, split_labels
+from girsdf_ros.gaze_yolo.labels import GRASPABLE, plain, split_labels
 
 NUMBERS = {"repeats": (3, 1, 100), "none_trials": (6, 0, 1000), "trial_s": (4.0, 1, 60)}
 """The default, least and most of each."""
@@ -108,4 +108,10 @@ def _objects(path: Path, fields: dict[str, Any]) -> tuple[str, ...]:
         raise UserError(f"{path} must name what is on the table, as in 'objects: [cup, bottle]'.")
     if len({plain(label) for label in labels}) < len(labels):
         raise UserError(f"{path} lists an object twice. Name each apart, such as 'red cup'.")
+    # These are the user's to choose, so a `cane` cannot be refused as a slip for `can`.
+    for label in labels:
+        if plain(label) not in GRASPABLE and (meant := misspelling_of(plain(label), GRASPABLE)):
+            warn_once(
+                f"{path} names {label!r}, which detr-r50 does not know. Did you mean {meant}?"
+            )
     return labels

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from girsdf_ros.common.errors import UserError
+from girsdf_ros.common.errors import UserError, misspelling_of, warn_once
 from girsdf_ros.common.records import Action
 from girsdf_ros.eye_tracker.recordings import Recording, open_recording
 from girsdf_ros.eye_tracker.recordings.labels import ROUNDING_S, LabelledScene, TimedObjects, Trial
@@ -115,4 +115,8 @@ def class_names(cases: Iterable[Case]) -> tuple[str, ...]:
     for path in by_recording(cases):
         spellings.update(label for _, label in sorted(Labels(open_recording(path)).names().items()))
     names = {plain(label): label for label, _ in reversed(spellings.most_common())}
+    rising = list(names)
+    for rank, name in enumerate(rising):
+        if meant := misspelling_of(name, rising[rank + 1 :]):
+            warn_once(f"objects.csv has {name!r}, a class of its own. Did you mean {meant}?")
     return tuple(names[key] for key in sorted(names))
