@@ -6,6 +6,8 @@ the motion, in its planned seconds. A piece speeds that clock up to 1 and brakes
 stays on the path, and nothing that was lost is ever caught up.
 """
 
+import math
+
 import numpy as np
 
 from girsdf_ros.arm_server.motion import Motion
@@ -20,6 +22,8 @@ POINT_TIMES = np.linspace(EASE_IN_S, HORIZON_S, 6)
 error in the state makes a small change of speed, and a piece that comes late jerks nothing back."""
 SCALE_KNOWN_S = 0.04
 """How long a piece must have run before its progress tells the controller's speed scaling."""
+RATE_KNOWN_S, RATE_NOISE = 0.02, 0.08
+"""The arm's own rate is measured over at least this long, and to about this."""
 SAME_ANGLES = 2e-4
 BARELY_MOVING = 5e-3
 """In radians. A piece that moves the arm by less, as when only the fingers move, runs by time."""
@@ -70,6 +74,10 @@ class Stream:
         self._piece: Piece | None = None
         self._played_s = self._played_when_advanced_s = 0.0
         self._seen_at, self._scale = now, 1.0
+        self._rated = now, 0.0
+        """When the arm's own rate was last measured, and the clock that it had reached."""
+        self._at_rest_by = math.inf
+        """When it would be, had it been braking since then."""
 
     @property
     def moves_arm(self) -> bool:
@@ -90,6 +98,7 @@ class Stream:
         self.furthest = max(self.furthest, self.reached)
         if elapsed_s >= SCALE_KNOWN_S:
             self._scale = max(self._played_s / elapsed_s, 0.0)
+        self._measure_rate(piece.clock(played_s) if piece.moves_arm else self.reached)
         if self._played_s - self._played_when_advanced_s >= SLOWEST_SCALE * BLOCKED_S:
             self.advanced_at, self._played_when_advanced_s = measured_at, self._played_s
 
@@ -102,6 +111,10 @@ class Stream:
             due_s = HORIZON_S - BRAKE_S - self._scale * SPARE_S
             if played_s < due_s - 1e-3 or clock >= self.motion.duration:
                 return None
+            # The last pieces may have been lost, so the arm may be braking on an older one.
+            # A piece that took it to be faster than it is would make it lunge.
+            rate = min(rate, max(self._at_rest_by - now, 0.0) / BRAKE_S)
+            clock = min(clock, self.reached + (rate + RATE_NOISE) * (now - self._seen_at))
         self._piece = Piece(self.motion, clock, rate, now)
         self._played_s = self._played_when_advanced_s = 0.0
         self._seen_at = self.advanced_at = now
@@ -117,6 +130,12 @@ class Stream:
         piece = self._piece
         clock = piece.clock(self._played_by(now + length_s / 3)) if piece else 0.0
         return max(clock, self.reached), length_s
+
+    def _measure_rate(self, clock: float) -> None:
+        if (span_s := self._seen_at - self._rated[0]) >= RATE_KNOWN_S:
+            rate = (clock - self._rated[1]) / span_s
+            self._at_rest_by = self._seen_at - span_s / 2 + (rate + RATE_NOISE) * BRAKE_S
+            self._rated = self._seen_at, clock
 
     def _played_by(self, time: float) -> float:
         return self._played_s + self._scale * (time - self._seen_at)

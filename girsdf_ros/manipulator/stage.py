@@ -224,9 +224,9 @@ class Manipulator:
                 raise NoGoalError("the arm is disabled; run girsdf arm enable")
             if not self._looked_anew:
                 raise NoGoalError("the look began before the arm was ready")
+            target = self._goals.target(intention, view)
             if fault := self._fault(now):
                 raise NoGoalError(fault)
-            target = self._goals.target(intention, view)
         except NoGoalError as why:
             self._drop(intention.label, str(why))
             return

@@ -61,6 +61,16 @@ def test_a_stop_that_was_lost_on_the_way_is_sent_again(bench):
     assert np.linalg.norm(bench.tip() - stopped_at) < 0.035
 
 
+@pytest.mark.parametrize("lost_s", [0.1, 0.2, 0.3, 0.4])
+@pytest.mark.parametrize("start_s", [0.6, 0.95, 1.0, 1.2])
+def test_after_commands_that_were_lost_nothing_is_caught_up(bench, start_s, lost_s):
+    under_way(bench, start_s)
+    bench.cut.add("trajectory")
+    bench.wait(lost_s)
+    bench.cut.clear()
+    assert bench.peak_speed(1.0) <= bench.simulation.arm.tool_speed
+
+
 def speeds_at(scale, from_s=0.0):
     bench = Bench()
     began, tips = bench.now, []

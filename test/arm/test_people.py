@@ -110,8 +110,8 @@ def test_a_head_that_leans_towards_the_path_stops_the_arm(bench):
     assert "wearer's head" in bench.interrupt("cup", "descend", lean).reason
 
 
-def after_the_cup_was_taken_out(bench):
-    bench.grasp(goal_for("cup"))
+def after_the_cup_was_taken_out(bench, *extra):
+    assert bench.grasp(goal_for("cup", *extra)).outcome == Outcome.SUCCEEDED
     bench.simulation.data.qpos[8:11] = (0.9, 0.45, 0.05)
     bench.simulation.wake(bench.now)
     bench.wait(1.5)
@@ -132,10 +132,8 @@ def test_an_object_that_has_moved_is_not_blocked_by_where_it_stood(bench, shift_
 
 
 def test_an_object_that_is_no_longer_listed_blocks_for_a_while_and_not_for_ever(bench):
-    after_the_cup_was_taken_out(bench)
-    bottle = things()["bottle"]
-    beside = np.add(bottle.centre, (0.068, 0, 0.035 - bottle.centre[2]))
-    orange = LocatedObject(9, "orange", tuple(beside), (0.07,) * 3)
+    after_the_cup_was_taken_out(bench, LocatedObject(8, "box", (0.4, -0.4, 0.1), (0.2,) * 3))
+    orange = LocatedObject(9, "orange", (0.4, -0.29, 0.035), (0.07,) * 3)
     assert not is_planned(bench, orange)
     bench.wait(OUT_OF_VIEW_S)
     assert is_planned(bench, orange)

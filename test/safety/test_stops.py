@@ -9,6 +9,8 @@ REASONS = {
     "stop topic": "arm/stop",
     "stop service": "an operator asked",
     "stop marker": "stop marker",
+    "stop topic with manipulator frozen": "Stopped",
+    "tags lost": "tag",
     "gaze lost": "no gaze",
     "glasses off": "glasses are off",
     "sim_arm killed": "joint states are stale",
@@ -24,10 +26,13 @@ def stares(tmp_path_factory):
 @pytest.mark.parametrize("cause", timeouts_s())
 def test_a_moving_arm_is_stopped_and_stays_so(cause, stares, monkeypatch):
     monkeypatch.setenv("ROS_DOMAIN_ID", str(new_domain()))
-    witness = measure_stop(cause, stares, "stops").witness
+    stop = measure_stop(cause, stares, "stops")
+    witness = stop.witness
 
+    # Twice what a stop may be late by, so that only timeouts that add up can fail it.
+    assert stop.time_s < stop.timeout_s + 0.4
     assert "lift" not in {state.phase for state in witness.states}
-    if cause != "arm_server killed":
+    if cause not in ("arm_server killed", "sim_arm killed"):
         _, last = witness.commands[-1]
         assert [any(point.velocities) for point in last.points] == [False]
     if cause != "sim_arm killed":

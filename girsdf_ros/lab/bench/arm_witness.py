@@ -28,11 +28,14 @@ class ArmWitness(BaseNode):
         self.commands: list[tuple[float, JointTrajectory]] = []
         self.states: list[msg.ArmState] = []
         self.speeds: list[tuple[float, float]] = []
+        self._stopped_at: list[float] = []
+        self._tagged_at = 0.0
         self._gaze: list[msg.Gaze] = []
         self._arm = arm = read_arm(SIM)
         self.create_subscription(JointTrajectory, arm.topics["trajectory"], self._hear, DEPTH)
         self.create_subscription(JointState, arm.topics["joint_states"], self._see, DEPTH)
-        self.create_subscription(msg.ArmState, topics.ARM_STATE, self.states.append, DEPTH)
+        self.create_subscription(msg.ArmState, topics.ARM_STATE, self._note, DEPTH)
+        self.create_subscription(msg.TableView, topics.TABLE, self._locate, DEPTH)
         if hears_gaze:
             self.create_subscription(msg.Gaze, topics.GAZE, self._gaze.append, DEPTH)
         self._stop_topic = self.create_publisher(Empty, topics.STOP, 1)
@@ -42,6 +45,15 @@ class ArmWitness(BaseNode):
 
     def _hear(self, command: JointTrajectory) -> None:
         self.commands.append((time.time(), command))
+
+    def _note(self, state: msg.ArmState) -> None:
+        self.states.append(state)
+        if state.state == "stopped":
+            self._stopped_at.append(time.time())
+
+    def _locate(self, table: msg.TableView) -> None:
+        if not table.problem and not self.told_to_stop_at():
+            self._tagged_at = messages.time_of(table.header) - table.pose_age_s
 
     def _see(self, state: JointState) -> None:
         fastest = np.abs(state.velocity[: len(self._arm.joint_names)]).max()
@@ -67,6 +79,14 @@ class ArmWitness(BaseNode):
         """0 if it has not been. Only a stop is a trajectory of one point."""
         stops = (at for at, command in self.commands if len(command.points) == 1)
         return next((at for at in stops if at > self._under_way_at), 0.0)
+
+    def said_stopped_at(self) -> float:
+        """0 if it has not."""
+        return next((at for at in self._stopped_at if at > self._under_way_at), 0.0)
+
+    def tags_left_at(self) -> float:
+        """The capture time of the last frame whose tags gave a pose."""
+        return self._tagged_at
 
     def came_to_rest_at(self) -> float:
         """0 if it has not."""

@@ -117,16 +117,21 @@ def write_appearances(folder: Path) -> list[Onset]:
 
 def write_looks(folder: Path, looks: Sequence[tuple[str, float]]) -> None:
     """The demo's first frame, with gaze at each place for some seconds. A place is an object's
-    label, confirm, stop, table or lost."""
+    label, confirm, stop, table or lost; or untagged, which is the cup with the tags painted out."""
     still, objects = _demo_still()
     corners = {item.label: np.reshape(item.box, (2, 2)) for item in objects}
     grey = np.asarray(cv2.cvtColor(still, cv2.COLOR_BGR2GRAY), np.uint8)
     tags = {tag.id: tag.corners for tag in find_tags(grey)}
     corners |= {marker.name.lower(): tags[tag_id] for marker, tag_id in MARKER_IDS.items()}
-    corners |= {"table": tags[0], "lost": np.full((1, 2), np.nan)}
+    corners |= {"table": tags[0], "lost": np.full((1, 2), np.nan), "untagged": corners["cup"]}
     ends_s = np.cumsum([seconds for _, seconds in looks])
     places = np.array([corners[place].mean(axis=0) for place, _ in looks])
-    images = [still] * round(ends_s[-1] * FRAME_RATE_HZ)
+    placed = [quad for tag_id, quad in tags.items() if tag_id not in MARKER_IDS.values()]
+    untagged = _painted_out(still, [(*quad.min(axis=0), *quad.max(axis=0)) for quad in placed])
+    frames_s = np.arange(round(ends_s[-1] * FRAME_RATE_HZ)) / FRAME_RATE_HZ
+    images = [
+        untagged if looks[i][0] == "untagged" else still for i in ends_s.searchsorted(frames_s)
+    ]
     _write(folder, images, _gaze_at(places, ends_s[:-1], ends_s[-1]), "ultrafast")
     write_lens(folder)
 

@@ -1,5 +1,6 @@
 """How soon the simulated arm is told to stop, for each cause, in the whole graph over real DDS."""
 
+import signal
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -8,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.safety import HORIZON_S
+from girsdf_ros.common.safety import stop_timeouts_s
 from girsdf_ros.graph import node_parameters
 from girsdf_ros.lab.bench.arm_witness import ArmWitness
 from girsdf_ros.lab.bench.clips import write_looks
@@ -23,24 +24,21 @@ HASTY = {"gaze_yolo.grasp_dwell_s": 0.2, "fusion.commit_s": 0.3}
 UPSTREAM = ("eye_tracker", "gaze_alignment", "gaze_map", "gaze_yolo", "fusion", "locator")
 TOPIC, SERVICE, MARKER = "stop topic", "stop service", "stop marker"
 GAZE_LOST, GLASSES_OFF, KILLED = "gaze lost", "glasses off", " killed"
+TAGS_LOST, FROZEN = "tags lost", "stop topic with manipulator frozen"
 AFTERWARDS_S = 0.8
 
 
 def timeouts_s() -> dict[str, float]:
     """Each cause, and how long it must last before it counts."""
-    settings = load_settings()
-    manipulator, server = settings.manipulator, settings.arm_server
+    timeouts = stop_timeouts_s(load_settings())
     return {
-        TOPIC: 0.0,
-        SERVICE: 0.0,
-        MARKER: manipulator.stop_look_s,
-        GAZE_LOST: manipulator.gaze_lost_s,
-        GLASSES_OFF: manipulator.gaze_lost_s,
-        **{node + KILLED: manipulator.stale_s for node in UPSTREAM},
-        "manipulator" + KILLED: server.heartbeat_s,
-        "sim_arm" + KILLED: server.joint_states_s,
-        # No one is left to send a stop, so this is timed until the joints rest.
-        "arm_server" + KILLED: HORIZON_S,
+        **dict.fromkeys((TOPIC, SERVICE, FROZEN), 0.0),
+        **{cause: timeouts[cause] for cause in (MARKER, GAZE_LOST, TAGS_LOST)},
+        GLASSES_OFF: timeouts[GAZE_LOST],
+        **{node + KILLED: timeouts["frames lost"] for node in UPSTREAM},
+        "manipulator" + KILLED: timeouts["heartbeat lost"],
+        "sim_arm" + KILLED: timeouts["joint states lost"],
+        "arm_server" + KILLED: timeouts["server dead"],
     }
 
 
@@ -62,7 +60,7 @@ def measure_stops(namespace: str) -> Iterator[StopTime]:
 def write_stares(folder: Path) -> dict[str, Path]:
     """Gaze is on the cup and then, by cause, elsewhere."""
     stares = {}
-    for name, then in {"": "cup", MARKER: "stop", GAZE_LOST: "lost"}.items():
+    for name, then in {"": "cup", MARKER: "stop", GAZE_LOST: "lost", TAGS_LOST: "untagged"}.items():
         stares[name] = folder / then
         write_looks(folder / then, [("cup", STARE_S), (then, AFTER_STARE_S)])
     return stares | {GLASSES_OFF: stares[GAZE_LOST]}
@@ -88,12 +86,20 @@ def measure_stop(cause: str, stares: dict[str, Path], namespace: str) -> StopTim
         began_at = time.time()
         if cause.endswith(KILLED):
             living.pop(cause.removesuffix(KILLED)).kill()
-        elif cause in (TOPIC, SERVICE):
+        elif cause in (TOPIC, SERVICE, FROZEN):
+            if cause == FROZEN:
+                living["manipulator"].send_signal(signal.SIGSTOP)
+                stack.callback(living["manipulator"].send_signal, signal.SIGCONT)
             witness.ask_to_stop(by_service=cause == SERVICE)
-        by_itself = cause == "arm_server" + KILLED
-        stopped_at = witness.came_to_rest_at if by_itself else witness.told_to_stop_at
+        # No stop is sent by a dead server, or to an arm whose place is unknown.
+        stopped_at = {
+            "arm_server" + KILLED: witness.came_to_rest_at,
+            "sim_arm" + KILLED: witness.said_stopped_at,
+        }.get(cause, witness.told_to_stop_at)
         wait_for(stopped_at, living)
+        if cause == FROZEN:
+            living["manipulator"].send_signal(signal.SIGCONT)
         if cause in stares:
-            began_at = witness.gaze_left_at()
+            began_at = witness.tags_left_at() if cause == TAGS_LOST else witness.gaze_left_at()
         time.sleep(AFTERWARDS_S)
         return StopTime(cause, timeouts_s()[cause], stopped_at() - began_at, witness)
