@@ -1,5 +1,6 @@
 """No command passes the limits from where the arm really is, however it was held up or slowed."""
 
+from collections import deque
 from itertools import permutations
 
 import numpy as np
@@ -110,3 +111,20 @@ def test_a_slowed_arm_stops_within_a_centimetre(bench, scale):
     stopped_at = bench.tip()
     bench.wait(6)
     assert np.linalg.norm(bench.tip() - stopped_at) < 0.01
+
+
+@pytest.mark.parametrize("lag_ticks", [1, 2, 4])
+def test_an_arm_that_is_seen_to_lag_its_commands_keeps_the_limits_and_finishes(bench, lag_ticks):
+    """As with `interpolate_from_desired_state`: the controller is ahead of the joint states."""
+    simulation, tips = bench.simulation, []
+    states = deque([simulation.positions.copy()], maxlen=lag_ticks + 1)
+
+    def report_late():
+        states.append(simulation.positions.copy())
+        bench.server.hear_joints(simulation.joint_names, states[0], bench.now)
+        tips.append(bench.tip())
+
+    bench.cut.add("joints")
+    trial = bench.grasp(goal_for("cup"), report_late)
+    assert trial.outcome == Outcome.SUCCEEDED, trial.reason
+    assert np.linalg.norm(np.diff(tips, axis=0), axis=1).max() / TICK_S <= simulation.arm.tool_speed

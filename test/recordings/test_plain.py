@@ -210,3 +210,12 @@ def test_a_faulty_trial_is_refused_by_its_line(row, folder):
     (folder / "trials.csv").write_text(f"{TRIALS}{row}\n")
     with pytest.raises(UserError, match=r"trials\.csv, line 2"):
         Labels(open_recording(folder)).trials()
+
+
+def test_a_video_whose_tags_are_not_utf_8_opens(clip, tmp_path):
+    layouts.plain(clip, tmp_path)
+    video = tmp_path / "scene.mp4"
+    sound, times = video.read_bytes(), frame_times(tmp_path)
+    assert b"VideoHandler" in sound
+    video.write_bytes(sound.replace(b"VideoHandler", "VidéoHandler".encode("latin-1")))
+    np.testing.assert_array_equal(frame_times(tmp_path), times)
