@@ -8,6 +8,8 @@ import numpy as np
 from girsdf_ros.arm_server.description import Arm
 from girsdf_ros.arm_server.joints import Joints
 from girsdf_ros.arm_server.motion import Trajectory
+from girsdf_ros.arm_server.opening import Opener, halting_s
+from girsdf_ros.arm_server.paths import Paths
 from girsdf_ros.arm_server.planner import Fingers
 from girsdf_ros.arm_server.stream import POINT_TIMES, Stream
 from girsdf_ros.common.freshness import StallGuard
@@ -17,11 +19,10 @@ from girsdf_ros.common.safety import (
     FRESH_TO_STOP_S,
     HORIZON_S,
     SLOWEST_SCALE,
-    STOP_S,
 )
 
-SPLINE_PEAK = 1.5
-"""From rest to rest, the controller's spline peaks at this many times its mean speed."""
+TURNING_BACK = 2.25
+"""A spline that turns a moving arm back keeps its limits if it takes this many times the least."""
 OVERRUN_S = 0.04
 """Of the motion. An arm that has gone this far past its stop has not had the command."""
 
@@ -44,6 +45,8 @@ class Drive:
     ) -> None:
         self._arm, self._joints, self._stalls, self._send = arm, joints, stalls, send
         self._halt: _Halt | None = None
+        self._paths = Paths(arm)
+        self.opener = Opener(arm, joints, self._place_fingers)
 
     def can_move(self, now: float) -> bool:
         return self._state_is_within(FRESH_TO_MOVE_S, now)
@@ -51,16 +54,16 @@ class Drive:
     def feed(self, stream: Stream, fingers: Fingers, now: float) -> None:
         if self.can_move(now) and (piece := stream.next_piece(now)):
             self._halt = None
+            self.opener.give_up()
             if fingers in (Fingers.FREE, Fingers.CARRYING):
                 self._move_arm(POINT_TIMES, piece.positions, piece.velocities)
             if fingers is not Fingers.CARRYING:
                 self._move_fingers(POINT_TIMES, piece.positions[:, -1], piece.velocities[:, -1])
 
-    def stop(self, stream: Stream, fingers: Fingers, now: float) -> None:
-        """Fingers that carry something are sent nothing, and so hold on. Until the arm's place is
-        known, nothing is sent at all: the last piece brakes by itself."""
+    def stop(self, stream: Stream, holds_fingers: bool, now: float) -> None:
+        """Until the arm's place is known, nothing is sent: the last piece brakes by itself."""
         longest_piece_s = HORIZON_S / SLOWEST_SCALE
-        self._halt = _Halt(stream, now + longest_piece_s, fingers is not Fingers.CARRYING)
+        self._halt = _Halt(stream, now + longest_piece_s, holds_fingers)
         self.keep_stopped(now)
 
     def keep_stopped(self, now: float) -> None:
@@ -75,27 +78,25 @@ class Drive:
             stream.moves_arm and stream.reached > halt.rest_clock + OVERRUN_S
         ):
             return
+        if self._paths.distance(stream.nearest, joints.state) > 2 * self._arm.following_error:
+            # The state may well be false, and a stop would send the arm there.
+            return
         halt.rest_clock, length_s = stream.braking(now, joints.arm_at)
         rest = joints.state + stream.motion.at(halt.rest_clock) - stream.motion.at(stream.reached)
+        # If the states are frozen or late, the arm is further on than they say, and must come back.
+        back_s = self._paths.least_time(rest, stream.motion.at(stream.furthest_possible(now)))
+        length_s = max(length_s, TURNING_BACK * back_s)
         self._move_arm(np.array([length_s]), rest[None], np.zeros((1, len(rest))))
         if halt.holds_fingers:
-            # They go back to where they were measured, which takes longer the older that is.
-            self._place_fingers(joints.width, STOP_S + 2 * (now - joints.gripper_at))
-
-    def open_fingers(self, width: float) -> float:
-        """In one command, so that it is finished whatever befalls the server. Returns its length,
-        which is enough for fingers that are fully closed."""
-        length_s = SPLINE_PEAK * width / self._arm.gripper.speed
-        self._place_fingers(width, length_s)
-        return length_s
+            self._place_fingers([halting_s(now - joints.gripper_at)], [joints.width])
 
     def _state_is_within(self, age_s: float, now: float) -> bool:
         return now - self._joints.arm_at <= age_s and not self._stalls.catching_up
 
-    def _place_fingers(self, width: float, length_s: float) -> None:
+    def _place_fingers(self, times: list[float], widths: list[float]) -> None:
         if self._halt:
             self._halt.holds_fingers = False
-        self._move_fingers(np.array([length_s]), np.array([width]), np.zeros(1))
+        self._move_fingers(np.array(times), np.array(widths), np.zeros(len(times)))
 
     def _move_arm(self, times: Floats, states: Floats, velocities: Floats) -> None:
         names = self._arm.joint_names

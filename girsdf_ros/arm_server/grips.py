@@ -11,8 +11,9 @@ from girsdf_ros.arm_server.description import Arm
 from girsdf_ros.arm_server.kinematics import Pose
 from girsdf_ros.arm_server.shapes import ROUND, SIZE_ERROR, Body, Prism, extent, top_of
 from girsdf_ros.common.grasping import GraspGoal, LocatedObject
-from girsdf_ros.common.safety import FINGER_M, FINGER_SHARE, THINNEST_SHARE
+from girsdf_ros.common.safety import FINGER_M, FINGER_SHARE, NECK_SHARE, THINNEST_SHARE
 
+NECKED = frozenset({"bottle", "goblet", "vase", "wine glass"})
 FINGERS_M = 0.004
 """Widths that differ by less count as the same."""
 SLACKS_M = (0.008, 0.003)
@@ -96,7 +97,9 @@ def wrong_catch(grip: Grip, width: float) -> str:
     """Why what the fingers have closed on, at that width, is not the target; empty if it may be."""
     target = grip.item
     narrow_side = min(target.size[:2])
-    if width < max(THINNEST_SHARE * narrow_side, min(FINGER_M, FINGER_SHARE * narrow_side)):
+    # By its least side, since the box around a bent thing is much wider than the thing.
+    body = 0.0 if target.label in NECKED else THINNEST_SHARE * min(target.size)
+    if width < max(body, NECK_SHARE * narrow_side, min(FINGER_M, FINGER_SHARE * narrow_side)):
         return f"The fingers closed on something too thin to be the {target.label}, and let go."
     yaw = np.arctan2(grip.pose.rotation[1, 0], grip.pose.rotation[0, 0])
     if width > _widest(target, yaw):

@@ -8,6 +8,7 @@ import numpy as np
 
 from girsdf_ros.arm_server.description import Arm
 from girsdf_ros.common.freshness import SenderClock
+from girsdf_ros.common.safety import WILDEST_SPEED, WILDEST_STEP
 
 STILL_M = 0.001
 STILL_S = 0.1
@@ -19,6 +20,7 @@ class Joints:
     def __init__(self, arm: Arm) -> None:
         self._gripper = arm.gripper
         self._columns = {name: i for i, name in enumerate((*arm.joint_names, arm.gripper.joint))}
+        self._speeds = [*(joint.speed for joint in arm.joints), math.inf]
         self.state = np.zeros(len(self._columns))
         self._measured_at = np.full(len(self._columns), -math.inf)
         # The joints in a message tell which driver sent it, and each may have its own clock.
@@ -30,14 +32,23 @@ class Joints:
     ) -> None:
         """In any order, and not always all at once: a gripper's driver may send its own."""
         at = self._clocks[frozenset(self._columns.keys() & names)].sent_at(stamp, now)
-        for name, position in zip(names, positions, strict=False):
-            column = self._columns.get(name)
-            if column is not None and math.isfinite(position) and at >= self._measured_at[column]:
-                is_gripper = name == self._gripper.joint
-                self.state[column] = self._gripper.width(position) if is_gripper else position
-                self._measured_at[column] = at
+        heard = {
+            column: self._gripper.width(position) if name == self._gripper.joint else position
+            for name, position in zip(names, positions, strict=False)
+            if (column := self._columns.get(name)) is not None
+            and math.isfinite(position)
+            and at >= self._measured_at[column]
+        }
+        # A driver that restarts, or a stray publisher, may send zeros.
+        if not any(self._is_wild(column, value, at) for column, value in heard.items()):
+            self.state[list(heard)] = list(heard.values())
+            self._measured_at[list(heard)] = at
         if abs(self.width - self._still_width) > STILL_M:
             self._still_width, self._still_since = self.width, self.gripper_at
+
+    def _is_wild(self, column: int, value: float, at: float) -> bool:
+        reach = WILDEST_SPEED * self._speeds[column] * max(at - self._measured_at[column], 1e-3)
+        return bool(abs(value - self.state[column]) > reach + WILDEST_STEP)
 
     @property
     def width(self) -> float:

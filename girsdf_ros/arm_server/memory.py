@@ -1,10 +1,10 @@
 """Objects that stood on the table at the last grasp and that a new goal does not list."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from girsdf_ros.arm_server.planner import SAME_OBJECT_M
-from girsdf_ros.common.grasping import LocatedObject, things_among
+from girsdf_ros.common.grasping import GraspGoal, LocatedObject, things_among
 from girsdf_ros.common.safety import HIDDEN_BY_ARM_S, OUT_OF_VIEW_S
 
 
@@ -21,12 +21,17 @@ class ObstacleMemory:
 
     def unlisted(
         self,
-        listed: Sequence[LocatedObject],
+        goal: GraspGoal,
+        held: LocatedObject | None,
         arm_hides: Callable[[LocatedObject], bool],
         now: float,
     ) -> list[LocatedObject]:
-        listed = things_among(listed)
-        arrived = [new for new in listed if not any(_is_at(new, old) for old in self._seen_at)]
+        listed = things_among([goal.target, *goal.obstacles, *filter(None, [held])])
+        # The object in the fingers is seen at a new place too, and explains no one else's absence.
+        standing = [new for new in listed[1:] if not held or new.label != held.label]
+        if not (held and _is_at(goal.target, held)):
+            standing.append(goal.target)
+        arrived = [new for new in standing if not any(_is_at(new, old) for old in self._seen_at)]
         unlisted = [old for old in self._seen_at if not any(_overlap(old, new) for new in listed)]
         for new in arrived:
             # One of its kind has gone from one place and another has come to a new one: it moved.

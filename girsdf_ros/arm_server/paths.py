@@ -98,7 +98,7 @@ class Paths:
         """Why moves that were planned earlier are not safe now; empty if they are."""
         prisms = [Prism.around(person, self._arm.clearance) for person in people]
         for sweep in sweeps:
-            if any((prism.distance(sweep.centres) < sweep.radii).any() for prism in prisms):
+            if not all((prism.distance(sweep.centres) >= sweep.radii).all() for prism in prisms):
                 return "A hand or a person is in the arm's path."
             if head and (too_near := self._near_head(sweep.centres, sweep.radii, head)):
                 return too_near
@@ -124,6 +124,11 @@ class Paths:
             places.append(np.vstack([skeleton.joints, tip.position - side, tip.position + side]))
         return float(np.linalg.norm(places[0] - places[1], axis=1).max())
 
+    def least_time(self, state: Floats, other: Floats) -> float:
+        """For the arm to go from one state to another that is near it, at its speed limits."""
+        by_joints = (np.abs(state - other) / self._speeds)[:-1].max()
+        return max(float(by_joints), self.distance(state, other) / self._arm.tool_speed)
+
     def _check_workspace(self, ends: Floats) -> None:
         """It is a box, so it holds a straight line if it holds the ends."""
         low, high = np.transpose(self._arm.workspace)
@@ -141,7 +146,7 @@ class Paths:
 
     def _near_head(self, points: Floats, radii: Floats, head: Point) -> str:
         keep_out = self._arm.head_keep_out
-        if (np.linalg.norm(points - head, axis=-1) - radii).min() < keep_out:
+        if not (np.linalg.norm(points - head, axis=-1) - radii).min() >= keep_out:
             return f"The arm would come within {keep_out:g} m of the wearer's head."
         return ""
 

@@ -10,21 +10,25 @@ from girsdf_ros.arm_server.description import Arm
 from girsdf_ros.arm_server.drive import Drive
 from girsdf_ros.arm_server.grips import FINGERS_M, RejectedError, wrong_catch
 from girsdf_ros.arm_server.joints import Joints
+from girsdf_ros.arm_server.load import Load
 from girsdf_ros.arm_server.memory import ObstacleMemory
 from girsdf_ros.arm_server.motion import Trajectory
 from girsdf_ros.arm_server.paths import Paths
-from girsdf_ros.arm_server.planner import Fingers, Plan, Planner, Step, Taken
+from girsdf_ros.arm_server.planner import Fingers, Plan, Planner, Step
 from girsdf_ros.arm_server.stream import Stream
 from girsdf_ros.arm_server.watchdog import HeartbeatWatchdog
 from girsdf_ros.common.freshness import StallGuard
 from girsdf_ros.common.grasping import GraspGoal, LocatedObject, Outcome, Point
 from girsdf_ros.common.records import Floats
-from girsdf_ros.common.safety import ARRIVAL_S, BLOCKED_S, PLANNING_S, SERVER_CATCH_UP_S
+from girsdf_ros.common.safety import (
+    ARRIVAL_S,
+    BLOCKED_S,
+    PLANNING_S,
+    SERVER_CATCH_UP_S,
+)
 from girsdf_ros.common.settings import ArmServerSettings
 
 TICK_S = 0.025
-LET_GO_M = 0.03
-"""Fingers that have caught the wrong thing open at least this much wider."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class _Run:
     people: tuple[LocatedObject, ...] = ()
     """With `head`, from the newest heartbeat."""
     path_checked: bool = False
+    fingers_followed_at: float = 0.0
 
     @property
     def step(self) -> Step:
@@ -74,10 +79,7 @@ class GraspServer:
         self._pool = ThreadPoolExecutor(1, "planner")
         self._memory = ObstacleMemory()
         self._run: _Run | None = None
-        self._held: Taken | None = None
-        self._left_empty_at = math.inf
-        """The width at which the last goal left the fingers, if there was nothing in them."""
-        self._opening_until = -math.inf
+        self._load = Load(arm, self._joints, self._drive.opener)
 
     @property
     def busy(self) -> bool:
@@ -112,6 +114,14 @@ class GraspServer:
         self._stalls.note(now)
         self._joints.hear(names, positions, now, stamp)
         self._drive.keep_stopped(now)
+        # The fingers keep squeezing, so whatever takes the object's place would be crushed.
+        if (held := self._load.held) and self._load.has_slipped():
+            if (run := self._run) and run.stream:
+                lost = f"The fingers lost the object in {run.step.phase}."
+                self._let_go(run, Result(Outcome.MISSED, lost), now)
+            else:
+                self.stop(Outcome.REJECTED, "The object left the fingers meanwhile.", now)
+                self._load.open(held.grip.opening, now)
 
     def hear_stop(self, reason: str, now: float) -> None:
         """One that did not come through the manipulator, which may be stalled."""
@@ -123,7 +133,7 @@ class GraspServer:
         self.hear_stop("An operator had the fingers opened.", now)
         if self._stalls.catching_up:
             return "arm_server has been stalled, so the request may be old; ask again."
-        self._opening_until = now + self._drive.open_fingers(self._arm.gripper.opening)
+        self._load.open(self._arm.gripper.opening, now)
         return ""
 
     def start(
@@ -132,19 +142,20 @@ class GraspServer:
         """Calls `done` once, now or from a later call. Returns the planning, if that began."""
         self._stalls.note(now)
         refusal = "Another grasp is under way." if self._run else ""
-        if refusal := refusal or self._objection(now) or self._unknown_load(now):
+        if refusal := refusal or self._objection(now) or self._load.doubt(now):
             done(Result(Outcome.REJECTED, refusal))
             return None
         state = self._joints.state.copy()
-        known = [goal.target, *goal.obstacles, *([self._held.item] if self._held else [])]
-        unlisted = self._memory.unlisted(known, partial(self._paths.hides, state, goal.head), now)
+        held, hides = self._load.held, partial(self._paths.hides, state, goal.head)
+        unlisted = self._memory.unlisted(goal, held.item if held else None, hides, now)
         whole = replace(goal, obstacles=(*goal.obstacles, *unlisted))
-        plan = self._pool.submit(self._planner.plan, whole, state, self._held)
+        plan = self._pool.submit(self._planner.plan, whole, state, held)
         self._run = _Run(goal, plan, now + PLANNING_S, done)
         return plan
 
     def tick(self, now: float) -> None:
         self._stalls.note(now)
+        self._drive.opener.keep_opening(now)
         if not (run := self._run):
             return
         if objection := self._objection(now):
@@ -170,12 +181,15 @@ class GraspServer:
         return run.step.phase, min(behind / sum(durations), 1.0)
 
     def stop(self, outcome: Outcome, reason: str, now: float) -> None:
-        """Ends the goal for good. Fingers that are letting go of the wrong thing go on opening."""
+        """Ends the goal for good. Fingers that carry hold on, and those that are closing open."""
         self._stalls.note(now)
         if not (run := self._run):
             return
         if run.stream and not run.failure:
-            self._drive.stop(run.stream, run.step.fingers, now)
+            if run.step.fingers is Fingers.CLOSING:
+                self._let_go(run, Result(outcome, reason), now)
+            else:
+                self._drive.stop(run.stream, run.step.fingers is not Fingers.CARRYING, now)
         self._finish(run, Result(outcome, reason), now)
 
     def close(self, now: float) -> None:
@@ -191,20 +205,6 @@ class GraspServer:
                 f"The joint states are stale: {topic} has not had {joint} for {self._stale_s:g} s."
             )
         return ""
-
-    def _unknown_load(self, now: float) -> str:
-        if now < self._opening_until:
-            return "The fingers are still opening."
-        width = self._joints.width
-        if not FINGERS_M < width < self._arm.gripper.opening - FINGERS_M:
-            # Whatever was held has been taken out, or let go by an operator.
-            self._held, self._left_empty_at = None, width
-        if self._held or abs(width - self._left_empty_at) < FINGERS_M:
-            return ""
-        return (
-            "The gripper is partly closed, perhaps on something that this server did not pick up. "
-            "Take hold of that, and open the gripper fully: girsdf arm release."
-        )
 
     def _set_off(self, run: _Run, now: float) -> None:
         try:
@@ -230,9 +230,9 @@ class GraspServer:
         return self._paths.intrusion(sweeps, run.head, run.people)
 
     def _begin_step(self, run: _Run, now: float) -> None:
-        run.stream = Stream(run.step.motion, now)
-        if run.step.fingers is Fingers.CLOSING:
-            self._held = run.plan.result().taken
+        run.stream, run.fingers_followed_at = Stream(run.step.motion, now), now
+        if run.step.fingers is Fingers.RELEASING:
+            self._load.begin_putting_down()
         self._drive.feed(run.stream, run.step.fingers, now)
 
     def _follow(self, run: _Run, stream: Stream, now: float) -> None:
@@ -243,6 +243,9 @@ class GraspServer:
         sent_to_end = stream.sent_to_end_by(joints.arm_at)
         short_m = self._distance_to(step.motion.states[-1]) if sent_to_end else math.inf
         in_place = short_m < self._arm.following_error / 4
+        is_behind = step.fingers is Fingers.FREE and joints.width > stream.nearest[-1] + FINGERS_M
+        if not (is_behind and joints.fingers_are_still):
+            run.fingers_followed_at = now
         if intrusion := self._in_the_way(run):
             self.stop(Outcome.ABORTED, intrusion, now)
         elif error > self._arm.following_error:
@@ -251,17 +254,15 @@ class GraspServer:
             )
         elif waited_s > BLOCKED_S and short_m > self._arm.following_error:
             self.stop(Outcome.ABORTED, f"The arm stalled in {step.phase}.", now)
-        elif step.fingers is Fingers.CARRYING and joints.width < FINGERS_M:
-            self.stop(Outcome.MISSED, f"The fingers lost the object in {step.phase}.", now)
+        elif now - run.fingers_followed_at > BLOCKED_S:
+            blocked = f"The fingers were blocked in {step.phase}, and let go."
+            self._let_go(run, Result(Outcome.ABORTED, blocked), now)
         elif sent_to_end and self._arrived(step, in_place):
             self._end_step(run, now)
         elif waited_s > ARRIVAL_S:
             part = "gripper" if in_place else "arm"
-            reason = f"The {part} did not finish {step.phase} by its deadline."
-            if step.fingers is Fingers.CLOSING:
-                self._let_go(run, Result(Outcome.TIMED_OUT, reason), now)
-            else:
-                self.stop(Outcome.TIMED_OUT, reason, now)
+            late = f"The {part} did not finish {step.phase} by its deadline."
+            self.stop(Outcome.TIMED_OUT, late, now)
         else:
             self._drive.feed(stream, step.fingers, now)
 
@@ -274,7 +275,7 @@ class GraspServer:
     def _end_step(self, run: _Run, now: float) -> None:
         plan, closed = run.plan.result(), run.step.fingers is Fingers.CLOSING
         if run.step.fingers is Fingers.RELEASING:
-            self._held = None
+            self._load.held = None
         if closed and self._joints.width < FINGERS_M:
             self._let_go(run, Result(Outcome.MISSED, "The fingers closed on nothing."), now)
         elif closed and (wrong := wrong_catch(plan.taken.grip, self._joints.width)):
@@ -283,16 +284,18 @@ class GraspServer:
             held = Result(Outcome.SUCCEEDED, f"Holding the {plan.taken.item.label}.")
             self._finish(run, held, now)
         else:
+            if closed:
+                self._load.catch(plan.taken)
             run.index += 1
             self._begin_step(run, now)
 
     def _let_go(self, run: _Run, failure: Result, now: float) -> None:
         """What the fingers have closed on may be a person's finger. They open no further than
         need be, since the neighbours were only checked against the grip's own opening."""
-        width = max(run.plan.result().taken.grip.opening, self._joints.width + LET_GO_M)
-        width = min(width, self._arm.gripper.opening)
-        self._opening_until = run.deadline = now + self._drive.open_fingers(width)
-        self._held, self._left_empty_at, run.failure = None, width, failure
+        assert run.stream
+        self._drive.stop(run.stream, False, now)
+        self._load.open((self._load.held or run.plan.result().taken).grip.opening, now)
+        run.deadline, run.failure = self._load.opening_until, failure
 
     def _distance_to(self, state: Floats) -> float:
         return self._paths.distance(state, self._joints.state)
@@ -302,7 +305,7 @@ class GraspServer:
         run.plan.cancel()
         if run.stream:
             if not run.failure:
-                self._left_empty_at = math.inf if self._held else self._joints.width
+                self._load.leave()
             taken = run.plan.result().taken
             # After a whole grasp the arm is elsewhere, and what is still unseen has gone.
             whole = result.outcome is Outcome.SUCCEEDED

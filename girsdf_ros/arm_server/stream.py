@@ -74,6 +74,7 @@ class Stream:
         self._piece: Piece | None = None
         self._played_s = self._played_when_advanced_s = 0.0
         self._seen_at, self._scale = now, 1.0
+        self._sent_up_to = 0.0
         self._rated = now, 0.0
         """When the arm's own rate was last measured, and the clock that it had reached."""
         self._at_rest_by = math.inf
@@ -87,6 +88,11 @@ class Stream:
         """Whether a controller at full speed would have finished the motion by then."""
         piece = self._piece
         return bool(piece and piece.clock(time - piece.sent_at) >= self.motion.duration)
+
+    def furthest_possible(self, now: float) -> float:
+        """The clock that the arm has reached if it obeyed at full speed, whatever was measured."""
+        piece = self._piece
+        return max(self._sent_up_to, piece.clock(now - piece.sent_at) if piece else 0.0)
 
     def observe(self, state: Floats, measured_at: float) -> None:
         if not (piece := self._piece) or measured_at <= self._seen_at:
@@ -115,6 +121,7 @@ class Stream:
             # A piece that took it to be faster than it is would make it lunge.
             rate = min(rate, max(self._at_rest_by - now, 0.0) / BRAKE_S)
             clock = min(clock, self.reached + (rate + RATE_NOISE) * (now - self._seen_at))
+        self._sent_up_to = self.furthest_possible(now)
         self._piece = Piece(self.motion, clock, rate, now)
         self._played_s = self._played_when_advanced_s = 0.0
         self._seen_at = self.advanced_at = now

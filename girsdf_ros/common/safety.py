@@ -9,7 +9,7 @@ from girsdf_ros.common.settings import Settings
 
 # The wearer and the table, as the locator and the manipulator judge them.
 OLDEST_FRAME_S = 1.0
-"""An older frame is ignored, so a link that is steadily this late stops the arm."""
+"""An older frame is ignored, unless it shows a look at the stop marker."""
 TAGS_LOST_S = 0.8
 """From the capture of the last frame whose tags gave a pose. The arm then rests within 1 s."""
 HEAD_MOVED_M, HEAD_MOVED_S = 0.12, 0.15
@@ -70,8 +70,14 @@ BLOCKED_S, SLOWEST_SCALE = 0.5, 0.04
 """An arm is blocked if it makes less than this share of the commanded progress in that time."""
 ARRIVAL_S = 2.0
 """For the arm and the fingers to arrive once a move has been sent to its end."""
-THINNEST_SHARE = 0.25
-"""Of the target's width: what the fingers close on must be wider. A bottle's neck is."""
+WILDEST_SPEED, WILDEST_STEP = 2.0, 0.02
+"""A joint state is false if it needs so many times the top speed, and so many radians more."""
+THINNEST_SHARE, NECK_SHARE = 0.6, 0.25
+"""What the fingers close on must be wider than this share of the target, or of one with a neck."""
+SLIPPED_SHARE = 0.6
+"""Fingers that close to this share of the width that they caught have lost the object."""
+OPEN_REPEAT_S, OPEN_TRIED_S = 0.3, 10.0
+"""Fingers that do not open are told again this often, for this long."""
 FINGER_M, FINGER_SHARE = 0.022, 0.6
 """It must be wider than a person's finger too, or than this share of a target that is as thin."""
 HIDDEN_BY_ARM_S = 600.0

@@ -65,10 +65,12 @@ class People:
         reach = pose.reach(rays, self._table_z)
         top, middle, foot = rays[1], rays[4], rays[7]
         foot_m = float(reach[7])
+        feet_m = float((reach[6:] * np.hypot(*rays[6:, :2].T)).min())
         table_m = max(np.linalg.norm(self._tags - pose.head[:2], axis=1).max(), LEAST_TABLE_M)
-        is_upright = (top[2] >= 0 or y0 < CUT_PX) and y1 - y0 > x1 - x0
-        if is_upright and foot_m * math.hypot(*foot[:2]) > table_m + TABLE_MARGIN_M:
-            # Someone stands beyond the tags, and the table's edge cuts their box.
+        from_the_side = min(x0, pose.camera.width - x1) < CUT_PX and x1 - x0 > y1 - y0
+        is_upright = (top[2] >= 0 or y0 < CUT_PX) and not from_the_side
+        if is_upright and feet_m > table_m + TABLE_MARGIN_M:
+            # Someone sits or stands beyond the tags, and the table's edge cuts their box.
             if foot_m > FARTHEST_M:
                 return None
             distances = np.array([STANDING_SHARE * foot_m, foot_m + BODY_DEPTH_M])

@@ -5,13 +5,14 @@ Every gaze sample is judged, so a look counts however many frames were skipped m
 
 import math
 from collections import deque
+from dataclasses import dataclass
 
 import numpy as np
 
 from girsdf_ros.common.grasping import Marker
 from girsdf_ros.common.records import AlignedGaze, Floats
 from girsdf_ros.common.safety import STOP_COVERED_S, STOP_PLACE_KEPT_S
-from girsdf_ros.locator.cards import MARKER_IDS
+from girsdf_ros.locator.cards import MARKER_CARD_M, MARKER_IDS
 from girsdf_ros.locator.head import Head
 from girsdf_ros.locator.markers import Card, cards_in_view, on_stop_marker
 from girsdf_ros.locator.pose import Pose
@@ -25,15 +26,25 @@ REPEATED_S = 0.5
 """A look is reported for this long after it has left the gaze window, in case a view is lost."""
 FARTHEST_M = 1.5
 LONGEST_SEARCH_STEP_S = 0.5
+MOST_PLACES = 8
+
+
+@dataclass
+class _Place:
+    corners: Floats
+    """Of one card, in the base frame."""
+    read_at: float
+    covered_s: float = 0.0
+
+    def is_near(self, other: "_Place") -> bool:
+        return bool(np.linalg.norm((self.corners - other.corners).mean(axis=0)) < MARKER_CARD_M / 2)
 
 
 class StopMarker:
     def __init__(self, head: Head, table_z: float) -> None:
         self._head, self._table_z = head, table_z
-        self._places: list[Floats] = []
-        """The corners of each stop card, in the base frame."""
+        self._places: list[_Place] = []
         self._read_at = self._searched_at = self._reported_at = -math.inf
-        self._covered_s = 0.0
         self._times, self._votes = np.empty(0), np.empty(0)
         """For each recent sample: 1 on the marker, -1 elsewhere, and 0 if gaze was lost."""
         self._looks: deque[tuple[float, float]] = deque(maxlen=1000)
@@ -44,27 +55,31 @@ class StopMarker:
         now, pose = sighting.info.time, self._head.pose(sighting.info.time)
         step_s, self._searched_at = min(now - self._searched_at, LONGEST_SEARCH_STEP_S), now
         if read := cards_in_view([(sighting, np.eye(3))], now, only=STOP_ID):
-            self._read_at, self._covered_s = now, 0.0
-            if isinstance(pose, Pose):
-                self._places = [self._place(card.outline, pose) for card in read]
-        elif isinstance(pose, Pose) and any(pose.shows(place) for place in self._places):
-            self._covered_s += max(step_s, 0.0)
+            self._read_at = now
+        if not isinstance(pose, Pose):
+            return
+        places = [_Place(self._on_table(card.outline, pose), now) for card in read]
+        unread = [old for old in self._kept(now) if not any(map(old.is_near, places))]
+        for place in unread:
+            place.covered_s += max(step_s, 0.0) * pose.shows(place.corners)
+        self._places = [*places, *unread][:MOST_PLACES]
 
     def cards(self, time: float) -> list[Card]:
-        """As they lie in that frame: from recent tags, or else from where they lay."""
-        if carried := cards_in_view(self._head.sightings(time), time, only=STOP_ID):
-            return carried
-        if time - self._read_at > STOP_PLACE_KEPT_S or not self._places:
-            return []
-        if not isinstance(pose := self._head.pose(time), Pose):
-            return []
-        outlines = [pose.project(place) for place in self._places if pose.faces(place)]
-        return [Card(STOP_ID, outline, outline, just_seen=False) for outline in outlines]
+        """As they lie in that frame: those read last, and any others where they lay."""
+        cards = cards_in_view(self._head.sightings(time), time, only=STOP_ID)
+        others = [p.corners for p in self._kept(time) if not cards or p.read_at < self._read_at]
+        if others and isinstance(pose := self._head.pose(time), Pose):
+            outlines = [pose.project(corners) for corners in others if pose.faces(corners)]
+            cards += [Card(STOP_ID, outline, outline, just_seen=False) for outline in outlines]
+        return cards
 
     def is_seen(self, time: float) -> bool:
-        """Whether a look at it would be noticed, and the wearer can be expected to find it."""
-        kept_s = STOP_PLACE_KEPT_S if self._places else STOP_COVERED_S
-        return time - self._read_at <= kept_s and self._covered_s < STOP_COVERED_S
+        """Whether a look at one would be noticed, and the wearer can be expected to find it."""
+        uncovered = (place.covered_s < STOP_COVERED_S for place in self._kept(time))
+        return time - self._read_at < STOP_COVERED_S or any(uncovered)
+
+    def _kept(self, time: float) -> list[_Place]:
+        return [place for place in self._places if time - place.read_at <= STOP_PLACE_KEPT_S]
 
     def judge(self, aligned: AlignedGaze) -> None:
         """A sample is judged again in each window that has it, since its tag may be found late."""
@@ -99,6 +114,6 @@ class StopMarker:
         total_s = np.cumsum(self._votes * steps_s)
         return float((total_s - np.minimum.accumulate(total_s))[ends].max())
 
-    def _place(self, outline: Floats, pose: Pose) -> Floats:
+    def _on_table(self, outline: Floats, pose: Pose) -> Floats:
         rays = pose.rays(outline)
         return pose.head + rays * pose.reach(rays, self._table_z).clip(max=FARTHEST_M)[:, None]

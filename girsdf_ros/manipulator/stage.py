@@ -186,7 +186,7 @@ class Manipulator:
             self.stop("the wearer looked at the stop marker")
         # What comes late can only stop the arm, so a link that is steadily late stops it too.
         if abs(age_s) <= OLDEST_FRAME_S and (frame := self._watch.pair(now, half)):
-            self._surroundings.see(frame[1], captured_at=now - max(age_s, 0.0))
+            self._surroundings.see(now, frame[1], age_s)
             self.tick(now)
             self._step(now, *frame)
 

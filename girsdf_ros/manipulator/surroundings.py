@@ -19,20 +19,21 @@ class Surroundings:
     def __init__(self) -> None:
         self.head: Point = (0.0, 0.0, 0.0)
         self.people: tuple[LocatedObject, ...] = ()
-        self._view = TableView(0.0)
+        self._view, self._late_s = TableView(0.0), 0.0
         self._posed_at = -math.inf
 
-    def see(self, view: TableView, captured_at: float) -> None:
-        self._view = view
+    def see(self, now: float, view: TableView, age_s: float) -> None:
+        self._view, self._late_s = view, max(age_s, 0.0)
         if not view.problem:
             self.head, self.people = view.head, people_among(view.objects)
-            self._posed_at = captured_at - view.pose_age_s
+            self._posed_at = now - self._late_s - view.pose_age_s
 
     def fault(self, now: float, target: LocatedObject) -> str:
         """Why the arm may not move towards the target now; empty if it may."""
         if not now - self._posed_at <= TAGS_LOST_S:
             why = self._view.problem or f"the last picture of a tag is over {TAGS_LOST_S:g} s old"
-            return f"the head's place is unknown, since {why}"
+            late = f"; frames come {self._late_s:.1f} s late" * (self._late_s > TAGS_LOST_S / 3)
+            return f"the head's place is unknown, since {why}{late}"
         if not self._view.obstacles_age_s <= OBSTACLES_LOST_S:
             return "the list of people and obstacles is not coming from gaze_yolo"
         if any(_is_in_the_way(person, target, self.head) for person in self.people):

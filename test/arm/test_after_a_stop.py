@@ -43,7 +43,8 @@ def test_an_object_that_the_stopped_arm_hides_is_still_avoided():
 def test_a_stop_while_the_fingers_close_does_not_block_the_next_grasp(label):
     rig = real()
     rig.grasp(goal_for("cup"), stop_in(rig, "close", 0.3))
-    rig.wait(0.5)
+    # The fingers open meanwhile.
+    rig.wait(0.8)
     trial = rig.grasp(goal_for(label))
     assert trial.rose[things()[label].id] > 0.03, trial.reason
 

@@ -155,11 +155,16 @@ def test_an_arm_whose_server_dies_comes_to_rest_within_half_a_second(bench):
     assert np.linalg.norm(bench.tip() - died_at) < 0.09
 
 
-@pytest.mark.parametrize(("jams_in", "phase"), [("approach", "approach"), ("descend", "close")])
-def test_a_gripper_that_does_not_answer_times_out(bench, jams_in, phase):
+@pytest.mark.parametrize(
+    ("jams_in", "outcome", "reason"),
+    [
+        ("approach", Outcome.ABORTED, "The fingers were blocked in approach, and let go."),
+        ("descend", Outcome.TIMED_OUT, "The gripper did not finish close by its deadline."),
+    ],
+)
+def test_a_gripper_that_does_not_answer_ends_the_grasp(bench, jams_in, outcome, reason):
     trial = bench.interrupt("apple", jams_in, lambda: bench.cut.add("gripper"), TICK_S)
-    assert trial.outcome == Outcome.TIMED_OUT
-    assert trial.reason == f"The gripper did not finish {phase} by its deadline."
+    assert (trial.outcome, trial.reason) == (outcome, reason)
 
 
 def test_an_arm_that_never_quite_arrives_times_out(bench):

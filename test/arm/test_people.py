@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from girsdf_ros.arm_server.memory import ObstacleMemory
 from girsdf_ros.common.grasping import PERSON, GraspGoal, LocatedObject, Outcome
 from girsdf_ros.common.safety import OUT_OF_VIEW_S
 from test.arm.bench import Bench
@@ -46,12 +47,57 @@ def test_fingers_that_close_on_something_much_wider_than_the_target_open_again(b
     assert grip_force(bench) < 1
 
 
-def test_fingers_that_are_stopped_as_they_close_go_no_further(bench):
-    bench.interrupt("cup", "close", bench.cancel, 0.15)
-    width = bench.width
+def block_fingers(bench, width):
+    """As if something of that width were between them."""
+    bench.simulation.model.jnt_range[6:8, 0] = width / 2
+
+
+def take_the_cup_out(bench):
+    bench.simulation.data.qpos[8:11] = (0.9, 0.45, 0.05)
+    bench.simulation.wake(bench.now)
+
+
+def assert_let_go_of(bench, width):
     bench.wait(2)
-    assert bench.width > width - 0.002
+    assert bench.width > width + 0.02
     assert grip_force(bench) < 1
+
+
+@pytest.mark.parametrize("width", [0.018, 0.045])
+@pytest.mark.parametrize("phase", ["descend", "present", "afterwards"])
+def test_a_finger_or_a_wrist_that_takes_the_cups_place_is_let_go(bench, phase, width):
+    def swap():
+        take_the_cup_out(bench)
+        block_fingers(bench, width)
+
+    trial = bench.interrupt("cup", phase, swap)
+    if phase == "afterwards":
+        swap()
+    else:
+        assert trial.outcome in (Outcome.ABORTED, Outcome.MISSED)
+    assert_let_go_of(bench, width)
+
+
+def test_fingers_that_are_blocked_on_the_way_to_the_object_open(bench):
+    block_fingers(bench, 0.15)
+    assert "blocked in approach" in bench.grasp(goal_for("bottle")).reason
+    assert_let_go_of(bench, 0.15)
+
+
+@pytest.mark.parametrize("wires", [{"go"}, {"joints"}, {"heartbeat"}, {"go", "gripper"}])
+def test_fingers_that_are_stopped_as_they_close_open_even_if_that_is_lost_at_first(bench, wires):
+    bench.interrupt("cup", "close", lambda: bench.cut.update(wires), 0.15)
+    bench.wait(0.3)
+    bench.cut.discard("gripper")
+    assert_let_go_of(bench, things()["cup"].size[1] - 0.01)
+
+
+def test_fingers_that_are_stopped_as_they_close_turn_back_within_a_few_millimetres(bench):
+    bench.interrupt("bottle", "close", bench.cancel, 0.2)
+    widths = [bench.width]
+    bench.peak_speed(1, lambda: (bench.tick(), widths.append(bench.width)))
+    assert min(widths) > widths[0] - 0.005
+    assert np.abs(np.diff(widths)).max() / 0.025 <= bench.simulation.arm.gripper.speed
 
 
 def test_a_release_opens_the_fingers_and_moves_nothing_else(bench):
@@ -112,8 +158,7 @@ def test_a_head_that_leans_towards_the_path_stops_the_arm(bench):
 
 def after_the_cup_was_taken_out(bench, *extra):
     assert bench.grasp(goal_for("cup", *extra)).outcome == Outcome.SUCCEEDED
-    bench.simulation.data.qpos[8:11] = (0.9, 0.45, 0.05)
-    bench.simulation.wake(bench.now)
+    take_the_cup_out(bench)
     bench.wait(1.5)
 
 
@@ -137,3 +182,18 @@ def test_an_object_that_is_no_longer_listed_blocks_for_a_while_and_not_for_ever(
     assert not is_planned(bench, orange)
     bench.wait(OUT_OF_VIEW_S)
     assert is_planned(bench, orange)
+
+
+def test_the_cup_in_the_fingers_does_not_explain_away_another_that_is_hidden():
+    memory, cup = ObstacleMemory(), things()["cup"]
+    hidden, in_air = replace(cup, centre=(0.4, 0.1, 0.05)), replace(cup, centre=(0.2, 0, 0.05))
+    memory.keep([hidden], 0.0)
+    goal = GraspGoal(things()["apple"], (in_air,), HEAD)
+    assert memory.unlisted(goal, cup, lambda _: True, 1.0) == [hidden]
+
+
+@pytest.mark.parametrize("what", ["head", "people"])
+def test_a_place_that_is_no_number_is_not_taken_to_be_clear(bench, what):
+    unknown = {"head": (np.nan, 0, 0), "people": (hand_at(np.nan, 0),)}[what]
+    trial = bench.interrupt("cup", "approach", lambda: setattr(bench, what, unknown))
+    assert trial.outcome == Outcome.ABORTED

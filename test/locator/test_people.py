@@ -52,6 +52,15 @@ def test_someone_who_stands_beyond_the_table_is_not_taken_to_be_over_it():
     assert gaps(blocks, [(0.0, 0, 0.2), (0.4, 0.1, 0.2)]).min() > 0.1
 
 
+@pytest.mark.parametrize("x", [-0.3, -0.6, -1.5, -3])
+def test_someone_seated_across_the_table_leaves_it_free(x):
+    """The table's far edge cuts their box."""
+    body = box_surface((x - 0.2, -0.25, 0), (x, 0.25, 0.5), 0.05)
+    assert all(
+        gaps([block], [(0.0, 0, 0.2), (0.5, 0, 0.2)]).min() > 0.1 for block in room_for(body)
+    )
+
+
 def test_a_hand_that_the_detector_loses_counts_for_three_seconds():
     session = Session()
     room_for(hand(0.5, 0), session=session)

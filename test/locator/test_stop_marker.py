@@ -8,6 +8,7 @@ import pytest
 from girsdf_ros.common.grasping import Marker
 from girsdf_ros.common.records import AlignedGaze, Gaze, HeadMotion, SceneObject, ScoredObjects
 from girsdf_ros.common.safety import STOP_COVERED_S, STOP_PLACE_KEPT_S
+from girsdf_ros.locator.cards import MARKER_CARD_M, square_at
 from girsdf_ros.locator.stage import Locator
 from test.locator.rig import LAYOUT, MARKERS, STOP_AT, TAGS, Session, Shot
 
@@ -97,3 +98,11 @@ def test_it_stays_seen_for_a_minute_while_the_head_is_turned_away():
     away.sighting = lambda _, time: replace(elsewhere, info=away.info(time))
     seen = [view.stop_seen for view in session.frames(320, away, None)]
     assert 0.2 * seen.index(False) == pytest.approx(STOP_PLACE_KEPT_S, abs=0.21)
+
+
+def test_of_two_stop_markers_the_hidden_one_still_works_while_the_other_is_read():
+    second = (MARKERS[1][0], square_at(0.55, -0.1, 0, 0, MARKER_CARD_M))
+    session = Session()
+    session.frame(SHOT, SHOT.picture((*TAGS, *MARKERS, second)))
+    views = session.frames(25, SHOT, SHOT.picture((*TAGS, second)), gaze=ON)
+    assert {(view.marker, view.stop_seen) for view in views} == {(Marker.STOP, True)}

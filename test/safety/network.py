@@ -43,7 +43,8 @@ DEPTH = 10
 @dataclass(frozen=True)
 class Fault:
     kind: str
-    """drop, lose some, hold, shuffle or repeat for a link; stall for a node."""
+    """drop, lose some, hold, shuffle or repeat for a link; stall for a node; or zeros, glitch or
+    freeze for the values of the joint states."""
     where: str
     start_s: float
     length_s: float
@@ -79,7 +80,7 @@ class Graph:
         self._ticks += 1
         self.now = self._ticks * TICK_S
         self.simulation.advance(self.now)
-        self._send("joints", self.simulation.positions.copy())
+        self._send("joints", self._reported())
         self._film(gaze, commit_id, people)
         if self.pressing_stop and self._every(STOP_REPEAT_S):
             self._send("stop to manipulator")
@@ -89,6 +90,12 @@ class Graph:
             self._deliver()
             if not self._has("stall", node):
                 self._run(node)
+
+    def _reported(self):
+        if not self._has("freeze", "joints"):
+            self._positions = self.simulation.positions.copy()
+        glitch = 0.2 * bool(self._has("glitch", "joints")) * (np.arange(7) == 1)
+        return self._positions * (not self._has("zeros", "joints")) + glitch
 
     def _film(self, gaze, commit_id, people):
         now, info = self.now, self.shot.info(self.now)

@@ -21,13 +21,16 @@ BUTTON_S = 0.3 + 0.45 + 0.1
 """From a node's hearing it: a silent heartbeat, the last trajectory, and the servos' lag."""
 SEEN_S = 1.0 + BUTTON_S
 """What the camera sees may be a second old."""
-HEADS = [(1.0, 0.0, 0.4), (1.0, 0.0, 0.4), (1.05, 0.1, 0.45), (0.93, 0.0, 0.4)]
+NEAR_HEAD = (0.84, 0.0, 0.36)
+"""The path would enter its keep-out."""
+HEADS = [(1.0, 0.0, 0.4), (1.0, 0.0, 0.4), (1.05, 0.1, 0.45), (0.95, 0.0, 0.4), NEAR_HEAD]
 
 LENGTHS_S = [0.05, 0.1, 0.2, 0.28, 0.28, 0.5, 0.7, 1.5]
 DAMAGE = ["drop", "lose some", "hold", "shuffle", "repeat"]
 KINDS = [
     (DAMAGE, [link for link in LINKS if link != "command"]),
     (DAMAGE, ["joints", "heartbeat"]),
+    (["zeros", "glitch", "freeze"], ["joints"]),
     # DDS neither reorders nor repeats commands, and no one could tell how late one is.
     (["drop", "lose some"], ["command"]),
     (["stall"], ["locator", "manipulator", "server"]),
@@ -110,3 +113,14 @@ def test_no_fault_moves_the_arm_unasked_after_a_stop_too_fast_or_into_the_keep_o
         under_way += play(head, faults, ending, ending_s, seed)
     if not ending.startswith("no "):
         assert under_way >= len(SEEDS) / 4, "the arm seldom moved, so this proves little"
+
+
+def test_with_no_fault_the_arm_moves_unless_that_would_take_it_into_the_keep_out():
+    assert play(HEADS[0], [], "none", 2.5, 0)
+    assert not play(NEAR_HEAD, [], "none", 2.5, 0)
+
+
+@pytest.mark.parametrize("length_s", [0.02, 0.2, 0.6, 3])
+@pytest.mark.parametrize("kind", ["zeros", "glitch", "freeze"])
+def test_false_joint_states_do_not_throw_the_arm(kind, length_s):
+    assert play(HEADS[0], [Fault(kind, "joints", 2.49, length_s)], "button", 2.6, 0)
