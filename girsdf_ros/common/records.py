@@ -116,10 +116,16 @@ class Scene:
 
 @dataclass(frozen=True)
 class HeadMotion:
-    """For each recent frame, oldest first, the homography from it to the present one."""
+    """For each recent frame, oldest first, the homography from it to the present one. It goes
+    back no further than the last turn that could not be followed."""
 
     time: Floats
     to_present: Floats
+
+    def reaches(self, time: float) -> bool:
+        """Whether the motion since the frame at `time` is known."""
+        # A message's stamps are rounded.
+        return bool(self.time[0] <= time + 1e-4)
 
     def since(self, time: float) -> Floats:
         homography: Floats = self.to_present[np.abs(self.time - time).argmin()]
