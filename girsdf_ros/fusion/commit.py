@@ -85,7 +85,9 @@ class CommitRule:
 
         present = next((item for item in scored.objects if item.id == look.target.id), None)
         on_target = bool(present and present.held and scored.gaze_fresh)
-        self._count_hold(look, scored, on_target, wanted is not None, elapsed_s)
+        # A fusion may smooth over a score of 0, which is how a model rules a grasp out.
+        ruled_out = bool(present and not present.grasp and scored.gaze_fresh)
+        self._count_hold(look, scored, on_target, wanted is not None and not ruled_out, elapsed_s)
         self._follow_look(look, scored, present, on_target, elapsed_s)
         if look.committed_to not in (None, _identity(look.target)):
             return 0, 0.0

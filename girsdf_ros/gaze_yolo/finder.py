@@ -23,7 +23,7 @@ OFFLINE_DELAY_S = 0.1
 LONGEST_UNSEEN_S = 3.0
 """Should the detector fall this far behind, its last sighting no longer vouches for an object."""
 CALM_S = 0.1
-"""While boxes need no correcting, head motion alone carries them for this long."""
+"""While boxes need no correcting and look the same, head motion alone carries them this long."""
 SLACK_S = 0.005
 """Keeps a frame that falls on a period from depending on rounding."""
 NICENESS = 5
@@ -59,10 +59,10 @@ class ObjectFinder:
             found, self._job = self._job.result(), None
             tracker.merge(found)
             self._lookout.note_result(found.boxes[found.scores < self._settings.min_score])
-        if corrects := not tracker.calm or now - self._followed_at + SLACK_S >= CALM_S:
+        tracks = tracker.in_view()
+        is_due = not tracker.calm or now - self._followed_at + SLACK_S >= CALM_S
+        if corrects := is_due or tracker.sees_change(image, tracks):
             tracks, self._followed_at = tracker.follow(image), now
-        else:
-            tracks = tracker.in_view()
 
         if close_up:
             self._lookout.note_offer(now)
@@ -75,6 +75,7 @@ class ObjectFinder:
                 box,
                 track.in_doubt or now - track.seen_at > LONGEST_UNSEEN_S,
                 track.score,
+                track.hidden,
             )
             for track, box in zip(tracks, tracker.scene_boxes(tracks), strict=True)
         ]

@@ -8,6 +8,7 @@ from girsdf_ros.common.settings import GazeYoloSettings
 from girsdf_ros.gaze_yolo.labels import rival_filter, target_filter
 from girsdf_ros.gaze_yolo.scorers import SCORERS
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
+from girsdf_ros.gaze_yolo.veto import Veto
 
 if TYPE_CHECKING:
     from girsdf_ros.gaze_yolo.finder import ObjectFinder
@@ -23,6 +24,7 @@ class GazeYolo:
         self._is_target = target_filter(settings.targets)
         self._competes = rival_filter(settings.targets)
         self._scorer = SCORERS[settings.model](settings)
+        self._veto = Veto(settings.gaze_error_deg)
         self._previous: FrameInfo | None = None
 
     @cached_property
@@ -41,7 +43,7 @@ class GazeYolo:
             objects = [item for item in objects if self._competes(item.label)]
         else:
             objects = self.finder.step(scene.image, gaze_map.aligned, scene.close_up)
-        scored = self._scorer(objects, gaze_map)
+        scored = self._veto(self._scorer(objects, gaze_map), objects, gaze_map.aligned)
         return ScoredObjects.of(scored, self._is_target, gaze_map.aligned)
 
 

@@ -4,8 +4,11 @@ A keyframe is a frame given to the detector. Its result arrives frames later, so
 where the tracks were in that keyframe, and then moved as they have moved since. Boxes follow head
 motion, corrected by optical flow from the last keyframe, so that errors do not add up and a hand
 that covers an object does not carry its box away.
+
+An object that moves or looks different is in doubt until the detector finds it in a later frame.
 """
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -16,10 +19,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from girsdf_ros.common.geometry import areas, clip_boxes, iou, warp_boxes
+from girsdf_ros.common.geometry import areas, clip_boxes, iou, warp_boxes, warp_points
 from girsdf_ros.common.optical_flow import follow_points, grey
 from girsdf_ros.common.records import AlignedGaze, Box, Floats, FrameInfo, Pixels
-from girsdf_ros.gaze_yolo.appearance import looks_different, softened
+from girsdf_ros.gaze_yolo.appearance import differ, differs_in_any_pose, samples_of, softened
 from girsdf_ros.gaze_yolo.detectors.detector import Detections
 
 SAME_LABEL_IOU, OTHER_LABEL_IOU = 0.2, 0.5
@@ -34,6 +37,15 @@ CALM_PX = 0.75
 REFINED_S = 2.5
 """How long a close-up's box and label outrank the coarser ones from the whole scene."""
 CUT_MARGIN_PX = 2.0
+CHANGE_TOLERANCE = 0.6
+"""Of an object's contrast. A clear bottle leaves much of its box as it was when it goes."""
+HIDDEN_S = 0.06
+"""An object that looks different for this long has not just been blurred in a frame or two."""
+DRIFT_FADING_S = 0.12
+MOVING_DEG = 1.2
+"""Drift beyond this is a moving object: with that fading, one faster than 10 degrees a second."""
+PARALLAX = 0.3
+"""A near object drifts against the background by up to this share of the head's motion."""
 PROBES = np.array([(x, y) for y in (0.25, 0.5, 0.75) for x in (0.25, 0.5, 0.75)])
 
 
@@ -50,11 +62,23 @@ class Track:
     pending_box: Floats
     """Where it was in the keyframe that the detector is working on."""
     seen_at: float
+    appearance: Pixels = field(init=False)
+    """Samples of its box, from the last keyframe in which the detector confirmed it."""
+    confirmed_at: float = -np.inf
+    """The time of that keyframe."""
+    disturbed_at: float = -np.inf
+    """When it last moved or looked different."""
+    drift: Floats = field(default_factory=lambda: np.zeros(2))
+    """How far it has lately moved against the background."""
     refined_at: float = -np.inf
     """When a close-up last gave its box."""
     score: float = 1.0
     changed: bool = False
-    """What is in the box no longer looks as in the keyframe: the object is covered, or gone."""
+    """What is in the box no longer has that appearance: the object is covered, or gone."""
+    changed_at: float = np.inf
+    """The first of the frames in a row in which it has not."""
+    hidden: bool = False
+    """That was at least `HIDDEN_S` ago."""
     pending_changed: bool = False
     misses: int = 0
     missed_at: float = np.inf
@@ -71,7 +95,7 @@ class Track:
 
     @property
     def in_doubt(self) -> bool:
-        return self.misses > 0 or self.changed or self.disputed
+        return self.misses > 0 or self.disturbed_at >= self.confirmed_at or self.disputed
 
 
 @dataclass
@@ -86,8 +110,12 @@ class _Keyframe:
         return self.image.shape[1], self.image.shape[0]
 
     @cached_property
-    def for_following(self) -> tuple[Pixels, Pixels]:
-        return grey(self.image), softened(self.image)
+    def in_grey(self) -> Pixels:
+        return grey(self.image)
+
+    @cached_property
+    def soft(self) -> Pixels:
+        return softened(self.image)
 
     @property
     def view(self) -> View:
@@ -104,7 +132,7 @@ class _Keyframe:
     def is_best_view_of(self, track: Track) -> bool:
         if self.view is View.CLOSE_UP:
             return bool(self.shows(track.pending_box))
-        return track.misses > 0 or track.pending_changed or self.time - track.refined_at > REFINED_S
+        return track.in_doubt or track.pending_changed or self.time - track.refined_at > REFINED_S
 
 
 class Tracker:
@@ -115,6 +143,8 @@ class Tracker:
         # Never reused, even after a reset, so a subscriber cannot take one object for another.
         self._ids = count()
         self._info: FrameInfo | None = None
+        self._now = 0.0
+        self._moving_px = math.inf
         self.to_scene = np.ones(4)
         """Multiplies a box into the pixels of the full-size scene."""
         self.reset()
@@ -123,20 +153,31 @@ class Tracker:
         self._tracks: list[Track] = []
         self._keyframe: _Keyframe | None = None
         self._pending: _Keyframe | None = None
+        self._turned = np.zeros(2)
+        """How far the head has lately moved the middle of the image."""
         self.calm = False
         """The last `follow` found nothing to correct."""
 
     def advance(self, aligned: AlignedGaze, image: Pixels) -> Floats | None:
         """Moves on to a frame. Returns the head's motion, or None where all has been forgotten."""
         previous, info = self._info, aligned.info
-        self._info = info
+        self._info, self._now = info, info.time
         scale = np.array([info.width / image.shape[1], info.height / image.shape[0], 1.0])
         self.to_scene = scale[[0, 1, 0, 1]]
-        if previous is None or not info.follows(previous):
+        self._moving_px = info.pixels(MOVING_DEG) / scale[0]
+        # After a turn that could not be followed, an identical neighbour may be in an object's box.
+        if previous is None or not (
+            info.follows(previous) and aligned.motion.reaches(previous.time)
+        ):
             self.reset()
             return None
         motion: Floats = aligned.motion.since(previous.time) * scale / scale[:, None]
         self.move_with_head(motion)
+        fading = math.exp((previous.time - info.time) / DRIFT_FADING_S)
+        middle = np.array(image.shape[1::-1]) / 2
+        self._turned = fading * self._turned + warp_points(middle, motion) - middle
+        for track in self._tracks:
+            track.drift *= fading
         return motion
 
     def scene_boxes(self, tracks: list[Track]) -> list[Box]:
@@ -195,7 +236,9 @@ class Tracker:
                 track.views.clear()
             if sure or not track.views:
                 track.views.add(keyframe.view)
-            if keyframe.is_best_view_of(track):
+            # A weak result may be what covers the object, and must not become its appearance.
+            confirms = sure or not track.pending_changed
+            if confirms and keyframe.is_best_view_of(track):
                 track.box, track.keyframe_box = box + track.box - track.pending_box, box
                 track.refined_at = keyframe.time if keyframe.view is View.CLOSE_UP else -np.inf
                 # One weak result must not hand the object's gaze to its neighbour.
@@ -203,6 +246,9 @@ class Tracker:
                 track.score = score if sure else (score + track.score) / 2
                 _vote(track.votes, detections.labels[row])
                 track.disputed = track.label != detections.labels[row]
+            if confirms:
+                track.appearance = samples_of(keyframe.soft, track.keyframe_box[None])[0]
+                track.confirmed_at = keyframe.time
             track.seen_at, track.misses, track.missed_at = keyframe.time, 0, np.inf
             row_of[track.id] = rows[row]
         return row_of
@@ -215,17 +261,39 @@ class Tracker:
         boxes = _rows([track.box for track in tracks])
         keyframe_boxes = _rows([track.keyframe_box for track in tracks])
         start, guess = _probes(keyframe_boxes), _probes(boxes)
-        in_grey, soft = self._keyframe.for_following
+        in_grey = self._keyframe.in_grey
         end, found = follow_points(in_grey, grey(image), start, guess, window=11, levels=2)
         probed = (end - guess).reshape(len(tracks), -1, 2)
         shifts = _agreed_shifts(probed, found.reshape(len(tracks), -1))
         boxes += shifts[:, [0, 1, 0, 1]]
-        changes = looks_different(soft, keyframe_boxes, softened(image), boxes).tolist()
-        for track, box, changed in zip(tracks, boxes, changes, strict=True):
+        soft = softened(image)
+        known, present = _appearances(tracks), samples_of(soft, boxes)
+        changes = differ(known, present, CHANGE_TOLERANCE).tolist()
+        for row in np.flatnonzero(changes):
+            changes[row] = differs_in_any_pose(known[row], soft, boxes[row], CHANGE_TOLERANCE)
+        for track, box, shift, changed in zip(tracks, boxes, shifts, changes, strict=True):
             # Looking different and then being named differently, it may be another object.
             track.box, track.changed = box, changed or (track.disputed and track.pending_changed)
+            track.changed_at = min(track.changed_at, self._now) if track.changed else np.inf
+            track.hidden = self._now - track.changed_at >= HIDDEN_S
+            track.drift += shift
+            if track.changed or self._is_moving(track):
+                track.disturbed_at = self._now
         self.calm = not any(changes) and bool(np.abs(shifts).max() < CALM_PX)
         return tracks
+
+    def _is_moving(self, track: Track) -> bool:
+        """Against both the background and the picture. For a wearer who moves and keeps facing an
+        object, it is the background that slides."""
+        least_px = min(math.hypot(*track.drift), math.hypot(*(track.drift + self._turned)))
+        return least_px > self._moving_px + PARALLAX * math.hypot(*self._turned)
+
+    def sees_change(self, image: Pixels, tracks: list[Track]) -> bool:
+        """Whether any of them looks different. Much cheaper than `follow`."""
+        if not tracks:
+            return False
+        present = samples_of(softened(image), _rows([track.box for track in tracks]))
+        return bool(differ(_appearances(tracks), present, CHANGE_TOLERANCE).any())
 
     def in_view(self) -> list[Track]:
         """The tracks that have not been given up, and that a quarter or more of is in the image."""
@@ -275,6 +343,10 @@ def _vote(votes: Counter[str], label: str) -> None:
     """One odd result does not rename an object, and a few in a row do."""
     votes.subtract(other for other in list(votes) if other != label and votes[other] > 0)
     votes[label] = min(votes[label] + 1, 3)
+
+
+def _appearances(tracks: list[Track]) -> Pixels:
+    return np.array([track.appearance for track in tracks])
 
 
 def _rows(boxes: list[Floats]) -> Floats:

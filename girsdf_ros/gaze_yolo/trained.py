@@ -22,6 +22,7 @@ from girsdf_ros.gaze_yolo.network import GazeYoloNetwork
 from girsdf_ros.gaze_yolo.scorers.dwell import held_objects
 from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
 from girsdf_ros.gaze_yolo.tracker import Tracker
+from girsdf_ros.gaze_yolo.veto import Veto
 
 REST_S = 0.095
 """Two frames are left out at 30 Hz, whichever way their times are rounded."""
@@ -38,6 +39,7 @@ class TrainedModel:
         self._is_target = target_filter(settings.targets)
         self._competes = rival_filter(settings.targets)
         self._tracker = Tracker(settings.min_score)
+        self._veto = Veto(settings.gaze_error_deg)
         self._scores: dict[int, tuple[float, float]] = {}
         self._held: list[int] = []
         self._rest_s = 0.0 if self.network.provider == CUDA else REST_S
@@ -47,11 +49,14 @@ class TrainedModel:
         aligned, image = gaze_map.aligned, self._checked_image(scene, gaze_map)
         if self._tracker.advance(aligned, image) is None:
             self._rests_until = -math.inf
+        # The network cannot tell that an object is moving, nor, while it rests, that one has gone.
+        self._tracker.follow(image)
         objects = self._objects(aligned) if scene.info.time < self._rests_until else None
         if objects is None or _held_ids(objects) != self._held:
             self._run_network(scene.info.time, image, gaze_map.image)
             objects = self._objects(aligned)
             self._held = _held_ids(objects)
+        objects = self._veto(objects, self._sightings(), aligned)
         return ScoredObjects.of(objects, self._is_target, aligned)
 
     def _run_network(self, now: float, image: Pixels, gaze_map: Pixels) -> None:
@@ -76,12 +81,15 @@ class TrainedModel:
         ) and not any(t.in_doubt and self._scores[t.id][0] >= SETTLED for t in tracks)
         self._rests_until = now + self._rest_s if settled else -math.inf
 
-    def _objects(self, aligned: AlignedGaze) -> tuple[SceneObject, ...]:
+    def _sightings(self) -> list[Sighting]:
         tracks = [track for track in self._tracker.in_view() if track.id in self._scores]
-        sightings = [
-            Sighting(track.id, track.label, box, track.in_doubt)
+        return [
+            Sighting(track.id, track.label, box, track.in_doubt, hidden=track.hidden)
             for track, box in zip(tracks, self._tracker.scene_boxes(tracks), strict=True)
         ]
+
+    def _objects(self, aligned: AlignedGaze) -> tuple[SceneObject, ...]:
+        sightings = self._sightings()
         # `held` is never learnt: whatever a network believes, only fresh gaze can lead to a commit.
         held = held_objects(sightings, aligned, self._settings.gaze_error_deg).tolist()
         return tuple(

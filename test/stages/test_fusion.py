@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -148,3 +150,11 @@ def test_a_remote_clock_survives_a_reboot_or_sleep_and_ignores_an_overtaken_answ
     answer(clock, 12, 0.001, 0.001, 5, steady_ahead_s)
     answer(clock, 11, 0.001, 3, ahead_s=77)
     assert clock.latest(15) == pytest.approx(20, abs=0.01)
+
+
+def test_one_grasp_score_of_zero_starts_the_count_again_however_the_fusion_smooths_it():
+    frames = [scored(n / 30, 0) for n in range(120)]
+    frames[50] = replace(frames[50], objects=(replace(frames[50].objects[0], grasp=0.0),))
+    intentions = fuse(frames)
+    assert intentions[50].action is Action.GRASP
+    assert next(i.time for i in intentions if i.committed) == pytest.approx(110 / 30, abs=0.04)

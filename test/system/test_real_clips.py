@@ -3,6 +3,12 @@
 import shutil
 from itertools import takewhile
 
+import av
+import cv2
+import numpy as np
+import pytest
+
+from girsdf_ros import api
 from girsdf_ros.common.records import Action
 from test.graph import girsdf, read_rows
 from test.scenes import steps_of, write_gaze
@@ -44,3 +50,42 @@ def test_identical_bottles_keep_their_own_ids(real_data, tmp_path):
     assert len({first, second, third, -1}) == 4
     assert returned not in (second, third, -1)
     assert {i.label for i in intentions if i.action is not Action.NONE} == {"bottle"}
+
+
+@pytest.fixture(scope="module")
+def bottles(real_data):
+    with av.open(real_data / "bottles" / "bottle-detection.mp4") as video:
+        return [frame.to_ndarray(format="bgr24") for frame in video.decode(video=0)]
+
+
+def commit_times(frames, times, gaze_x):
+    gaze = [(time, gaze_x(time), 230) for time in np.arange(0, times[-1], 0.005)]
+    results = api.run_frames(frames, times, gaze, channels="bgr")
+    return [result.intention.time for result in results if result.intention.committed]
+
+
+@pytest.mark.parametrize(("x", "gone"), [(90, 210), (318, 525), (540, 951)])
+def test_no_commit_begins_on_a_bottle_that_a_hand_has_taken(bottles, x, gone):
+    """By frame `gone`, the bottle has left over half of its place."""
+
+    def look(frames_before):
+        frames = bottles[gone - frames_before : gone + 30]
+        return commit_times(frames, np.arange(len(frames)) / 30, lambda _: x)
+
+    assert look(110)
+    assert [look(frames) for frames in (89, 85, 81)] == [[]] * 3
+
+
+@pytest.mark.parametrize("turn_px", [222, -226])
+def test_a_bottle_inherits_nothing_from_its_twin_when_video_is_lost_in_a_turn(bottles, turn_px):
+    times = np.array([time for time in np.arange(180) / 30 if not 2.51 < time < 2.71])
+    turned = cv2.warpAffine(
+        bottles[0],
+        np.eye(2, 3) - [[0, 0, turn_px], [0] * 3],
+        (640, 360),
+        None,
+        1,
+        cv2.BORDER_REPLICATE,
+    )
+    frames = (bottles[0] if time < 2.6 else turned for time in times)
+    assert commit_times(frames, times, lambda _: 318)[0] > 4.7

@@ -59,7 +59,7 @@ class Dwell:
         self._time = now
 
         held = held_objects(objects, aligned, settings.gaze_error_deg)
-        dwell = np.array([self.dwell_s.get(item.id, 0.0) for item in objects])
+        dwell = np.array([0.0 if o.hidden else self.dwell_s.get(o.id, 0.0) for o in objects])
         recent = aligned.gaze.between(now - STEADY_WINDOW_S, now).tracked()
         if not len(recent):
             dwell[:] = 0

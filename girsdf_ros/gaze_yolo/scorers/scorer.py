@@ -18,6 +18,8 @@ class Sighting:
     """The detector no longer confirms it, so it may be gone."""
     score: float = 1.0
     """How sure the detector is of it."""
+    hidden: bool = False
+    """It has been covered or taken, so what is found in its place may be another."""
 
 
 class Scorer(Protocol):

@@ -1,0 +1,73 @@
+"""Which objects are being read or looked over, from the last seconds of gaze on each.
+
+Gaze is measured from the object's own box. That takes out head motion and parallax, and gaze that
+follows a moving object rests.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from girsdf_ros.common.records import AlignedGaze, Floats, FrameInfo, Gaze, SceneObject
+from girsdf_ros.gaze_yolo.creep import creeps
+from girsdf_ros.gaze_yolo.scorers.shares import distances_outside
+from girsdf_ros.gaze_yolo.stepping import steps_along
+
+HISTORY_S = 3.5
+PERIOD_S = 0.095
+"""Gaze is examined on every third frame at 30 Hz, whichever way their times are rounded."""
+BIN_S = 0.02
+"""Samples are averaged over this long, so a fast tracker costs no more than a slow one."""
+
+
+class Reading:
+    def __init__(self, error_deg: float) -> None:
+        self._error_deg = error_deg
+        self._examined: FrameInfo | None = None
+        self._offsets: dict[int, Gaze] = {}
+        """For each object that gaze has lately held, where it was from the middle of the box."""
+        self._held_at: dict[int, float] = {}
+        self._read: set[int] = set()
+
+    def step(self, objects: Sequence[SceneObject], aligned: AlignedGaze) -> set[int]:
+        """Their ids."""
+        info = aligned.info
+        if not info.follows(self._examined):
+            self._examined, self._offsets, self._held_at = None, {}, {}
+        self._held_at |= {item.id: info.time for item in objects if item.held}
+        period_s = min(PERIOD_S, aligned.window_s / 2)
+        if not self._examined or info.time - self._examined.time >= period_s:
+            self._examined = info
+            self._held_at = {k: at for k, at in self._held_at.items() if info.time - at < HISTORY_S}
+            self._offsets = {
+                item.id: self._extended(item, aligned)
+                for item in objects
+                if item.id in self._held_at
+            }
+            self._read = {
+                key
+                for key, offsets in self._offsets.items()
+                if steps_along(offsets, info) or creeps(offsets, info)
+            }
+        return self._read
+
+    def _extended(self, item: SceneObject, aligned: AlignedGaze) -> Gaze:
+        now, box = aligned.info.time, np.array([item.box])
+        old = self._offsets.get(item.id, Gaze()).between(now - HISTORY_S, now)
+        # Samples may come a frame late, so they are taken from the last one on.
+        new = aligned.gaze.between(old.time[-1] + BIN_S / 2 if len(old) else -math.inf, now)
+        new = _binned(new.tracked())
+        new = new[distances_outside(new.xy, box)[:, 0] <= aligned.info.pixels(self._error_deg)]
+        return old + Gaze(new.time, new.xy - box.reshape(2, 2).mean(axis=0))
+
+
+def _binned(gaze: Gaze) -> Gaze:
+    if not len(gaze):
+        return gaze
+    _, firsts, counts = np.unique(
+        (gaze.time - gaze.time[0] + 1e-4) // BIN_S, return_index=True, return_counts=True
+    )
+    rows = np.column_stack([gaze.time, gaze.xy.clip(-1e6, 1e6)])
+    means: Floats = np.add.reduceat(rows, firsts) / counts[:, None]
+    return Gaze(means[:, 0], means[:, 1:])
