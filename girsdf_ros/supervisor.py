@@ -11,8 +11,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from girsdf_ros.common.children import end_all, follow_parent, suspended_together
 from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.interruption import end_with_parent, stop_if_signalled
+from girsdf_ros.common.interruption import end_with_output, stop_if_signalled
 from girsdf_ros.ros.restarts import Life, Parameters, fate
 
 GRACE_S = 5.0
@@ -41,15 +42,7 @@ class RunningGraph:
         return status
 
     def stop(self) -> None:
-        for process in self.processes.values():
-            process.terminate()
-        deadline = time.monotonic() + GRACE_S
-        for process in self.processes.values():
-            try:
-                process.wait(max(0.0, deadline - time.monotonic()))
-            except subprocess.TimeoutExpired:
-                process.kill()
-                process.wait()
+        end_all(self.processes, GRACE_S)
 
     def _replace(self, name: str, status: int) -> bool:
         return False
@@ -76,9 +69,7 @@ class SupervisedGraph(RunningGraph):
             # -P: a file in the user's folder must not stand in for one of our imports.
             [sys.executable, "-P", "-m", "girsdf_ros.ros.process", *arguments],
             env=os.environ | life.environment,
-            # Ctrl-C reaches only this process, and the nodes end even if it is killed.
-            process_group=0,
-            preexec_fn=end_with_parent,
+            preexec_fn=follow_parent,
         )
 
     def stop(self) -> None:
@@ -108,9 +99,11 @@ def run_graph(
     with tempfile.TemporaryDirectory(prefix="girsdf-") as folder:
         graph = SupervisedGraph(Path(folder), rules)
         try:
-            for group in groups:
-                graph.start(Life(group, restart))
-            yield graph
+            end_with_output()
+            with suspended_together(graph.processes):
+                for group in groups:
+                    graph.start(Life(group, restart))
+                yield graph
         finally:
             graph.stop()
 

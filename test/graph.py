@@ -118,3 +118,10 @@ def node_processes(session):
             words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
             found[words[words.index("girsdf_ros.ros.process") + 1]] = pid
     return found
+
+
+def segments_of(pid):
+    """The shared memory that a process owns, known by the lock files that it holds open."""
+    links = [os.path.realpath(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
+    locks = [link for link in links if link.startswith("/dev/shm/fastrtps_") and "port" not in link]
+    return [Path(lock.removesuffix("_el")) for lock in locks if lock.endswith("_el")]

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from girsdf_ros.common.errors import UserError, lacks_room
+from girsdf_ros.common.interruption import end_with_output
 
 
 def record(
@@ -43,6 +44,7 @@ def record(
         with bag, suppress(KeyboardInterrupt), RosSession(arguments) as session:
             recorder = session.add(Recorder(bag))
             typer.echo(f"Recording to {out}; Ctrl-C ends it.")
+            end_with_output()
             give_up = time.monotonic() + PATIENCE_S
             while not bag.counts and time.monotonic() < give_up:
                 session.spin(0.02)

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import select
 import signal
 import sys
 import threading
@@ -9,7 +10,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-SIGNALS = (signal.SIGINT, signal.SIGTERM)
+TERMINAL_SIGNALS = (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP)
+"""Ctrl-C, Ctrl-\\ and closing the window, which reach every process of the job."""
+SIGNALS = tuple(
+    number
+    for number in (*TERMINAL_SIGNALS, signal.SIGTERM)
+    # This is how `nohup` asks a command to outlive its terminal.
+    if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN
+)
 PR_SET_PDEATHSIG = 1
 RESTARTED = "GIRSDF_RESTARTED"
 """Set in the environment of a node that takes the place of one that died."""
@@ -32,6 +40,30 @@ def end_with_parent() -> None:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
+def end_with_output() -> None:
+    """For a command that may print nothing for hours, and so would never learn that nobody is
+    watching. A pipe or an ssh connection that has closed sends no signal of its own."""
+
+    def watch() -> None:
+        if _silence_dead_outputs(timeout_ms=None):
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=watch, name="output", daemon=True).start()
+
+
+def _silence_dead_outputs(timeout_ms: int | None) -> bool:
+    """Whether there were any. Printing to one would raise an error in the midst of cleaning up."""
+    outputs = select.poll()
+    for stream in filter(None, (sys.__stdout__, sys.__stderr__)):
+        outputs.register(stream, select.POLLERR | select.POLLHUP)
+    dead = outputs.poll(timeout_ms)
+    for descriptor, _ in dead:
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(nowhere, descriptor)
+        os.close(nowhere)
+    return bool(dead)
+
+
 @contextmanager
 def interruptible() -> Iterator[None]:
     """Wraps a whole process's work. The first signal raises `KeyboardInterrupt`; later ones are
@@ -44,6 +76,7 @@ def interruptible() -> Iterator[None]:
     def interrupt(*_: object) -> None:
         signalled.set()
         ignore_signals()
+        _silence_dead_outputs(timeout_ms=0)
         raise KeyboardInterrupt
 
     def crash(*error: Any) -> None:
@@ -53,6 +86,8 @@ def interruptible() -> Iterator[None]:
     for number in SIGNALS:
         signal.signal(number, interrupt)
     try:
+        # A launcher holds these back while its child starts up.
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
         yield
     except Exception as error:
         # Interrupted while loading, a compiled module raises some other error instead.

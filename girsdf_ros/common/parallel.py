@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from typing import TypeVar
 
-from girsdf_ros.common.interruption import end_with_parent, signalled
+from girsdf_ros.common.interruption import TERMINAL_SIGNALS, end_with_parent, signalled
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -55,7 +55,8 @@ def read_ahead(items: Iterator[Result], count: int) -> Generator[Result, None, N
 
 
 def _prepare_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for number in TERMINAL_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
     end_with_parent()
 
 

@@ -5,7 +5,6 @@ import sys
 import time
 from dataclasses import replace
 from itertools import groupby, pairwise
-from pathlib import Path
 
 import pytest
 from girsdf import msg
@@ -24,6 +23,7 @@ from test.graph import (
     processes_of,
     ros_node,
     running,
+    segments_of,
     wait_until,
 )
 from test.scenes import CUP, write_table_recording
@@ -69,13 +69,6 @@ def test_a_crash_has_a_status_of_its_own():
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.returncode == CRASHED
     assert "ZeroDivisionError" in result.stderr
-
-
-def segments_of(pid):
-    """The shared memory that a process owns, known by the lock files that it holds open."""
-    links = [os.path.realpath(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
-    locks = [link for link in links if link.startswith("/dev/shm/fastrtps_") and "port" not in link]
-    return [Path(lock.removesuffix("_el")) for lock in locks if lock.endswith("_el")]
 
 
 def test_each_killed_node_returns_with_no_stale_commit_and_never_enables_the_arm(tmp_path):

@@ -10,8 +10,8 @@ from typing import Any
 
 import psutil
 
+from girsdf_ros.common.children import end_all, follow_parent, suspended_together
 from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.interruption import end_with_parent
 from girsdf_ros.graph import node_parameters
 from girsdf_ros.lab.bench import usual_node
 from girsdf_ros.lab.bench.readings import Setup
@@ -24,23 +24,15 @@ Processes = dict[str, subprocess.Popen[bytes]]
 
 @contextmanager
 def children(commands: Mapping[str, Sequence[str]], **options: Any) -> Iterator[Processes]:
-    """Ctrl-C reaches only this process, and they end even if it is killed."""
     processes: Processes = {}
     try:
-        for name, command in commands.items():
-            processes[name] = subprocess.Popen(
-                command, process_group=0, preexec_fn=end_with_parent, **options
-            )
-        yield processes
+        with suspended_together(processes):
+            for name, command in commands.items():
+                processes[name] = subprocess.Popen(command, preexec_fn=follow_parent, **options)
+            yield processes
     finally:
-        for process in processes.values():
-            process.terminate()
-        for process in processes.values():
-            # Longer than a supervisor among them gives its own nodes.
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(2 * GRACE_S)
-            process.kill()
-            process.wait()
+        # Longer than a supervisor among them gives its own nodes.
+        end_all(processes, 2 * GRACE_S)
 
 
 @contextmanager
