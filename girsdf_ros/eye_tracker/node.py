@@ -25,7 +25,7 @@ from girsdf_ros.eye_tracker.stage import Pairing
 from girsdf_ros.graph import NODE_INPUTS
 from girsdf_ros.ros import messages
 from girsdf_ros.ros.base_node import GraphNode
-from girsdf_ros.ros.discovery import undiscovered_s
+from girsdf_ros.ros.discovery import await_subscribers
 from girsdf_ros.ros.raw_outputs import RawOutputs
 from girsdf_ros.ros.source_clock import tell_time
 from girsdf_ros.ros.tag_views import TagViews
@@ -72,8 +72,13 @@ class EyeTrackerNode(GraphNode):
             while not self._graph_is_listening() and not self._stop.wait(0.05):
                 pass
             # Glasses go on; but a subscriber that is found late would lose a recording's start.
-            self._stop.wait(max(SETTLE_S, undiscovered_s() if isinstance(source, Replay) else 0))
+            if isinstance(source, Replay):
+                await_subscribers(self.handle, self._stop, SETTLE_S)
+            else:
+                self._stop.wait(SETTLE_S)
         source.run(self, self._stop)
+        if self._raw:
+            self._raw.flush(self._stop)
         self._stop.wait(SETTLE_S)
 
     def _graph_is_listening(self) -> bool:

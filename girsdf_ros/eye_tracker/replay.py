@@ -16,7 +16,8 @@ from girsdf_ros.eye_tracker.source import Sink
 
 LONGEST_CATCH_UP_S = 0.25
 """After a longer stall, playing resumes from where it was rather than racing to catch up."""
-PAUSE_BETWEEN_PASSES_S = 1 / 30
+FRAME_S = 1 / 30
+"""The pause between passes, and between lots of gaze after the last frame."""
 CLOCK_STEP_S = 0.5
 """The ROS clock has been set if it moves this far against the steady one."""
 
@@ -60,7 +61,7 @@ class Replay:
 
     def run(self, sink: Sink, stop: Event) -> None:
         self._play(sink, stop)
-        while self._loop and not stop.wait(PAUSE_BETWEEN_PASSES_S):
+        while self._loop and not stop.wait(FRAME_S):
             sink.restart()
             self._play(sink, stop)
         # A crash elsewhere in the process also sets `stop`, and a restart follows that.
@@ -69,7 +70,12 @@ class Replay:
 
     def _play(self, sink: Sink, stop: Event) -> None:
         origin, shift = -math.inf, 0.0
-        for gaze, frame in self._recording.steps():
+        for gaze, frame in self._recording.steps_and_rest():
+            if frame is None:
+                # A loop goes back at its last frame, and a restart after that frame plays nothing.
+                if self._loop or origin == -math.inf or not _play_rest(gaze, shift, sink, stop):
+                    return
+                continue
             if frame.time < self._begin and not stop.is_set():
                 continue
             if self._bookmark and origin == -math.inf:
@@ -85,3 +91,14 @@ class Replay:
                 sink.restart()
             sink.gaze(Gaze(gaze.time + shift, gaze.xy))
             sink.frame(replace(frame, time=frame.time + shift), frame.time, live=False)
+
+
+def _play_rest(gaze: Gaze, shift: float, sink: Sink, stop: Event) -> bool:
+    """At its own pace, but without its gaps, which nothing waits for. False once stopped."""
+    while len(gaze):
+        due = int(gaze.time.searchsorted(gaze.time[0] + FRAME_S, side="right"))
+        if stop.wait(FRAME_S):
+            return False
+        sink.gaze(Gaze(gaze.time[:due] + shift, gaze.xy[:due]))
+        gaze = gaze[due:]
+    return True

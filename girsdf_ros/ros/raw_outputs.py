@@ -1,8 +1,10 @@
 """Publishes what the glasses give, at full size. Each topic costs nothing until it is wanted."""
 
 from array import array
+from threading import Event
 
 from girsdf import msg
+from rclpy.duration import Duration
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
@@ -12,6 +14,9 @@ from girsdf_ros.common.records import FrameInfo, Gaze, ScoredObjects
 from girsdf_ros.eye_tracker.source import Frame
 from girsdf_ros.eye_tracker.stage import Scaler
 from girsdf_ros.ros import messages
+
+FLUSH_S = 5.0
+"""Longer than the 3 s after which Fast DDS asks a subscriber what it has missed."""
 
 
 class RawOutputs:
@@ -27,6 +32,13 @@ class RawOutputs:
         if self._gaze.get_subscription_count():
             for time, (x, y) in zip(samples.time.tolist(), samples.xy.tolist(), strict=True):
                 self._gaze.publish(msg.Gaze(header=messages.header(time), x=x, y=y))
+
+    def flush(self, stop: Event) -> None:
+        """Gaze that a busy subscriber has yet to receive would be lost when this process ends."""
+        for _ in range(round(FLUSH_S / 0.05)):
+            # It holds Python's lock while it waits, so the waiting is done here.
+            if self._gaze.wait_for_all_acked(Duration(seconds=0)) or stop.wait(0.05):
+                return
 
     def frame(self, frame: Frame) -> None:
         if self._camera.get_subscription_count():

@@ -14,12 +14,13 @@ class Listener:
 
     def __init__(self, until):
         self.times, self.stop, self._until = [], Event(), until
+        self.xs = []
 
     def now(self):
         return time.time()
 
     def gaze(self, samples):
-        pass
+        self.xs += samples.xy[:, 0].tolist()
 
     def frame(self, frame, source_time, live):
         self.times.append(source_time)
@@ -51,3 +52,13 @@ def test_only_a_restarted_replay_goes_on_from_where_the_recording_has_got_to(pla
 def test_a_finished_replay_leaves_no_bookmark(play, tmp_path):
     play(0.2, until=9)
     assert list((tmp_path / "girsdf" / "replays").iterdir()) == []
+
+
+def test_gaze_that_outlasts_the_frames_is_played_too(tmp_path):
+    recording = open_recording(write_table_recording(tmp_path / "in", [(CUP, 0.5)]))
+    frames = list(recording.frames())[:3]
+    recording.frames = lambda: iter(frames)
+    listener = Listener(until=9)
+    Replay(recording, False, True).run(listener, listener.stop)
+    assert len(listener.times) == 3
+    assert listener.xs == [x for chunk in recording.gaze() for x in chunk.xy[:, 0]]

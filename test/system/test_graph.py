@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 from itertools import groupby
 
 import av
@@ -16,12 +17,14 @@ from girsdf_ros.common.records import Intention, ScoredObjects
 from girsdf_ros.eye_tracker.recordings import open_recording
 from girsdf_ros.graph import node_parameters
 from girsdf_ros.ros import messages
+from girsdf_ros.ros.discovery import ANNOUNCED_WITHIN_S
 from test.graph import (
     GIRSDF,
     collect,
     girsdf,
     new_domain,
     processes_of,
+    read_rows,
     ros_node,
     running,
     wait_until,
@@ -33,6 +36,10 @@ def node_command(name, *parameters):
     """What `ros2 run girsdf NAME` starts."""
     arguments = [part for parameter in parameters for part in ("-p", parameter)]
     return [sys.executable, f"{sys.prefix}/lib/girsdf/{name}", "--ros-args", *arguments]
+
+
+def recorded_xs(source):
+    return pytest.approx([float(row["x"]) for row in read_rows(source / "gaze.csv")], abs=1e-3)
 
 
 def targets(intentions):
@@ -92,8 +99,8 @@ def test_it_publishes_every_gaze_sample_in_its_namespace_and_ends_with_the_recor
         with running([*command, "--remap", "intention:=wish"], domain, log) as process:
             assert process.wait(90) == 0
             assert processes_of(process.pid) == []
-    # DDS sets no bound on discovery, so the first few may go out before this subscriber is known.
-    assert 760 <= len(gaze) <= 800
+        wait_until(lambda: len(gaze) >= 800, 10)
+    assert [sample.x for sample in gaze] == recorded_xs(source)
     steps_s = np.diff([messages.time_of(m.header) for m in gaze])
     # A replay that has stalled leaves a gap of its own, of 0.25 s or more.
     assert not ((steps_s > 0.0075) & (steps_s < 0.2)).any()
@@ -102,6 +109,38 @@ def test_it_publishes_every_gaze_sample_in_its_namespace_and_ends_with_the_recor
     assert commits(map(messages.intention_from, received)) == ["cup"]
     assert "Traceback" not in log.read_text()
     assert "detr-r50" not in log.read_text()
+
+
+LISTENER = """
+import rclpy
+from girsdf import msg
+rclpy.init()
+node = rclpy.create_node("listener")
+node.create_subscription(msg.Gaze, "gaze", lambda sample: print(sample.x, flush=True), 1000)
+print("listening", flush=True)
+rclpy.spin(node)
+"""
+
+
+@pytest.mark.parametrize("when", ["start", "end"])
+def test_a_subscriber_that_is_held_up_still_gets_every_gaze_sample(tmp_path, when):
+    source = write_table_recording(tmp_path / "look", [(CUP, 1)])
+    domain, heard = new_domain(), tmp_path / "heard"
+    command = [*GIRSDF, "bringup", "--source", source, "--single-process"]
+    with running([sys.executable, "-c", LISTENER], domain, heard) as listener:
+        wait_until(heard.read_text)
+        if when == "start":
+            listener.send_signal(signal.SIGSTOP)
+        with running(command, domain, tmp_path / "log") as graph:
+            if when == "end":
+                wait_until(lambda: heard.read_text().count("\n") > 1)
+                listener.send_signal(signal.SIGSTOP)
+            # Either is longer than the graph would go on for, if it did not wait.
+            time.sleep(ANNOUNCED_WITHIN_S + 3 if when == "start" else 3)
+            listener.send_signal(signal.SIGCONT)
+            assert graph.wait(90) == 0
+        wait_until(lambda: heard.read_text().count("\n") > 200, 10)
+        assert list(map(float, heard.read_text().split()[1:])) == recorded_xs(source)
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from girsdf_ros.common.records import Gaze
@@ -47,6 +48,13 @@ class Recording(ABC):
 
     def steps(self) -> Iterator[tuple[Gaze, Frame]]:
         """Each frame, with the gaze since the frame before it and up to its own time."""
+        for gaze, frame in self.steps_and_rest():
+            if frame is None:
+                return
+            yield gaze, frame
+
+    def steps_and_rest(self) -> Iterator[tuple[Gaze, Frame | None]]:
+        """The steps, and then any gaze that outlasts the frames, in chunks without a frame."""
         chunks, waiting = self.gaze(), Gaze()
         for frame in self.frames():
             while not len(waiting) or waiting.time[-1] <= frame.time:
@@ -56,3 +64,4 @@ class Recording(ABC):
             due = int(waiting.time.searchsorted(frame.time, side="right"))
             yield waiting[:due], frame
             waiting = waiting[due:]
+        yield from ((chunk, None) for chunk in chain([waiting], chunks))
