@@ -30,7 +30,13 @@ def map_in_processes(
     # Forking would copy a process whose decoder and inference threads are already running.
     context = multiprocessing.get_context("spawn")
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(workers, context, _prepare_worker) as pool:
+    # The pool starts a process that frees its semaphores, and that one must outlive the terminal.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, TERMINAL_SIGNALS)
+    try:
+        pool = ProcessPoolExecutor(workers, context, _prepare_worker)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    with pool:
         try:
             # pool.map would cancel jobs, and Python 3.11 then prints a traceback as workers end.
             futures = deque(pool.submit(_unwinding, work, job) for job in jobs)

@@ -15,8 +15,8 @@ from girsdf_ros.eye_tracker.source import Frame
 from girsdf_ros.eye_tracker.stage import Scaler
 from girsdf_ros.ros import messages
 
-FLUSH_S = 5.0
-"""Longer than the 3 s after which Fast DDS asks a subscriber what it has missed."""
+FLUSH_S = 8.0
+"""Fast DDS takes up to 3 s to ask a subscriber what it has missed; this allows for two turns."""
 
 
 class RawOutputs:

@@ -124,7 +124,7 @@ rclpy.spin(node)
 
 @pytest.mark.parametrize("when", ["start", "end"])
 def test_a_subscriber_that_is_held_up_still_gets_every_gaze_sample(tmp_path, when):
-    source = write_table_recording(tmp_path / "look", [(CUP, 1)])
+    source = write_table_recording(tmp_path / "look", [(CUP, 3)])
     domain, heard = new_domain(), tmp_path / "heard"
     command = [*GIRSDF, "bringup", "--source", source, "--single-process"]
     with running([sys.executable, "-c", LISTENER], domain, heard) as listener:
@@ -135,11 +135,11 @@ def test_a_subscriber_that_is_held_up_still_gets_every_gaze_sample(tmp_path, whe
             if when == "end":
                 wait_until(lambda: heard.read_text().count("\n") > 1)
                 listener.send_signal(signal.SIGSTOP)
-            # Either is longer than the graph would go on for, if it did not wait.
-            time.sleep(ANNOUNCED_WITHIN_S + 3 if when == "start" else 3)
+            # Without waiting for it, the graph would by then have started, or ended.
+            time.sleep(ANNOUNCED_WITHIN_S + 3 if when == "start" else 4.5)
             listener.send_signal(signal.SIGCONT)
             assert graph.wait(90) == 0
-        wait_until(lambda: heard.read_text().count("\n") > 200, 10)
+        wait_until(lambda: heard.read_text().count("\n") > 600, 10)
         assert list(map(float, heard.read_text().split()[1:])) == recorded_xs(source)
 
 

@@ -27,8 +27,8 @@ MB = 2**20
 MODEL_ROOM_MB = 400
 LARGE_SEGMENTS = 2
 """The eye_tracker's and the viewer's."""
-SMALL_SEGMENTS_MB = 10
-"""For the processes that have Fast DDS's own segment, and for their ports."""
+SMALL_SEGMENTS_MB = 22
+"""For the processes that have the small segment, and for their ports."""
 PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 
 
