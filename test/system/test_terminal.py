@@ -1,18 +1,26 @@
 """What an operator can do to a command from its terminal: an interactive bash on a real pty."""
 
+import itertools
 import os
 import shlex
 import signal
 import subprocess
 import sys
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 import pytest
+from geometry_msgs.msg import PoseStamped
 from girsdf import msg
+from trajectory_msgs.msg import JointTrajectory
 
+from girsdf_ros.common.grasping import TableView
+from girsdf_ros.common.records import Action, Intention
 from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.ros.grasp_messages import table_message
+from girsdf_ros.ros.messages import intention_message
 from test.graph import (
     GIRSDF,
     collect,
@@ -24,6 +32,7 @@ from test.graph import (
     segments_of,
     wait_until,
 )
+from test.safety import wearer
 from test.scenes import CUP, write_table_recording
 
 CTRL_Z, CTRL_BACKSLASH = "\x1a", "\x1c"
@@ -128,6 +137,39 @@ def test_whatever_suspends_the_launcher_suspends_every_node_until_fg(tmp_path, b
         wait_until(lambda: suspended(terminal.job()) == {True}, 30)
         with cleaning_up(terminal, tmp_path):
             terminal.close()
+
+
+def test_ctrl_z_ends_a_grasp_and_after_fg_none_starts_by_itself(tmp_path):
+    domain, frames, cup = new_domain(), itertools.count(), wearer.CUP
+    with ros_node(domain) as node, opened(domain, tmp_path) as terminal:
+        states = collect(node, msg.ArmState, "arm/state")
+        goals = collect(node, PoseStamped, "target_pose")
+        moves = collect(node, JointTrajectory, "sim/joint_trajectory_controller/joint_trajectory")
+        intentions = node.create_publisher(msg.Intention, "intention", 10)
+        tables = node.create_publisher(msg.TableView, "table", 10)
+
+        def wearer_asks():
+            """Sends one frame. Every twenty are a look that commits; returns how many are over."""
+            look, frame = divmod(next(frames), 20)
+            meant = Intention(now := time.time())
+            if frame > 10:
+                meant = Intention(now, cup.id, "cup", action=Action.GRASP, commit_id=look + 1)
+            intentions.publish(intention_message(meant))
+            view = TableView(now, head=wearer.HEAD, objects=(cup,), gaze_fresh=True, stop_seen=True)
+            tables.publish(table_message(view, "base_link", "ours"))
+            return look
+
+        arm = ["--source", "topics", "--arm", "sim", "--nodes", "arm", "--graph-id", "ours"]
+        terminal.run(*GIRSDF, "bringup", *arm)
+        wait_until(lambda: wearer_asks() and moves)
+        terminal.type(CTRL_Z)
+        wait_until(lambda: wearer_asks() and suspended(terminal.job()) == {True}, 30)
+        look = wearer_asks()
+        wait_until(lambda: wearer_asks() > look + 1)
+        goals.clear()
+        terminal.run("fg")
+        wait_until(lambda: wearer_asks() > look + 5 and states[-1].state == "stopped", 30)
+        assert not goals
 
 
 @pytest.mark.parametrize("how", ["closed", "Ctrl-\\", "disowned and closed", "reader gone"])
