@@ -1,6 +1,7 @@
 """One way to stop, whatever the signal."""
 
 import ctypes
+import itertools
 import os
 import select
 import signal
@@ -44,9 +45,11 @@ def end_with_output() -> None:
     """For a command that may print nothing for hours, and so would never learn that nobody is
     watching. A pipe or an ssh connection that has closed sends no signal of its own."""
 
+    main = threading.get_ident()
+
     def watch() -> None:
         if _silence_dead_outputs(timeout_ms=None):
-            os.kill(os.getpid(), signal.SIGTERM)
+            signal.pthread_kill(main, signal.SIGTERM)
 
     threading.Thread(target=watch, name="output", daemon=True).start()
 
@@ -69,13 +72,13 @@ def interruptible() -> Iterator[None]:
     """Wraps a whole process's work. The first signal raises `KeyboardInterrupt`; later ones are
     ignored, since `ros2 launch` repeats the terminal's and that must not cut the clean-up short."""
 
-    def ignore_signals() -> None:
-        for number in SIGNALS:
-            signal.signal(number, signal.SIG_IGN)
+    earlier = itertools.count()
 
     def interrupt(*_: object) -> None:
+        # Not by SIG_IGN, which prints a traceback for a signal that has come and awaits its turn.
+        if next(earlier):
+            return
         signalled.set()
-        ignore_signals()
         _silence_dead_outputs(timeout_ms=0)
         raise KeyboardInterrupt
 
@@ -96,4 +99,5 @@ def interruptible() -> Iterator[None]:
         sys.excepthook = crash
         raise
     finally:
-        ignore_signals()
+        for number in SIGNALS:
+            signal.signal(number, signal.SIG_IGN)

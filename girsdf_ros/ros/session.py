@@ -1,6 +1,8 @@
 """ROS from start to shutdown, for the nodes of one process."""
 
+import math
 import threading
+import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self, TypeVar
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:  # A process joins DDS before it loads this.
     from girsdf_ros.ros.base_node import BaseNode
 
 AnyNode = TypeVar("AnyNode", bound="BaseNode")
+SIGNAL_CHECK_S = 0.25
 
 
 class RosSession:
@@ -60,7 +63,11 @@ class RosSession:
         """Runs callbacks, and goes on running them after `timeout_s`. True once a node is done."""
         if self._thread.ident is None:
             self._thread.start()
-        done = self._closing.wait(timeout_s)
+        end = time.monotonic() + (math.inf if timeout_s is None else timeout_s)
+        # Of two signals at once, another thread may take both, and that ends no wait here.
+        while not (done := self._closing.wait(min(SIGNAL_CHECK_S, end - time.monotonic()))):
+            if time.monotonic() >= end:
+                break
         if self._error:
             raise self._error
         return done

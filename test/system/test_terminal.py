@@ -237,3 +237,29 @@ def test_closing_the_terminal_finishes_a_bag(tmp_path, bringup, rest):
     (file,) = bag.glob("*.mcap")
     assert file.read_bytes().endswith(b"MCAP0\r\n")
     assert list(open_recording(bag).steps())
+
+
+SIGNALLED_TWICE = """
+import signal, threading
+from girsdf_ros.common.interruption import interruptible
+from girsdf_ros.ros.session import RosSession
+
+def take_both():
+    both = (signal.SIGHUP, signal.SIGTERM)
+    signal.pthread_sigmask(signal.SIG_BLOCK, both)
+    for number in both:
+        signal.pthread_kill(threading.get_ident(), number)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, both)
+
+try:
+    with interruptible(), RosSession() as session:
+        threading.Timer(0.5, take_both).start()
+        session.spin()
+except KeyboardInterrupt:
+    pass
+"""
+
+
+def test_two_signals_at_once_end_a_process_quietly_whichever_thread_takes_them():
+    ended = subprocess.run([sys.executable, "-c", SIGNALLED_TWICE], capture_output=True, timeout=60)
+    assert (ended.returncode, ended.stderr) == (0, b"")
