@@ -22,6 +22,8 @@ ANNOUNCED_WITHIN_S = 3.7
 Matching takes longer when a message has to be repeated, or the other process is busy."""
 GIVEN_UP_AFTER_S = 10.0
 """A process on this machine that is still unknown by then is suspended, or no ROS program."""
+REPEATED_WITHIN_S = 1.5
+"""A process that answers late has been dropping messages, and DDS repeats those a second apart."""
 FIRST_PORT, PORTS_PER_DOMAIN, FIRST_PARTICIPANT = 7400, 250, 10
 """By the RTPS standard, each participant on a machine takes the domain's next free pair."""
 
@@ -50,6 +52,8 @@ def await_subscribers(node: Any, stop: Event, settle_s: float) -> None:
     while time.monotonic() < joined_at + GIVEN_UP_AFTER_S and _any_unknown(node):
         if stop.wait(0.05):
             return
+        if time.monotonic() + settle_s > joined_at + ANNOUNCED_WITHIN_S:
+            settle_s = REPEATED_WITHIN_S
     stop.wait(max(settle_s, joined_at + ANNOUNCED_WITHIN_S - time.monotonic()))
 
 
