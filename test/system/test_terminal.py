@@ -242,6 +242,7 @@ def test_closing_the_terminal_finishes_a_bag(tmp_path, bringup, rest):
 SIGNALLED_TWICE = """
 import signal, threading
 from girsdf_ros.common.interruption import interruptible
+from girsdf_ros.ros.base_node import BaseNode
 from girsdf_ros.ros.session import RosSession
 
 def take_both():
@@ -253,6 +254,7 @@ def take_both():
 
 try:
     with interruptible(), RosSession() as session:
+        session.add(BaseNode("idle"))
         threading.Timer(0.5, take_both).start()
         session.spin()
 except KeyboardInterrupt:
