@@ -35,6 +35,13 @@ ROLES = {
     "arm": ("manipulator", "arm_server", "sim_arm"),
 }
 NODES_HELP = f"What this machine runs, with commas: {', '.join(ROLES)} or nodes' names; else all"
+SHARE_VIDEO_HELP = "Let any machine on the network subscribe to all pictures and gaze"
+ALL_TOPICS = "all"
+OPTIONAL_INPUTS = {
+    "locator": (topics.OTHER_OBJECTS,),
+    "viewer": (topics.SCENE, topics.GAZE_MAP, topics.OBJECTS),
+}
+"""What nodes read besides `NODE_INPUTS`, which a source waits for."""
 IMAGE_READERS = {"gaze_alignment", "gaze_yolo", "locator", "viewer"}
 NAMED_ARMS = ("none", "sim", "external")
 
@@ -108,6 +115,16 @@ def node_parameters(
         node, _, parameter = name.partition(".")
         parameters.get(node, {})[parameter] = value
     return {node: {**values, "use_sim_time": use_sim_time} for node, values in parameters.items()}
+
+
+def shared_topics(settings: Settings, nodes: str, share_video: bool) -> list[str]:
+    """What other machines may have of this one's pictures and gaze: what their nodes read."""
+    if share_video:
+        return [ALL_TOPICS]
+    everywhere = _graph(settings)
+    elsewhere = set(everywhere).difference(_chosen(nodes, everywhere))
+    inputs = (NODE_INPUTS[node] + OPTIONAL_INPUTS.get(node, ()) for node in elsewhere)
+    return sorted(set().union(*inputs))
 
 
 def _graph(settings: Settings) -> list[str]:

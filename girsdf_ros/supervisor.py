@@ -13,7 +13,7 @@ from pathlib import Path
 
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.interruption import end_with_parent, stop_if_signalled
-from girsdf_ros.ros.restarts import Life, Parameters, fate
+from girsdf_ros.ros.restarts import Life, Parameters, fate, graph_environment
 
 GRACE_S = 5.0
 ROS_NAME = r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*"
@@ -58,12 +58,12 @@ class RunningGraph:
 class SupervisedGraph(RunningGraph):
     """`status` starts dead nodes again, and those end when the thread that called it does."""
 
-    def __init__(self, folder: Path, rules: Sequence[str]) -> None:
+    def __init__(self, folder: Path, rules: Sequence[str], environment: dict[str, str]) -> None:
         super().__init__()
         self.restarts: list[str] = []
         """What befell each process that was started again."""
         self._lives: dict[str, Life] = {}
-        self._folder, self._rules = folder, rules
+        self._folder, self._rules, self._environment = folder, rules, environment
 
     def start(self, life: Life) -> None:
         file = self._folder / f"{life.name}.yaml"
@@ -75,7 +75,7 @@ class SupervisedGraph(RunningGraph):
         self.processes[life.name] = subprocess.Popen(
             # -P: a file in the user's folder must not stand in for one of our imports.
             [sys.executable, "-P", "-m", "girsdf_ros.ros.process", *arguments],
-            env=os.environ | life.environment,
+            env=os.environ | self._environment | life.environment,
             # Ctrl-C reaches only this process, and the nodes end even if it is killed.
             process_group=0,
             preexec_fn=end_with_parent,
@@ -101,12 +101,13 @@ def run_graph(
     namespace: str = "",
     remaps: Sequence[str] = (),
     restart: bool = True,
+    shared: Sequence[str] = (),
 ) -> Iterator[SupervisedGraph]:
     """Starts the nodes that `parameters` names, and leaves none behind."""
     rules = remap_arguments(namespace, remaps)
     groups = [parameters] if single_process else [{node: parameters[node]} for node in parameters]
     with tempfile.TemporaryDirectory(prefix="girsdf-") as folder:
-        graph = SupervisedGraph(Path(folder), rules)
+        graph = SupervisedGraph(Path(folder), rules, graph_environment(parameters, shared))
         try:
             for group in groups:
                 graph.start(Life(group, restart))

@@ -9,17 +9,25 @@ from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutd
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from girsdf_ros.common.configuration import BOOLEANS, spec_of
+from girsdf_ros.common.configuration import BOOLEANS, load_settings, spec_of
 from girsdf_ros.common.errors import UserError, check_choice
 from girsdf_ros.common.interruption import END_WITH_PARENT
 from girsdf_ros.common.paths import expanded
-from girsdf_ros.graph import NODES_HELP, OPTIONS, node_parameters, overrides_from
-from girsdf_ros.ros.restarts import Life
+from girsdf_ros.graph import (
+    NODES_HELP,
+    OPTIONS,
+    SHARE_VIDEO_HELP,
+    node_parameters,
+    overrides_from,
+    shared_topics,
+)
+from girsdf_ros.ros.restarts import Life, graph_environment
 
 GENERAL_ARGUMENTS = {
     "config": "A YAML file of parameters that differ from the defaults",
     "profile": "A wearer's profile, from `girsdf calibrate`",
     "nodes": NODES_HELP,
+    "share_video": SHARE_VIDEO_HELP,
     "namespace": "The ROS namespace of every node and topic",
     "use_sim_time": "Follow /clock, as `ros2 bag play --clock` publishes it",
 }
@@ -41,16 +49,23 @@ def nodes(context: LaunchContext) -> list[Node]:
         # Launch would ignore a misspelt source, and the graph would go looking for glasses.
         for name in (argument.partition(":=")[0] for argument in context.argv):
             check_choice("A launch argument", name, [*OPTIONS, *GENERAL_ARGUMENTS])
-    use_sim_time = given.get("use_sim_time", "0").lower()
-    check_choice("use_sim_time", use_sim_time, truths := BOOLEANS | {"1": True, "0": False})
-    parameters = node_parameters(
-        overrides_from({name: given.get(name) for name in OPTIONS}, [], given.get("profile")),
-        config=expanded(given["config"]) if "config" in given else None,
-        use_sim_time=truths[use_sim_time],
-        nodes=given.get("nodes", ""),
+    overrides = overrides_from(
+        {name: given.get(name) for name in OPTIONS}, [], given.get("profile")
     )
-    namespace = given.get("namespace")
-    return [process(Life({name: values}), namespace) for name, values in parameters.items()]
+    config = expanded(given["config"]) if "config" in given else None
+    here, namespace = given.get("nodes", ""), given.get("namespace")
+    parameters = node_parameters(overrides, config, is_set("use_sim_time", given), here)
+    shared = shared_topics(load_settings(overrides, config), here, is_set("share_video", given))
+    environment = graph_environment(parameters, shared)
+    return [
+        process(Life({name: values}), namespace, environment) for name, values in parameters.items()
+    ]
+
+
+def is_set(name: str, given: dict[str, str]) -> bool:
+    value = given.get(name, "0").lower()
+    check_choice(name, value, truths := BOOLEANS | {"1": True, "0": False})
+    return truths[value]
 
 
 def is_launched_by_name() -> bool:
@@ -58,13 +73,13 @@ def is_launched_by_name() -> bool:
     return "girsdf" in sys.argv or Path(__file__).resolve() in (Path(a).resolve() for a in sys.argv)
 
 
-def process(life: Life, namespace: str | None) -> Node:
+def process(life: Life, namespace: str | None, environment: dict[str, str]) -> Node:
     def on_exit(event: Any, context: LaunchContext) -> list[Action]:
         if context.is_shutdown:
             return []
         # Launch's own `respawn` cannot tell a crash from a mistake, nor tell the node.
         if successor := life.after(event.returncode):
-            return [LogInfo(msg=successor.cause), process(successor, namespace)]
+            return [LogInfo(msg=successor.cause), process(successor, namespace, environment)]
         if event.returncode != 0:
             # Only an exception makes `ros2 launch` itself end with a non-zero status.
             raise UserError(f"{life.name} failed; its own message is above.")
@@ -78,7 +93,7 @@ def process(life: Life, namespace: str | None) -> Node:
         # With its type, or launch would read a folder named 2027 as a number.
         parameters=[{k: ParameterValue(v, value_type=type(v)) for k, v in values.items()}],
         # On SIGTERM, `ros2 launch` ends without stopping its processes.
-        additional_env={END_WITH_PARENT: "1", **life.environment},
+        additional_env={END_WITH_PARENT: "1", **environment, **life.environment},
         output="screen",
         emulate_tty=True,
         on_exit=on_exit,

@@ -4,7 +4,8 @@ from typing import Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.graph import NODES_HELP, node_parameters
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.graph import NODES_HELP, SHARE_VIDEO_HELP, node_parameters, shared_topics
 
 
 def bringup(
@@ -22,6 +23,7 @@ def bringup(
     arm: options.Arm = None,
     view: options.View = None,
     nodes: Annotated[str, typer.Option(help=NODES_HELP)] = "",
+    share_video: Annotated[bool, typer.Option("--share-video", help=SHARE_VIDEO_HELP)] = False,
     graph_id: options.GraphId = None,
     config: options.Config = None,
     profile: options.Profile = None,
@@ -38,9 +40,11 @@ def bringup(
     """Run the graph, until its recording ends or Ctrl-C."""
     from girsdf_ros.supervisor import run_graph
 
-    parameters = node_parameters(options.overrides(context), config, use_sim_time, nodes)
+    overrides = options.overrides(context)
+    parameters = node_parameters(overrides, config, use_sim_time, nodes)
+    shared = shared_topics(load_settings(overrides, config), nodes, share_video)
     with (
         suppress(KeyboardInterrupt),
-        run_graph(parameters, single_process, namespace, remap or ()) as graph,
+        run_graph(parameters, single_process, namespace, remap or (), shared=shared) as graph,
     ):
         raise typer.Exit(graph.wait())

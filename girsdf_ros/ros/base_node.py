@@ -14,6 +14,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from girsdf_ros.common.configuration import PARAMETERS, load_settings, owners, spec_of
 from girsdf_ros.common.notices import Notices
 from girsdf_ros.ros.diagnostics import PERIOD_S, Diagnostics, Flow
+from girsdf_ros.ros.private_network import is_private, private_publisher
 
 PATIENCE_S = 5.0
 """For other nodes to start and be discovered, before the log says that one is missing."""
@@ -78,7 +79,7 @@ class BaseNode(Node):
 
     def create_publisher(self, *arguments: Any, **options: Any) -> Any:
         """One whose messages are counted, unless it is rclpy's own or the diagnostics'."""
-        publisher: Any = super().create_publisher(*arguments, **options)
+        publisher = self._new_publisher(*arguments, **options)
         if hasattr(self, "diagnostics"):
             flow = Flow(publisher.topic_name, self.now, hasattr(publisher.msg_type, "header"))
             publish = publisher.publish
@@ -90,6 +91,9 @@ class BaseNode(Node):
             publisher.publish = counted
             self.diagnostics.outputs.append(flow)
         return publisher
+
+    def _new_publisher(self, *arguments: Any, **options: Any) -> Any:
+        return super().create_publisher(*arguments, **options)
 
 
 class GraphNode(BaseNode):
@@ -109,6 +113,12 @@ class GraphNode(BaseNode):
         for parameter, value in asdict(getattr(self.settings, name)).items():
             descriptor = _describe(f"{name}.{parameter}", value)
             self.declare_parameter(parameter, value, descriptor, ignore_override=True)
+
+    def _new_publisher(self, kind: type, topic: str, *arguments: Any, **options: Any) -> Any:
+        """Pictures and gaze stay on this machine, unless their topic is shared."""
+        if is_private(kind, topic):
+            return private_publisher(self, kind, topic, *arguments, **options)
+        return super()._new_publisher(kind, topic, *arguments, **options)
 
 
 ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")

@@ -146,6 +146,8 @@ class Inputs:
         self.gaze = Input(node, [topics.GAZE], (types.GAZE, types.POINT), gaze, 2000, raw)
         info_input = Input(node, [topics.CAMERA_INFO], [types.CAMERA_INFO], info, frames_kept, raw)
         self.all = [self.gaze, info_input, self._images, self._objects]
+        self.wearers = [self.gaze, self._images, self._objects]
+        """Those that tell of the wearer, and not just of the camera."""
         self._told: dict[Input, tuple[int, float]] = {}
         node.every(LOOK_PERIOD_S, self._look)
         node.every(1.0, self._report)

@@ -5,10 +5,13 @@ import time
 from girsdf_ros.bags import types
 from girsdf_ros.bags.writer import BagWriter
 from girsdf_ros.common import topics
+from girsdf_ros.common.errors import UserError
 from girsdf_ros.ros.base_node import BaseNode
 from girsdf_ros.ros.inputs import Input, Inputs
+from girsdf_ros.ros.wearer_watch import WearerWatch
 
 SAVE_PERIOD_S = 0.5
+CHECK_PERIOD_S = 0.05
 FRAMES_KEPT = 300
 """Rides out a disk that stalls for ten seconds."""
 BAG_TOPICS = {
@@ -28,11 +31,15 @@ class Recorder(BaseNode):
         self._bag = bag
         # A bag without its index must be in time order, even if the system's clock is set back.
         self._epoch_ns = time.time_ns() - time.monotonic_ns()
-        write = self._write
+        self._watch = WearerWatch(self)
+        self._held: list[tuple[str, int, bytes]] = []
+        """Messages wait here until it is known that no second wearer's are among them."""
+        write = self._hold
         self._inputs = Inputs(self, write, write, write, FRAMES_KEPT, raw=True)
         self._inputs.all.append(
             Input(self, [topics.INTENTION], [types.INTENTION], write, FRAMES_KEPT, raw=True)
         )
+        self.every(CHECK_PERIOD_S, self._check)
         self.every(SAVE_PERIOD_S, bag.save)
 
     def losses(self) -> dict[str, int]:
@@ -42,7 +49,22 @@ class Recorder(BaseNode):
     def destroy_node(self) -> None:
         for each in self._inputs.all:
             each.drain()
+        self._write_held()
         super().destroy_node()
 
-    def _write(self, data: bytes, kind: str) -> None:
-        self._bag.write(BAG_TOPICS[kind], kind, self._epoch_ns + time.monotonic_ns(), data)
+    def _hold(self, data: bytes, kind: str) -> None:
+        self._held.append((kind, self._epoch_ns + time.monotonic_ns(), data))
+
+    def _check(self) -> None:
+        self._write_held()
+        if topic := self._watch.mixed:
+            raise UserError(
+                f"A second source publishes {topic}, which may be another wearer's, so recording "
+                "has ended with none of it stored. Give each wearer a --namespace and a bag."
+            )
+
+    def _write_held(self) -> None:
+        if self._watch.one_wearer(each.topic for each in self._inputs.wearers):
+            held, self._held = self._held, []
+            for kind, time_ns, data in held:
+                self._bag.write(BAG_TOPICS[kind], kind, time_ns, data)

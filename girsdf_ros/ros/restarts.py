@@ -3,7 +3,7 @@
 import fcntl
 import signal
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +11,8 @@ from pathlib import Path
 from girsdf_ros.common.errors import UserError
 from girsdf_ros.common.interruption import CRASHED, RESTARTED
 from girsdf_ros.graph import is_recording
+from girsdf_ros.ros.claims import CLAIM, REFUSED, Claim, SecondGraphError
+from girsdf_ros.ros.isolation import SHARED_TOPICS
 
 Parameters = Mapping[str, Mapping[str, object]]
 
@@ -47,6 +49,8 @@ class Life:
         Raises `UserError` where it ends and the node could not.
         """
         self.free_shared_memory()
+        if status == REFUSED:
+            raise SecondGraphError
         # A node that is sent SIGTERM ends with 0, as the eye_tracker does after a recording.
         told_to_end = status == 0 and self.restart and not self._plays_once()
         if not (status < 0 or status == CRASHED or told_to_end):
@@ -86,6 +90,11 @@ class Life:
         return bool(
             eye_tracker and not eye_tracker["loop"] and is_recording(str(eye_tracker["source"]))
         )
+
+
+def graph_environment(parameters: Parameters, shared: Sequence[str]) -> dict[str, str]:
+    """What one run of a launcher gives all its processes, restarted ones too."""
+    return {CLAIM: Claim.new(parameters).text, SHARED_TOPICS: " ".join(shared)}
 
 
 def fate(status: int) -> str:

@@ -15,6 +15,8 @@ from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 ETH_P_ALL, IPV4, UDP = 3, b"\x08\x00", 17
 STATION_ADDRESS, LAPTOP_ADDRESS = "192.0.2.1", "192.0.2.2"
 BYTES_PER_S = 5e6
@@ -27,6 +29,20 @@ main()"""
 
 def libfaketime():
     return next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
+
+
+def in_namespace(module, folder, *arguments):
+    """Runs a module where it can make a `Laptop`. It leaves its programs' logs in `folder`."""
+    environment = {**os.environ, "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin"}
+    for flags in ("-nm", "-rnm"):
+        trial = ["env", "unshare", flags, "--time", "ip", "link", "add", "type", "veth"]
+        if libfaketime() and not subprocess.run(trial, env=environment).returncode:
+            break
+    else:
+        pytest.skip("needs libfaketime, unshare and ip, and permission to make namespaces")
+    command = ["unshare", flags, sys.executable, "-m", module, folder, *arguments]
+    subprocess.run(command, cwd=Path(__file__).parents[2], env=environment, check=True)
+    assert not any("Traceback" in log.read_text() for log in folder.glob("*.log"))
 
 
 def sh(script, *prefix):
@@ -62,6 +78,8 @@ class Laptop:
             + address("station", STATION_ADDRESS)
         )
         sh(address("laptop", LAPTOP_ADDRESS), *enter)
+        self.enter = enter
+        """Runs the command that follows it on this machine."""
         self.girsdf = [
             *enter,
             *("unshare", "--time", "--monotonic", "5000"),

@@ -2,29 +2,16 @@
 its label and whether it is committed."""
 
 import json
-import os
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-from test.hosts.network import libfaketime
+from test.hosts.network import in_namespace
 
 
 @pytest.fixture(scope="module")
 def heard(tmp_path_factory):
-    environment = {**os.environ, "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin"}
-    for flags in ("-nm", "-rnm"):
-        trial = ["env", "unshare", flags, "--time", "ip", "link", "add", "type", "veth"]
-        if libfaketime() and not subprocess.run(trial, env=environment).returncode:
-            break
-    else:
-        pytest.skip("needs libfaketime, unshare and ip, and permission to make namespaces")
     folder = tmp_path_factory.mktemp("machines")
-    command = ["unshare", flags, sys.executable, "-m", "test.hosts.two_machines", folder]
-    subprocess.run(command, cwd=Path(__file__).parents[2], env=environment, check=True)
-    assert not any("Traceback" in log.read_text() for log in folder.glob("*.log"))
+    in_namespace("test.hosts.two_machines", folder)
     return json.loads((folder / "heard.json").read_text())
 
 

@@ -30,7 +30,7 @@ from girsdf_ros.eye_tracker.source import Frame, Source
 from girsdf_ros.fusion.stage import Fusion
 from girsdf_ros.lab.bench.baselines import BASELINES, FullSizePairing
 from girsdf_ros.ros import messages
-from girsdf_ros.ros.process import use_large_segment
+from girsdf_ros.ros.fastdds import use_large_segment
 
 USUAL = BASELINES["usual"]
 SCENES_KEPT = 10

@@ -10,8 +10,8 @@ from contextlib import suppress
 
 from girsdf_ros.common.errors import UserError, one_line
 from girsdf_ros.common.interruption import end_with_parent, interruptible
+from girsdf_ros.ros.fastdds import use_large_segment
 from girsdf_ros.ros.isolation import keep_on_this_machine
-from girsdf_ros.ros.process import use_large_segment
 
 TRIPS = 5
 SIDE_PX = 416
