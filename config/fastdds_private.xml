@@ -2,14 +2,13 @@
 <!-- For the second DDS participant of a process that publishes pictures or gaze. Its sockets are
      bound to loopback, so nothing of it leaves the machine, whoever asks. It uses no multicast, and
      announces itself to each port that a participant on this machine can have.
-     girsdf_ros/ros/private_network.py fills in the segment's size and loads this. -->
+     girsdf_ros/ros/fastdds.py loads this, with the shared-memory settings of one of the other two. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>
       <transport_id>girsdf_private_memory</transport_id>
       <type>SHM</type>
-      <segment_size>$segment_size</segment_size>
-      <port_queue_capacity>1024</port_queue_capacity>
+      $memory
     </transport_descriptor>
     <transport_descriptor>
       <transport_id>girsdf_private_loopback</transport_id>

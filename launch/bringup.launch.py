@@ -1,7 +1,7 @@
 """The graph, one process a node, as `girsdf bringup` runs it."""
 
 import sys
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from launch import Action, LaunchContext, LaunchDescription
@@ -49,13 +49,14 @@ def nodes(context: LaunchContext) -> list[Node]:
         # Launch would ignore a misspelt source, and the graph would go looking for glasses.
         for name in (argument.partition(":=")[0] for argument in context.argv):
             check_choice("A launch argument", name, [*OPTIONS, *GENERAL_ARGUMENTS])
-    overrides = overrides_from(
-        {name: given.get(name) for name in OPTIONS}, [], given.get("profile")
-    )
+    use_sim_time, share_video = is_set("use_sim_time", given), is_set("share_video", given)
+    # A launch file that includes this one may have pushed a namespace around it.
+    namespace = str(PurePosixPath("/", given.get("ros_namespace", ""), given.get("namespace", "")))
+    options = {name: given.get(name) for name in OPTIONS}
+    overrides, here = overrides_from(options, [], given.get("profile")), given.get("nodes", "")
     config = expanded(given["config"]) if "config" in given else None
-    here, namespace = given.get("nodes", ""), given.get("namespace")
-    parameters = node_parameters(overrides, config, is_set("use_sim_time", given), here)
-    shared = shared_topics(load_settings(overrides, config), here, is_set("share_video", given))
+    parameters = node_parameters(overrides, config, use_sim_time, here, namespace)
+    shared = shared_topics(load_settings(overrides, config, namespace), here, share_video)
     environment = graph_environment(parameters, shared)
     return [
         process(Life({name: values}), namespace, environment) for name, values in parameters.items()
@@ -73,7 +74,7 @@ def is_launched_by_name() -> bool:
     return "girsdf" in sys.argv or Path(__file__).resolve() in (Path(a).resolve() for a in sys.argv)
 
 
-def process(life: Life, namespace: str | None, environment: dict[str, str]) -> Node:
+def process(life: Life, namespace: str, environment: dict[str, str]) -> Node:
     def on_exit(event: Any, context: LaunchContext) -> list[Action]:
         if context.is_shutdown:
             return []

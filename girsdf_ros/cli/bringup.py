@@ -5,7 +5,13 @@ import typer
 
 from girsdf_ros.cli import options
 from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.graph import NODES_HELP, SHARE_VIDEO_HELP, node_parameters, shared_topics
+from girsdf_ros.graph import (
+    NODES_HELP,
+    SHARE_VIDEO_HELP,
+    namespace_of,
+    node_parameters,
+    shared_topics,
+)
 
 
 def bringup(
@@ -40,9 +46,9 @@ def bringup(
     """Run the graph, until its recording ends or Ctrl-C."""
     from girsdf_ros.supervisor import run_graph
 
-    overrides = options.overrides(context)
-    parameters = node_parameters(overrides, config, use_sim_time, nodes)
-    shared = shared_topics(load_settings(overrides, config), nodes, share_video)
+    overrides, namespace = options.overrides(context), namespace_of(namespace, remap or ())
+    parameters = node_parameters(overrides, config, use_sim_time, nodes, namespace)
+    shared = shared_topics(load_settings(overrides, config, namespace), nodes, share_video)
     with (
         suppress(KeyboardInterrupt),
         run_graph(parameters, single_process, namespace, remap or (), shared=shared) as graph,

@@ -13,6 +13,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from girsdf_ros.common.configuration import PARAMETERS, load_settings, owners, spec_of
 from girsdf_ros.common.notices import Notices
+from girsdf_ros.common.parameter_file import ROS_OWN_PARAMETERS
 from girsdf_ros.ros.diagnostics import PERIOD_S, Diagnostics, Flow
 from girsdf_ros.ros.private_network import is_private, private_publisher
 
@@ -119,9 +120,6 @@ class GraphNode(BaseNode):
         if is_private(kind, topic):
             return private_publisher(self, kind, topic, *arguments, **options)
         return super()._new_publisher(kind, topic, *arguments, **options)
-
-
-ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
 
 def _describe(name: str, value: object) -> ParameterDescriptor:

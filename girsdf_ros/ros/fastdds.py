@@ -10,18 +10,17 @@ from girsdf_ros.common.paths import share_folder
 
 PICTURE_NODES = {"eye_tracker", "viewer"}
 """They publish images that need the large shared-memory segment."""
-SMALL_SEGMENT_BYTES = 512 * 1024
-"""Fast DDS's own size of a shared-memory segment."""
+LARGE_SEGMENT, SMALL_SEGMENT = "fastdds.xml", "fastdds_discovery.xml"
 FACTORY = "_ZN8eprosima7fastdds3dds24DomainParticipantFactory"
 """How the linker spells the C++ class. These names are the same in Fast DDS 2 and 3."""
 
 
 def use_large_segment() -> None:
-    _use_profile("fastdds.xml")
+    _use_profile(LARGE_SEGMENT)
 
 
 def use_small_segment() -> None:
-    _use_profile("fastdds_discovery.xml")
+    _use_profile(SMALL_SEGMENT)
 
 
 def _use_profile(name: str) -> None:
@@ -36,9 +35,9 @@ def switch_to_private_profile(large_segment: bool) -> bool:
     ROS gives every participant the profile that Fast DDS read for the first one, and has no call
     to change it. So this calls Fast DDS's own public C++ functions, once the first one exists.
     """
-    (large,) = re.findall(r"<segment_size>(\d+)", _file("fastdds.xml").read_text())
-    size = large if large_segment else SMALL_SEGMENT_BYTES
-    xml = Template(_file("fastdds_private.xml").read_text()).substitute(segment_size=size).encode()
+    model = _file(LARGE_SEGMENT if large_segment else SMALL_SEGMENT).read_text()
+    memory = "".join(re.findall(r"<type>SHM</type>(.*?)</transport_descriptor>", model, re.DOTALL))
+    xml = Template(_file("fastdds_private.xml").read_text()).substitute(memory=memory).encode()
     loaded = re.search(r"/.*/libfast(rtps|dds)\.so.*", Path("/proc/self/maps").read_text())
     if not loaded:
         return False
