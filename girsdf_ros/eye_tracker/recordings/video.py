@@ -92,7 +92,7 @@ class Video:
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         try:
             # An absolute path is never taken for a URL.
-            with av.open(self.path.absolute(), metadata_errors="ignore") as container:
+            with av.open(self.path.absolute()) as container:
                 if not container.streams.video or not container.streams.video[0].codec_context:
                     raise self._damaged("it has no video that can be decoded")
                 yield container, container.streams.video[0]
