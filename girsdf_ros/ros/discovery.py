@@ -5,13 +5,7 @@ once, and on the same machine often sooner than that, so it then hears of them o
 regular announcement. Ours are frequent (config/fastdds*.xml); other programs' are 3 s apart.
 """
 
-import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-
-from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
-from rclpy.utilities import get_default_context
 
 ANNOUNCED_WITHIN_S = 3.7
 """With room for the graph's other processes to have joined a little later, and for topics to match.
@@ -20,19 +14,9 @@ With 3.4, a waiting subscriber sometimes misses the first frame."""
 _joined_at: list[float] = []
 
 
-@contextmanager
-def joined_early() -> Iterator[None]:
-    """A process joins DDS with its first node. A hidden one lets discovery run while the real
-    nodes' libraries and models load."""
-    # rclpy's own Node would first load NumPy and every type of message that it uses.
-    node = rcl.Node(
-        f"_starting_{os.getpid()}", "", get_default_context().handle, None, False, False
-    )
+def note_joining() -> None:
+    """Call once the process has its DDS participants, which it makes with its first nodes."""
     _joined_at.append(time.monotonic())
-    try:
-        yield
-    finally:
-        node.destroy_when_not_in_use()
 
 
 def undiscovered_s() -> float:

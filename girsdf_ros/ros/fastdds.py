@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 
@@ -11,6 +12,8 @@ from girsdf_ros.common.paths import share_folder
 PICTURE_NODES = {"eye_tracker", "viewer"}
 """They publish images that need the large shared-memory segment."""
 LARGE_SEGMENT, SMALL_SEGMENT = "fastdds.xml", "fastdds_discovery.xml"
+OVERLAY_SEGMENT_BYTES = 6 * 2**20
+"""Enough for the viewer's pictures, and lets a whole graph fit in Docker's usual 64 MB."""
 FACTORY = "_ZN8eprosima7fastdds3dds24DomainParticipantFactory"
 """How the linker spells the C++ class. These names are the same in Fast DDS 2 and 3."""
 
@@ -29,15 +32,13 @@ def _use_profile(name: str) -> None:
         os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(_file(name)))
 
 
-def switch_to_private_profile(large_segment: bool) -> bool:
+def switch_to_private_profile(nodes: Sequence[str]) -> bool:
     """Binds this process's later participants to loopback. False if that could not be done.
 
     ROS gives every participant the profile that Fast DDS read for the first one, and has no call
     to change it. So this calls Fast DDS's own public C++ functions, once the first one exists.
     """
-    model = _file(LARGE_SEGMENT if large_segment else SMALL_SEGMENT).read_text()
-    memory = "".join(re.findall(r"<type>SHM</type>(.*?)</transport_descriptor>", model, re.DOTALL))
-    xml = Template(_file("fastdds_private.xml").read_text()).substitute(memory=memory).encode()
+    xml = _private_profile(nodes).encode()
     loaded = re.search(r"/.*/libfast(rtps|dds)\.so.*", Path("/proc/self/maps").read_text())
     if not loaded:
         return False
@@ -58,6 +59,14 @@ def switch_to_private_profile(large_segment: bool) -> bool:
     factory = ctypes.c_void_p(get_factory())
     error = load_profiles(factory, xml, ctypes.c_size_t(len(xml)))
     return not (error or set_default(factory, ctypes.byref(from_xml)))
+
+
+def _private_profile(nodes: Sequence[str]) -> str:
+    model = _file(LARGE_SEGMENT if "eye_tracker" in nodes else SMALL_SEGMENT).read_text()
+    (memory,) = re.findall(r"<type>SHM</type>(.*?)</transport_descriptor>", model, re.DOTALL)
+    if "viewer" in nodes and "eye_tracker" not in nodes:
+        memory = re.sub(r"(?<=<segment_size>)\d+", str(OVERLAY_SEGMENT_BYTES), memory)
+    return Template(_file("fastdds_private.xml").read_text()).substitute(memory=memory)
 
 
 def _file(name: str) -> Path:

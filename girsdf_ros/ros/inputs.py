@@ -125,7 +125,10 @@ class Input(Flow):
         if offers:
             name, offer = offers[0]
             return f"{name} is {offer.topic_type}. Publish {' or '.join(self._kinds)}."
-        return f"nothing publishes {' or '.join(self._names)}. Start its driver, or use --remap."
+        return (
+            f"nothing publishes {' or '.join(self._names)}. Start its driver, or use --remap. "
+            "A graph on another machine needs --share-video."
+        )
 
 
 class Inputs:

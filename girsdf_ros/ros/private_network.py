@@ -70,7 +70,7 @@ def private_network(names: Sequence[str], namespace: str) -> Iterator[None]:
     if PRIVATE_NODES.isdisjoint(names) or not _needed():
         yield
         return
-    if not switch_to_private_profile(large_segment=not PICTURE_NODES.isdisjoint(names)):
+    if not switch_to_private_profile(names):
         raise UserError(
             "This Fast DDS cannot keep pictures and gaze on this machine; use ROS 2 Jazzy's, "
             f"{OR_SHARE}."

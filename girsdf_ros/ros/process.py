@@ -40,20 +40,21 @@ def main(names: Sequence[str]) -> None:
 
 
 def _run(names: Sequence[str]) -> None:
-    from girsdf_ros.ros.discovery import joined_early
+    from girsdf_ros.ros.discovery import note_joining
     from girsdf_ros.ros.one_graph import OneGraph
     from girsdf_ros.ros.private_network import check_reach, private_network
     from girsdf_ros.ros.session import RosSession
 
     with ExitStack() as outlives_nodes, RosSession(sys.argv) as session:
-        with joined_early():
-            graph = outlives_nodes.enter_context(OneGraph(names, sys.argv))
-            outlives_nodes.enter_context(private_network(names, graph.node.get_namespace()))
-            modules = [importlib.import_module(f"girsdf_ros.{name}.node") for name in names]
-            graph.wait_for_turn()
-            check_reach(graph.node)
-            for module in modules:
-                session.add(module.NODE())
+        # Their hidden nodes join DDS, so discovery runs while libraries and models load.
+        graph = outlives_nodes.enter_context(OneGraph(names, sys.argv))
+        outlives_nodes.enter_context(private_network(names, graph.node.get_namespace()))
+        note_joining()
+        modules = [importlib.import_module(f"girsdf_ros.{name}.node") for name in names]
+        graph.wait_for_turn()
+        check_reach(graph.node)
+        for module in modules:
+            session.add(module.NODE())
         session.go_lean()
         # A full collection would walk every module's objects, and hold up a frame.
         gc.freeze()

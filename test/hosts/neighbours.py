@@ -65,7 +65,7 @@ class Lab:
         (file := self.folder / "own.xml").write_text(OWN_PROFILE.format(transport))
         return f"FASTRTPS_DEFAULT_PROFILES_FILE={file}"
 
-    def listen(self, command, here, there):
+    def listen(self, command, here, there, then=lambda: None):
         """What each machine hears, once it has heard the topics `here` and `there`. The laptop
         both multicasts and asks this machine by its address."""
         topics = PRIVATE | PUBLIC | ARM
@@ -79,7 +79,7 @@ class Lab:
             wait_until(lambda: heard("here") >= set(here) and heard("there") >= set(there))
             # Long enough for one more round of announcements.
             time.sleep(1.5)
-            return {name: sorted(heard(name)) for name in ("here", "there")}
+            return {"then": then()} | {name: sorted(heard(name)) for name in ("here", "there")}
 
     def wearer(self, name, point):
         source = write_table_recording(self.folder / name, [(point, 3)])
@@ -87,8 +87,17 @@ class Lab:
 
 
 def no_variables(lab):
+    def use_the_arm_from_the_laptop():
+        with lab.run("stop", [*lab.laptop.girsdf, "arm", "stop"]) as stop:
+            return stop.wait(60)
+
     command = [*GIRSDF, *DEMO, *VIEW, "--arm", "sim"]
-    return lab.listen(command, PRIVATE | PUBLIC | ARM, PUBLIC | ARM)
+    return lab.listen(command, PRIVATE | PUBLIC | ARM, PUBLIC | ARM, use_the_arm_from_the_laptop)
+
+
+def subnet(lab):
+    os.environ[RANGE] = "SUBNET"
+    return no_variables(lab)
 
 
 def own_settings(lab):
@@ -98,8 +107,18 @@ def own_settings(lab):
 
 
 def lone_node(lab):
-    command = ["env", f"{RANGE}=LOCALHOST", "ROS_LOCALHOST_ONLY=1", *EYE_TRACKER]
+    return lab.listen(EYE_TRACKER, ["/gaze", "/scene/image_raw", "/diagnostics"], ["/diagnostics"])
+
+
+def confined_node(lab):
+    """ROS's own settings would still answer the laptop, which asks by address."""
+    command = ["env", f"{RANGE}=LOCALHOST", *EYE_TRACKER]
     return lab.listen(command, ["/gaze", "/scene/image_raw"], [])
+
+
+def shared_node(lab):
+    command = ["env", "GIRSDF_SHARED_TOPICS=gaze", *EYE_TRACKER]
+    return lab.listen(command, ["/gaze", "/scene/image_raw"], ["/gaze"])
 
 
 def shared(lab):
@@ -118,6 +137,17 @@ def no_loopback(lab):
     only = f"<interfaceWhiteList><address>{STATION_ADDRESS}</address></interfaceWhiteList>"
     with lab.run("graph", ["env", lab.own_profile(only), *EYE_TRACKER]) as graph:
         return graph.wait(60), lab.log("graph")
+
+
+def arm_elsewhere(lab):
+    """The laptop serves the action, and gets no picture for it."""
+    options = [*DEMO, "--arm", "sim", "--graph-id", "x", "--single-process", "--nodes"]
+    with lab.run("arm", [*lab.laptop.girsdf, *options, "arm_server,sim_arm"]):
+
+        def grasp():
+            wait_until(lambda: "succeeded" in lab.log("graph"))
+
+        return lab.listen([*GIRSDF, *options, "glasses,inference,manipulator"], [], PUBLIC, grasp)
 
 
 def remote_driver(lab):

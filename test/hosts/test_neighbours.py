@@ -5,13 +5,15 @@ import re
 from pathlib import Path
 
 import pytest
+from sensor_msgs.msg import Image
 
 from girsdf_ros.common.configuration import load_settings
 from girsdf_ros.common.errors import UserError
-from girsdf_ros.graph import overrides_from, shared_topics
+from girsdf_ros.graph import NODE_INPUTS, overrides_from, shared_topics
 from girsdf_ros.ros import private_network
 from girsdf_ros.ros.claims import SecondGraphError
-from test.hosts.neighbours import ARM, PRIVATE, PUBLIC
+from test.graph import GIRSDF, collect, new_domain, ros_node, running, wait_until
+from test.hosts.neighbours import ARM, DEMO, PRIVATE, PUBLIC, VIEW
 from test.hosts.network import in_namespace
 
 REFUSAL = f"girsdf: {SecondGraphError()}\n"
@@ -22,19 +24,21 @@ def play(scene, folder):
     return json.loads((folder / "result.json").read_text())
 
 
-@pytest.mark.parametrize(
-    ("scene", "public"), [("no_variables", PUBLIC | ARM), ("own_settings", PUBLIC)]
-)
-def test_another_machine_hears_intentions_and_the_arm_but_no_picture_or_gaze(
-    scene, public, tmp_path
-):
+@pytest.mark.parametrize("scene", ["no_variables", "subnet"])
+def test_another_machine_has_intentions_and_the_arm_but_no_picture_or_gaze(scene, tmp_path):
     heard = play(scene, tmp_path)
     assert set(heard["here"]) >= set(PRIVATE)
-    assert set(public) <= set(heard["there"]) <= set(PUBLIC | ARM)
+    assert set(heard["there"]) == set(PUBLIC | ARM)
+    assert heard["then"] == 0, "the laptop could not stop the arm"
 
 
-def test_a_node_without_a_launcher_keeps_them_too(tmp_path):
-    assert set(play("lone_node", tmp_path)["there"]).isdisjoint(PRIVATE)
+@pytest.mark.parametrize("scene", ["own_settings", "lone_node", "confined_node", "arm_elsewhere"])
+def test_they_stay_however_the_nodes_are_run(scene, tmp_path):
+    assert set(play(scene, tmp_path)["there"]).isdisjoint(PRIVATE)
+
+
+def test_a_node_without_a_launcher_shares_the_topics_that_it_is_given(tmp_path):
+    assert set(play("shared_node", tmp_path)["there"]) & set(PRIVATE) == {"/gaze"}
 
 
 def test_share_video_opens_them(tmp_path):
@@ -79,6 +83,23 @@ def test_a_graph_on_another_machine_is_refused_unless_the_first_has_died(tmp_pat
 def test_a_topic_is_shared_only_if_a_node_on_another_machine_reads_it(nodes, options, expected):
     shared = shared_topics(load_settings(overrides_from(options, [])), nodes, share_video=False)
     assert [topic for topic in shared if f"/{topic}" in PRIVATE] == expected.split()
+
+
+def test_each_node_could_run_on_a_machine_of_its_own(tmp_path):
+    """What it really subscribes to is what the other machines would share with it."""
+    settings = load_settings(overrides_from({"arm": "sim", "view": True}, []))
+    domain, command = new_domain(), [*GIRSDF, *DEMO, *VIEW, "--arm", "sim", "--single-process"]
+    with ros_node(domain) as node, running(command, domain, tmp_path / "log"):
+        overlays = collect(node, Image, "overlay")
+        wait_until(lambda: overlays)
+        offers = ((t, each) for t in PRIVATE for each in node.get_subscriptions_info_by_topic(t))
+        read = {(each.node_name, topic) for topic, each in offers if each.node_name != "test"}
+    shared = {
+        (name, f"/{topic}")
+        for name in NODE_INPUTS
+        for topic in shared_topics(settings, ",".join(NODE_INPUTS.keys() - {name}), False)
+    }
+    assert read == {(name, topic) for name, topic in shared if topic in PRIVATE}
 
 
 def test_every_message_with_a_picture_or_gaze_is_private():

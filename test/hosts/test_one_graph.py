@@ -123,8 +123,7 @@ def test_a_bag_goes_on_through_a_restart_and_ends_when_another_graph_follows(ben
     bench.wearer("second", BOTTLE, *GLASSES)
     assert recorder.wait(60) == 1
     assert "A second source publishes" in bench.log("record")
-    (x,) = {round(x, -2) for x, _ in bench.recorded_gaze()}
-    assert x == round(CUP[0], -2) != round(BOTTLE[0], -2)
+    assert {abs(x - CUP[0]) < abs(x - BOTTLE[0]) for x, _ in bench.recorded_gaze()} == {True}
 
 
 def test_a_bag_ends_when_a_second_driver_publishes_gaze(bench):

@@ -25,10 +25,8 @@ MODULES = (
 FILES = ("resource/demo/scene.mp4", "resource/view/index.html", "config/fastdds.xml")
 MB = 2**20
 MODEL_ROOM_MB = 400
-LARGE_SEGMENTS = 2
-"""The eye_tracker's and the viewer's."""
-SMALL_SEGMENTS_MB = 10
-"""For the processes that have Fast DDS's own segment, and for their ports."""
+SMALL_SEGMENTS_MB = 36
+"""All but the eye_tracker's large one, and their ports, with an arm and the view."""
 PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 
 
@@ -90,7 +88,7 @@ def shared_memory() -> Finding:
     if not os.access(SHARED_MEMORY, os.W_OK):
         raise UserError(f"{SHARED_MEMORY} cannot be written. Mount a tmpfs there, with mode 1777.")
     free_mb = shutil.disk_usage(SHARED_MEMORY).free / MB
-    needed_mb = LARGE_SEGMENTS * segment_mb + SMALL_SEGMENTS_MB
+    needed_mb = segment_mb + SMALL_SEGMENTS_MB
     if free_mb < needed_mb:
         raise UserError(
             f"{SHARED_MEMORY} has {free_mb:.0f} MB free, and a graph needs {needed_mb:.0f}. With "
