@@ -9,7 +9,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from typing import TypeVar
 
-from girsdf_ros.common.interruption import end_with_parent, signalled
+from girsdf_ros.common.interruption import TERMINAL_SIGNALS, end_with_parent, signalled
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -30,7 +30,13 @@ def map_in_processes(
     # Forking would copy a process whose decoder and inference threads are already running.
     context = multiprocessing.get_context("spawn")
     others = set(multiprocessing.active_children())
-    with ProcessPoolExecutor(workers, context, _prepare_worker) as pool:
+    # The pool starts a process that frees its semaphores, and that one must outlive the terminal.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, TERMINAL_SIGNALS)
+    try:
+        pool = ProcessPoolExecutor(workers, context, _prepare_worker)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    with pool:
         try:
             # pool.map would cancel jobs, and Python 3.11 then prints a traceback as workers end.
             futures = deque(pool.submit(_unwinding, work, job) for job in jobs)
@@ -55,7 +61,8 @@ def read_ahead(items: Iterator[Result], count: int) -> Generator[Result, None, N
 
 
 def _prepare_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for number in TERMINAL_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
     end_with_parent()
 
 

@@ -41,11 +41,11 @@ PRIVATE_TYPES = {
     "TagView",
 }
 """The messages that hold pictures or gaze."""
-PRIVATE_NODES = {*PICTURE_NODES, "gaze_alignment", "gaze_map", "gaze_yolo"}
+PUBLISHING_NODES = {*PICTURE_NODES, "gaze_alignment", "gaze_map", "gaze_yolo"}
 FOUND_WITHIN_S = 10.0
 OR_SHARE = "or let other machines have them with --share-video"
 
-_private: list[Any] = []
+private_nodes: list[Any] = []
 """The hidden node that publishes them, while there is one."""
 
 
@@ -67,7 +67,7 @@ def needs_private_network(middleware: str) -> bool:
 @contextmanager
 def private_network(names: Sequence[str], namespace: str) -> Iterator[None]:
     """For the process of the nodes `names`, which must have joined DDS already."""
-    if PRIVATE_NODES.isdisjoint(names) or not _needed():
+    if PUBLISHING_NODES.isdisjoint(names) or not _needed():
         yield
         return
     if not switch_to_private_profile(names):
@@ -78,18 +78,18 @@ def private_network(names: Sequence[str], namespace: str) -> Iterator[None]:
     context = Context()
     with _without_discovery_settings():
         context.init(args=[], initialize_logging=False)
-        _private.append(hidden_node(f"{names[0]}_private", context, namespace))
+        private_nodes.append(hidden_node(f"{names[0]}_private", context, namespace))
     try:
         yield
     finally:
-        _private.pop().destroy_when_not_in_use()
+        private_nodes.pop().destroy_when_not_in_use()
         context.try_shutdown()
 
 
 def check_reach(node: Any) -> None:
     """Refuses a set-up in which `node`, and so the graph's other nodes, would get no pictures."""
     give_up = time.monotonic() + FOUND_WITHIN_S
-    for private in _private:
+    for private in private_nodes:
         wanted = (private.get_node_name(), private.get_namespace())
         while wanted not in node.get_node_names_and_namespaces():
             if time.monotonic() > give_up:
@@ -113,11 +113,13 @@ def private_publisher(node: "Node", kind: type, topic: str, depth: int) -> Any:
     from rclpy.qos import QoSProfile
     from rclpy.type_support import check_is_valid_msg_type
 
-    assert _private, f"{node.get_name()} publishes pictures or gaze; list it in PRIVATE_NODES"
+    assert private_nodes, (
+        f"{node.get_name()} publishes pictures or gaze; list it in PUBLISHING_NODES"
+    )
     check_is_valid_msg_type(kind)  # It also loads the type's library.
     name, qos = node.resolve_topic_name(topic), QoSProfile(depth=depth)
     publisher: Any = Publisher(
-        rcl.Publisher(_private[0], kind, name, qos.get_c_qos_profile()),
+        rcl.Publisher(private_nodes[0], kind, name, qos.get_c_qos_profile()),
         kind,
         name,
         qos,

@@ -39,6 +39,9 @@ class Bench:
         wait_until(lambda: self.node.count_subscribers("gaze"))
         return recorder
 
+    def publishers(self, topic):
+        return {bytes(each.endpoint_gid) for each in self.node.get_publishers_info_by_topic(topic)}
+
     def log(self, name):
         return (self.folder / f"{name}.log").read_text()
 
@@ -85,15 +88,11 @@ def test_of_two_graphs_started_together_one_runs_and_a_third_may_follow_its_deat
     (refused,) = (name for name, graph in graphs.items() if graph.poll() is not None)
     assert bench.log(refused) == REFUSAL
 
-    def fusions():
-        found = bench.node.get_publishers_info_by_topic("intention")
-        return {bytes(each.endpoint_gid) for each in found}
-
-    before = fusions()
+    before = bench.publishers("intention")
     for graph in graphs.values():
         graph.kill()
     third = bench.wearer("third", CUP, *options)
-    wait_until(lambda: fusions() - before or third.poll())
+    wait_until(lambda: bench.publishers("intention") - before or third.poll())
     assert third.poll() is None
 
 
@@ -114,8 +113,10 @@ def test_a_bag_goes_on_through_a_restart_and_ends_when_another_graph_follows(ben
     first = bench.wearer("first", CUP, *GLASSES)
     recorder = bench.record()
     bench.wait_for_more_in_the_bag()
+    wait_until(lambda: bench.publishers("gaze"))
+    before = bench.publishers("gaze")
     os.kill(node_processes(first.pid)["eye_tracker"], signal.SIGKILL)
-    wait_until(lambda: bench.node.count_publishers("gaze") == 2)
+    wait_until(lambda: bench.publishers("gaze") - before)
     bench.wait_for_more_in_the_bag()
     assert recorder.poll() is None
 
