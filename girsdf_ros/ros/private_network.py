@@ -113,9 +113,7 @@ def private_publisher(node: "Node", kind: type, topic: str, depth: int) -> Any:
     from rclpy.qos import QoSProfile
     from rclpy.type_support import check_is_valid_msg_type
 
-    assert private_nodes, (
-        f"{node.get_name()} publishes pictures or gaze; list it in PUBLISHING_NODES"
-    )
+    assert private_nodes, f"list {node.get_name()} in PUBLISHING_NODES"
     check_is_valid_msg_type(kind)  # It also loads the type's library.
     name, qos = node.resolve_topic_name(topic), QoSProfile(depth=depth)
     publisher: Any = Publisher(
