@@ -69,13 +69,14 @@ def interruptible() -> Iterator[None]:
     """Wraps a whole process's work. The first signal raises `KeyboardInterrupt`; later ones are
     ignored, since `ros2 launch` repeats the terminal's and that must not cut the clean-up short."""
 
-    def ignore_signals() -> None:
+    def handle_with(handler: Any) -> None:
         for number in SIGNALS:
-            signal.signal(number, signal.SIG_IGN)
+            signal.signal(number, handler)
 
     def interrupt(*_: object) -> None:
         signalled.set()
-        ignore_signals()
+        # With SIG_IGN, Python would print a traceback for a second signal that is already pending.
+        handle_with(lambda *_: None)
         _silence_dead_outputs(timeout_ms=0)
         raise KeyboardInterrupt
 
@@ -83,8 +84,7 @@ def interruptible() -> Iterator[None]:
         sys.__excepthook__(*error)
         sys.exit(CRASHED)
 
-    for number in SIGNALS:
-        signal.signal(number, interrupt)
+    handle_with(interrupt)
     try:
         # A launcher holds these back while its child starts up.
         signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
@@ -96,4 +96,4 @@ def interruptible() -> Iterator[None]:
         sys.excepthook = crash
         raise
     finally:
-        ignore_signals()
+        handle_with(signal.SIG_IGN)

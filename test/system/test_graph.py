@@ -59,7 +59,8 @@ def test_a_looping_graph_agrees_with_the_offline_run_on_every_pass(tmp_path):
         received = collect(node, msg.Intention, "/intention")
         frames = collect(node, msg.ScoredObjects, "/objects")
         wait_until(lambda: frames and frames[-1].info.epoch == frames[0].info.epoch + 2)
-        names = set(node.get_node_names())
+        # As in `ros2 node list`, which leaves out hidden nodes.
+        names = {name for name in node.get_node_names() if not name.startswith("_")}
         published = {
             name for name, _ in node.get_publisher_names_and_types_by_node("manipulator", "/")
         }
