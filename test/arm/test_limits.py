@@ -1,5 +1,6 @@
 """No command passes the limits from where the arm really is, however it was held up or slowed."""
 
+from collections import deque
 from itertools import permutations
 
 import numpy as np
@@ -61,6 +62,16 @@ def test_a_stop_that_was_lost_on_the_way_is_sent_again(bench):
     assert np.linalg.norm(bench.tip() - stopped_at) < 0.035
 
 
+@pytest.mark.parametrize("lost_s", [0.1, 0.2, 0.3, 0.4])
+@pytest.mark.parametrize("start_s", [0.6, 0.95, 1.0, 1.2])
+def test_after_commands_that_were_lost_nothing_is_caught_up(bench, start_s, lost_s):
+    under_way(bench, start_s)
+    bench.cut.add("trajectory")
+    bench.wait(lost_s)
+    bench.cut.clear()
+    assert bench.peak_speed(1.0) <= bench.simulation.arm.tool_speed
+
+
 def speeds_at(scale, from_s=0.0):
     bench = Bench()
     began, tips = bench.now, []
@@ -100,3 +111,20 @@ def test_a_slowed_arm_stops_within_a_centimetre(bench, scale):
     stopped_at = bench.tip()
     bench.wait(6)
     assert np.linalg.norm(bench.tip() - stopped_at) < 0.01
+
+
+@pytest.mark.parametrize("lag_ticks", [1, 2, 4])
+def test_an_arm_that_is_seen_to_lag_its_commands_keeps_the_limits_and_finishes(bench, lag_ticks):
+    """As with `interpolate_from_desired_state`: the controller is ahead of the joint states."""
+    simulation, tips = bench.simulation, []
+    states = deque([simulation.positions.copy()], maxlen=lag_ticks + 1)
+
+    def report_late():
+        states.append(simulation.positions.copy())
+        bench.server.hear_joints(simulation.joint_names, states[0], bench.now)
+        tips.append(bench.tip())
+
+    bench.cut.add("joints")
+    trial = bench.grasp(goal_for("cup"), report_late)
+    assert trial.outcome == Outcome.SUCCEEDED, trial.reason
+    assert np.linalg.norm(np.diff(tips, axis=0), axis=1).max() / TICK_S <= simulation.arm.tool_speed
