@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from threading import Event
 from typing import Any, Self
 
 from rclpy.utilities import get_default_context
@@ -65,7 +66,7 @@ class OneGraph:
             # A later graph that is starting gives way, unless it has looked already and will run.
             if late or (not rivals and time.monotonic() > self._heard_at):
                 break
-            time.sleep(POLL_S)
+            Event().wait(POLL_S)  # Unlike time.sleep, this works under libfaketime.
         self.node = self._show(running=True)
 
     def check(self) -> None:

@@ -10,6 +10,7 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from rclpy.context import Context
@@ -98,7 +99,7 @@ def check_reach(node: Any) -> None:
                     "allow that address in your DDS profile and use no discovery server, "
                     f"{OR_SHARE}."
                 )
-            time.sleep(0.02)
+            Event().wait(0.02)  # Unlike time.sleep, this works under libfaketime.
 
 
 def is_private(kind: type, topic: str) -> bool:

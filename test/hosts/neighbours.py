@@ -13,6 +13,7 @@ from girsdf import msg
 
 from test.graph import GIRSDF, collect, processes_of, ros_node, running, wait_until
 from test.hosts.network import LAPTOP_ADDRESS, STATION_ADDRESS, Cable, Laptop
+from test.safety.test_whole_graph import HASTE, asking
 from test.scenes import BOTTLE, CUP, write_table_recording
 
 DOMAIN = 1
@@ -70,12 +71,12 @@ class Lab:
         both multicasts and asks this machine by its address."""
         topics = PRIVATE | PUBLIC | ARM
         listener = [sys.executable, "-m", "test.hosts.listener", *map("=".join, topics.items())]
-        asking = [*self.laptop.enter, "env", f"ROS_STATIC_PEERS={STATION_ADDRESS}", *listener]
+        caller = [*self.laptop.enter, "env", f"ROS_STATIC_PEERS={STATION_ADDRESS}", *listener]
 
         def heard(name):
             return set(self.log(name).split()) & set(topics)
 
-        with self.run("there", asking), self.run("here", listener), self.run("graph", command):
+        with self.run("there", caller), self.run("here", listener), self.run("graph", command):
             wait_until(lambda: heard("here") >= set(here) and heard("there") >= set(there))
             # Long enough for one more round of announcements.
             time.sleep(1.5)
@@ -141,7 +142,8 @@ def no_loopback(lab):
 
 def arm_elsewhere(lab):
     """The laptop serves the action, and gets no picture for it."""
-    options = [*DEMO, "--arm", "sim", "--graph-id", "x", "--single-process", "--nodes"]
+    options = ["bringup", "--source", asking(lab.folder, cup=20), "--loop", *HASTE]
+    options += ["--arm", "sim", "--graph-id", "x", "--single-process", "--nodes"]
     with lab.run("arm", [*lab.laptop.girsdf, *options, "arm_server,sim_arm"]):
 
         def grasp():

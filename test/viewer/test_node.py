@@ -182,11 +182,12 @@ def test_a_tunnel_may_change_the_port_and_nothing_else_is_served(graph):
 
 def test_a_port_in_use_is_named_and_a_free_one_serves_a_second_graph(graph, tmp_path):
     port, log = urlsplit(graph.url).port, tmp_path / "log"
-    with running([*VIEWER, "-p", f"port:={port}"], graph.domain, log) as process:
+    second = [*VIEWER, "-r", "__ns:=/second"]
+    with running([*second, "-p", f"port:={port}"], graph.domain, log) as process:
         assert process.wait(60) == 1
     assert f"girsdf: The live view's port, {port}, is in use" in log.read_text()
     assert "viewer.port=0" in log.read_text()
-    with running([*VIEWER, "-r", "__ns:=/second"], graph.domain, log):
+    with running(second, graph.domain, log):
         assert request("POST", f"{url_in(log)}stop") == (200, '{"arm": null}')
     assert not graph.stops
 
