@@ -143,7 +143,7 @@ def no_loopback(lab):
 def arm_elsewhere(lab):
     """The laptop serves the action, and gets no picture for it."""
     options = ["bringup", "--source", asking(lab.folder, cup=20), "--loop", *HASTE]
-    options += ["--arm", "sim", "--graph-id", "x", "--single-process", "--nodes"]
+    options += ["--arm", "sim", "--graph-id", "x", "--nodes"]
     with lab.run("arm", [*lab.laptop.girsdf, *options, "arm_server,sim_arm"]):
 
         def grasp():
