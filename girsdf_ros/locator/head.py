@@ -79,4 +79,4 @@ class Head:
 
     def covers(self, time: float) -> bool:
         times = self._motion.time
-        return bool(len(times)) and times[0] - 1e-4 <= time <= times[-1] + SAME_FRAME_S
+        return bool(len(times) and times[0] - 1e-4 <= time <= times[-1] + SAME_FRAME_S)

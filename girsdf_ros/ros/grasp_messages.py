@@ -51,10 +51,10 @@ def table_message(view: TableView, frame_id: str, graph_id: str) -> msg.TableVie
         problem=view.problem,
         head=_xyz(geometry.Point, view.head),
         objects=_object_messages(view.objects),
-        gaze_fresh=view.gaze_fresh,
+        gaze_fresh=bool(view.gaze_fresh),
         marker=int(view.marker),
         stop_look_s=float(view.stop_look_s),
-        stop_seen=view.stop_seen,
+        stop_seen=bool(view.stop_seen),
         pose_age_s=float(view.pose_age_s),
         obstacles_age_s=float(view.obstacles_age_s),
     )
