@@ -4,7 +4,14 @@ from typing import Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.graph import NODES_HELP, namespace_of, node_parameters
+from girsdf_ros.common.configuration import load_settings
+from girsdf_ros.graph import (
+    NODES_HELP,
+    SHARE_VIDEO_HELP,
+    namespace_of,
+    node_parameters,
+    shared_topics,
+)
 
 
 def bringup(
@@ -22,6 +29,7 @@ def bringup(
     arm: options.Arm = None,
     view: options.View = None,
     nodes: Annotated[str, typer.Option(help=NODES_HELP)] = "",
+    share_video: Annotated[bool, typer.Option("--share-video", help=SHARE_VIDEO_HELP)] = False,
     graph_id: options.GraphId = None,
     config: options.Config = None,
     profile: options.Profile = None,
@@ -38,10 +46,11 @@ def bringup(
     """Run the graph, until its recording ends or Ctrl-C."""
     from girsdf_ros.supervisor import run_graph
 
-    namespace = namespace_of(namespace, remap or ())
-    parameters = node_parameters(options.overrides(context), config, use_sim_time, nodes, namespace)
+    overrides, namespace = options.overrides(context), namespace_of(namespace, remap or ())
+    parameters = node_parameters(overrides, config, use_sim_time, nodes, namespace)
+    shared = shared_topics(load_settings(overrides, config, namespace), nodes, share_video)
     with (
         suppress(KeyboardInterrupt),
-        run_graph(parameters, single_process, namespace, remap or ()) as graph,
+        run_graph(parameters, single_process, namespace, remap or (), shared=shared) as graph,
     ):
         raise typer.Exit(graph.wait())

@@ -8,14 +8,15 @@ regular announcement. Ours are frequent (config/fastdds*.xml); other programs' a
 import os
 import re
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from threading import Event
 from typing import Any
 
 from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
 from rclpy.utilities import get_default_context
+
+from girsdf_ros.ros.private_network import private_nodes
 
 ANNOUNCED_WITHIN_S = 3.7
 """With room for the graph's other processes to have joined a little later, and for topics to match.
@@ -30,26 +31,17 @@ FIRST_PORT, PORTS_PER_DOMAIN, FIRST_PARTICIPANT = 7400, 250, 10
 _joined_at: list[float] = []
 
 
-@contextmanager
-def joined_early() -> Iterator[None]:
-    """A process joins DDS with its first node. A hidden one lets discovery run while the real
-    nodes' libraries and models load."""
-    # rclpy's own Node would first load NumPy and every type of message that it uses.
-    node = rcl.Node(
-        f"_starting_{os.getpid()}", "", get_default_context().handle, None, False, False
-    )
+def note_joining() -> None:
+    """Call once the process has its DDS participants, which it makes with its first nodes."""
     _joined_at.append(time.monotonic())
-    try:
-        yield
-    finally:
-        node.destroy_when_not_in_use()
 
 
 def await_subscribers(node: Any, stop: Event, settle_s: float) -> None:
     """Returns once those that were there first are known to `node`, an rcl handle, and have been
     for `settle_s`. Those on this machine can be counted; for the others, there is only waiting."""
     joined_at = _joined_at[0] if _joined_at else time.monotonic()
-    while time.monotonic() < joined_at + GIVEN_UP_AFTER_S and _any_unknown(node):
+    nodes = (node, *private_nodes)
+    while time.monotonic() < joined_at + GIVEN_UP_AFTER_S and any(map(_any_unknown, nodes)):
         if stop.wait(0.05):
             return
         if time.monotonic() + settle_s > joined_at + ANNOUNCED_WITHIN_S:

@@ -125,7 +125,10 @@ class Input(Flow):
         if offers:
             name, offer = offers[0]
             return f"{name} is {offer.topic_type}. Publish {' or '.join(self._kinds)}."
-        return f"nothing publishes {' or '.join(self._names)}. Start its driver, or use --remap."
+        return (
+            f"nothing publishes {' or '.join(self._names)}. Start its driver, or use --remap. "
+            "A graph on another machine needs --share-video."
+        )
 
 
 class Inputs:
@@ -146,6 +149,8 @@ class Inputs:
         self.gaze = Input(node, [topics.GAZE], (types.GAZE, types.POINT), gaze, 2000, raw)
         info_input = Input(node, [topics.CAMERA_INFO], [types.CAMERA_INFO], info, frames_kept, raw)
         self.all = [self.gaze, info_input, self._images, self._objects]
+        self.wearers = [self.gaze, self._images, self._objects]
+        """Those that tell of the wearer, and not just of the camera."""
         self._told: dict[Input, tuple[int, float]] = {}
         node.every(LOOK_PERIOD_S, self._look)
         node.every(1.0, self._report)
