@@ -113,6 +113,10 @@ def test_another_graphs_commits_on_the_same_topics_do_not_move_the_arm(tmp_path)
     recording = asking(tmp_path, cup=3.5)
     domain = new_domain()
     command = [*GIRSDF, "bringup", "--source", recording, "--loop", *HASTE, "--single-process"]
+    # A second graph runs only in a namespace of its own, so it reaches ours by remapping.
+    command += ["--namespace", "other"]
+    for topic in ("intention", "objects", "aligned_gaze", "tag_view"):
+        command += ["--remap", f"{topic}:=/{topic}"]
     # Our own glasses send nothing, so every frame and commit is the other graph's.
     ours = [*GIRSDF, "bringup", "--source", "topics", "--arm", "sim", "--graph-id", "ours"]
     ours += ["--nodes", "eye_tracker,locator,arm"]
@@ -134,10 +138,11 @@ def test_an_arm_cannot_be_enabled_while_another_graph_would_hear_that_too(tmp_pa
     domain = new_domain()
     command = [*GIRSDF, "bringup", "--source", "topics", "--arm", "external"]
     command += ["--nodes", "manipulator", "--graph-id"]
+    theirs = ["theirs", "--namespace", "other", "--remap", "grasp/heartbeat:=/grasp/heartbeat"]
     with (
         ros_node(domain) as node,
         running([*command, "ours"], domain, tmp_path / "ours"),
-        running([*command, "theirs"], domain, tmp_path / "theirs"),
+        running([*command, *theirs], domain, tmp_path / "theirs"),
     ):
         beats = collect(node, msg.Heartbeat, "grasp/heartbeat")
         wait_until(
