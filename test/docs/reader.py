@@ -77,7 +77,7 @@ class Reader:
     def python(self, text):
         command = [sys.executable, "-c", text]
         if "rclpy.spin" in text:
-            self.start(command, lambda log: "grasp cup" in log)
+            self.start(command, lambda log: "selected cup" in log)
         else:
             assert subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout, text
 
