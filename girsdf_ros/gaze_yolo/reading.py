@@ -1,7 +1,7 @@
 """Which objects are being read or looked over, from the last seconds of gaze on each.
 
-Gaze is measured from the object's own box. That takes out head motion and parallax, and gaze that
-follows a moving object rests.
+Gaze must step both against the object's box and against the scene. Against the box alone, it would
+seem to whenever the detector moves the box; against the scene alone, when it follows the object.
 """
 
 import math
@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from girsdf_ros.common.geometry import warp_points
 from girsdf_ros.common.records import AlignedGaze, Floats, FrameInfo, Gaze, SceneObject
 from girsdf_ros.gaze_yolo.creep import creeps
 from girsdf_ros.gaze_yolo.scorers.shares import distances_outside
@@ -27,6 +28,8 @@ class Reading:
         self._examined: FrameInfo | None = None
         self._offsets: dict[int, Gaze] = {}
         """For each object that gaze has lately held, where it was from the middle of the box."""
+        self._in_scene = Gaze()
+        """All recent gaze, where it points in the frame that was examined last."""
         self._held_at: dict[int, float] = {}
         self._read: set[int] = set()
 
@@ -38,7 +41,7 @@ class Reading:
         self._held_at |= {item.id: info.time for item in objects if item.held}
         period_s = min(PERIOD_S, aligned.window_s / 2)
         if not self._examined or info.time - self._examined.time >= period_s:
-            self._examined = info
+            self._in_scene, self._examined = self._carried(aligned), info
             self._held_at = {k: at for k, at in self._held_at.items() if info.time - at < HISTORY_S}
             self._offsets = {
                 item.id: self._extended(item, aligned)
@@ -48,18 +51,39 @@ class Reading:
             self._read = {
                 key
                 for key, offsets in self._offsets.items()
-                if steps_along(offsets, info) or creeps(offsets, info)
+                if _is_reading(offsets, info) and _is_reading(self._scene_at(offsets), info)
             }
         return self._read
+
+    def _carried(self, aligned: AlignedGaze) -> Gaze:
+        now, old = aligned.info.time, Gaze()
+        if self._examined:
+            old = self._in_scene.between(now - HISTORY_S, now)
+            old = Gaze(old.time, warp_points(old.xy, aligned.motion.since(self._examined.time)))
+        return old + _newer_than(old, aligned)
+
+    def _scene_at(self, offsets: Gaze) -> Gaze:
+        """The same moments of gaze, in the scene."""
+        scene = self._in_scene
+        xy = [np.interp(offsets.time, scene.time, column) for column in scene.xy.T]
+        return Gaze(offsets.time, np.column_stack(xy))
 
     def _extended(self, item: SceneObject, aligned: AlignedGaze) -> Gaze:
         now, box = aligned.info.time, np.array([item.box])
         old = self._offsets.get(item.id, Gaze()).between(now - HISTORY_S, now)
-        # Samples may come a frame late, so they are taken from the last one on.
-        new = aligned.gaze.between(old.time[-1] + BIN_S / 2 if len(old) else -math.inf, now)
-        new = _binned(new.tracked())
+        new = _newer_than(old, aligned)
         new = new[distances_outside(new.xy, box)[:, 0] <= aligned.info.pixels(self._error_deg)]
         return old + Gaze(new.time, new.xy - box.reshape(2, 2).mean(axis=0))
+
+
+def _is_reading(gaze: Gaze, info: FrameInfo) -> bool:
+    return steps_along(gaze, info) or creeps(gaze, info)
+
+
+def _newer_than(old: Gaze, aligned: AlignedGaze) -> Gaze:
+    # Samples may come a frame late, so they are taken from the last one on.
+    after = old.time[-1] + BIN_S / 2 if len(old) else -math.inf
+    return _binned(aligned.gaze.between(after, aligned.info.time).tracked())
 
 
 def _binned(gaze: Gaze) -> Gaze:

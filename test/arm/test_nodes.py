@@ -134,7 +134,9 @@ def real_arm(tmp_path):
     return path
 
 
-def test_a_gripper_that_never_moves_times_out_and_a_second_server_is_noticed(real_arm, tmp_path):
+def test_a_gripper_that_never_moves_ends_the_grasp_and_a_second_server_is_noticed(
+    real_arm, tmp_path
+):
     domain, arm = new_domain(), read_arm(real_arm)
     with server(domain, tmp_path, description=real_arm), ros_node(domain) as node:
         client = Client(node, prefix="")
@@ -149,8 +151,8 @@ def test_a_gripper_that_never_moves_times_out_and_a_second_server_is_noticed(rea
         node.create_timer(0.025, follow)
         client.wait_for_graph()
         result = client.grasp(goal_for("apple"))
-        assert result.outcome == Outcome.TIMED_OUT, result.reason
-        assert result.reason == "The gripper did not finish approach by its deadline."
+        assert result.outcome == Outcome.ABORTED, result.reason
+        assert result.reason == "The fingers were blocked in approach, and let go."
 
         twin = rclpy.create_node("arm_server", context=node.context)
         twin.create_publisher(JointTrajectory, arm.topics["trajectory"], 1)
