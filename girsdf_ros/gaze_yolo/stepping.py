@@ -8,7 +8,7 @@ never rests, and nystagmus and square-wave jerks come back to where they were.
 import cmath
 import math
 from collections.abc import Callable
-from itertools import combinations, pairwise, starmap
+from itertools import accumulate, combinations, pairwise, starmap
 from statistics import median
 
 from girsdf_ros.common.records import FrameInfo, Gaze
@@ -18,6 +18,8 @@ REST_S = 1.0
 """A fixation this long ends the viewing. Those of a slow reader are shorter."""
 SETTLING = 0.5
 """A step shorter than this share of the usual one only corrects a fixation."""
+LEAP = 2.5
+"""A step of so many times the usual one is a glance away, a landing, or a return to a new line."""
 NEW_PLACE = 0.7
 """Of a step's length. Gaze that lands nearer than this to where it last was has only come back."""
 ALONG_A_LINE = math.cos(math.radians(35))
@@ -37,12 +39,14 @@ def steps_along(gaze: Gaze, info: FrameInfo) -> bool:
     """Whether it is doing so up to this frame. `gaze` has no lost samples."""
     degree_px = info.pixels(1)
     steps = _since_a_rest(find_steps(gaze, degree_px), info.time)
+    leap_px = LEAP * _usual(steps) if steps else 0.0
     lines = _latest_runs(steps, LINE_STEPS, _follows_a_line)
     roams = _latest_runs(steps, ROAMING_STEPS, _moves_on)
     return (
-        any(_extent(run) >= LINE_DEG * degree_px for run in lines)
+        any(_extent(run, leap_px) >= LINE_DEG * degree_px for run in lines)
         or any(
-            _extent(run) >= ROAMING_DEG * degree_px and _usual(run) >= ROAMING_STEP_DEG * degree_px
+            _extent(run, leap_px) >= ROAMING_DEG * degree_px
+            and _usual(run) >= ROAMING_STEP_DEG * degree_px
             for run in roams
         )
         or _descent(steps) >= COLUMN_DEG * degree_px
@@ -85,8 +89,10 @@ def _follows_a_line(first: Step, second: Step) -> bool:
     return _moves_on(first, second) and abs(_cosine(first.way, second.way)) > ALONG_A_LINE
 
 
-def _extent(steps: list[Step]) -> float:
-    places = [steps[0].start, *(step.end for step in steps)]
+def _extent(steps: list[Step], leap_px: float) -> float:
+    """Without the leaps, or one glance away would make a steady look seem to range widely."""
+    leapt = accumulate(step.way * (abs(step.way) >= leap_px) for step in steps)
+    places = [steps[0].start, *(step.end - by for step, by in zip(steps, leapt, strict=True))]
     return max(abs(a - b) for a, b in combinations(places, 2))
 
 

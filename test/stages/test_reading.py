@@ -1,4 +1,4 @@
-"""Reading never commits, and unsteady looks still do. All of this gaze is simulated."""
+"""Plain reading does not commit, and unsteady looks still do. All of this gaze is simulated."""
 
 import numpy as np
 import pytest
@@ -85,3 +85,10 @@ def test_gaze_that_follows_a_moving_object_is_not_reading_it():
         return 2 * time - 8 + 0j
 
     assert commits(watch(path(TIMES), book=path)) == ["book"]
+
+
+def test_a_glance_away_and_back_among_small_refixations_is_no_reading():
+    places = np.array([0, 0.8, 1.4, 7, 1.3, 0.6, 0.1, 0.1]) + 0j
+    gaze = fixations(places, np.array([0.4, 0.4, 0.5, 0.2, 0.4, 0.4, 0.5, 5]))
+    intentions = watch(gaze, noise_deg=0.1)
+    assert next(i.time for i in intentions if i.committed) < 3.8
