@@ -121,7 +121,9 @@ class GraspServer:
                 self._let_go(run, Result(Outcome.MISSED, lost), now)
             else:
                 self.stop(Outcome.REJECTED, "The object left the fingers meanwhile.", now)
-                self._load.open(held.grip.opening, now)
+                # Fingers that have met already have nothing to let go of.
+                if self._joints.width > FINGERS_M:
+                    self._load.open(held.grip.opening, now)
 
     def hear_stop(self, reason: str, now: float) -> None:
         """One that did not come through the manipulator, which may be stalled."""

@@ -197,3 +197,11 @@ def test_a_place_that_is_no_number_is_not_taken_to_be_clear(bench, what):
     unknown = {"head": (np.nan, 0, 0), "people": (hand_at(np.nan, 0),)}[what]
     trial = bench.interrupt("cup", "approach", lambda: setattr(bench, what, unknown))
     assert trial.outcome == Outcome.ABORTED
+
+
+def test_fingers_that_are_found_fully_closed_are_empty_and_hold_up_no_goal(bench):
+    bench.grasp(goal_for("cup"))
+    take_the_cup_out(bench)
+    bench.stall(2)
+    bench.report()
+    assert is_planned(bench, things()["apple"])
