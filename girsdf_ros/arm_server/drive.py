@@ -41,11 +41,16 @@ class Drive:
     """`send` takes a key of `arm.topics` and a command."""
 
     def __init__(
-        self, arm: Arm, joints: Joints, stalls: StallGuard, send: Callable[[str, Trajectory], None]
+        self,
+        arm: Arm,
+        paths: Paths,
+        joints: Joints,
+        stalls: StallGuard,
+        send: Callable[[str, Trajectory], None],
     ) -> None:
         self._arm, self._joints, self._stalls, self._send = arm, joints, stalls, send
         self._halt: _Halt | None = None
-        self._paths = Paths(arm)
+        self._paths = paths
         self.opener = Opener(arm, joints, self._place_fingers)
 
     def can_move(self, now: float) -> bool:

@@ -72,8 +72,8 @@ class GraspServer:
         self._watchdog = HeartbeatWatchdog(settings.graph_id, settings.heartbeat_s)
         self._stalls = StallGuard(SERVER_CATCH_UP_S)
         self._joints = Joints(arm)
-        self._drive = Drive(arm, self._joints, self._stalls, send)
         self._paths = Paths(arm)
+        self._drive = Drive(arm, self._paths, self._joints, self._stalls, send)
         self._planner = Planner(arm)
         # Planning has a thread of its own, so that a stop never waits for it.
         self._pool = ThreadPoolExecutor(1, "planner")

@@ -22,6 +22,11 @@ CLOSE_UP_PERIOD_S = 1 / 6
 """The detector takes few of them, and making one for every frame would be a waste."""
 
 
+def was_overtaken(time: float, newest: float) -> bool:
+    """Whether a frame came after a later one. Any further back, the clock has been set."""
+    return 0 < newest - time <= LONGEST_PAUSE_S
+
+
 @dataclass(frozen=True)
 class FrameInfo:
     time: float

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from girsdf_ros.common.records import LONGEST_PAUSE_S, AlignedGaze, Floats, HeadMotion
+from girsdf_ros.common.records import AlignedGaze, Floats, HeadMotion, was_overtaken
 from girsdf_ros.common.safety import TAGS_LOST_S
 from girsdf_ros.locator.pose import Pose
 from girsdf_ros.locator.tags import TagSighting
@@ -24,8 +24,7 @@ class Head:
 
     def add_motion(self, aligned: AlignedGaze) -> None:
         old, new = self._motion, aligned.motion
-        if len(old.time) and 0 < old.time[-1] - new.time[-1] <= LONGEST_PAUSE_S:
-            # It was overtaken on the way.
+        if len(old.time) and was_overtaken(new.time[-1], old.time[-1]):
             return
         if len(old.time) and new.time[0] - 1e-4 <= old.time[-1] <= new.time[-1]:
             kept = (old.time < new.time[0] - 1e-4) & (old.time > new.time[-1] - KEPT_S)
@@ -47,7 +46,7 @@ class Head:
     def is_newer(self, sighting: TagSighting) -> bool:
         """False for one that was overtaken on the way, or has come before."""
         newest = self._sightings[-1].info.time if self._sightings else -np.inf
-        return not 0 <= newest - sighting.info.time <= LONGEST_PAUSE_S
+        return not (sighting.info.time == newest or was_overtaken(sighting.info.time, newest))
 
     def sightings(self, time: float) -> Iterator[tuple[TagSighting, Floats]]:
         """The newest first, each with the homography from its frame to the one at `time`."""

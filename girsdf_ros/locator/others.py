@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from girsdf_ros.common.records import LONGEST_PAUSE_S, ScoredObjects
+from girsdf_ros.common.records import ScoredObjects, was_overtaken
 from girsdf_ros.common.safety import OBSTACLES_LOST_S
 
 
@@ -15,7 +15,7 @@ class OtherObjects:
 
     def take(self, others: ScoredObjects) -> None:
         newest = self._newest
-        if not (newest and 0 < newest.info.time - others.info.time <= LONGEST_PAUSE_S):
+        if not (newest and was_overtaken(others.info.time, newest.info.time)):
             self._newest = others
 
     def join(self, scored: ScoredObjects) -> tuple[ScoredObjects, float]:

@@ -13,6 +13,7 @@ from girsdf_ros.common.records import (
     FrameInfo,
     SceneObject,
     ScoredObjects,
+    was_overtaken,
 )
 from girsdf_ros.common.safety import MISSING_S, OUT_OF_VIEW_S
 from girsdf_ros.gaze_yolo.labels import is_person, plain
@@ -73,8 +74,8 @@ class Locator:
     def step(self, scored: ScoredObjects, obstacles_age_s: float = 0.0) -> TableView:
         """`obstacles_age_s` is that of `scored.others`, if they are from another frame."""
         now = scored.info.time
-        early_s = self._previous.time - now if self._previous else 0.0
-        if early_s > LONGEST_PAUSE_S:
+        newest = self._previous.time if self._previous else now
+        if newest - now > LONGEST_PAUSE_S:
             # The clock has been set back, so nothing that is remembered would ever expire.
             self._stop = StopMarker(self._head, self._layout.table_z)
             self._people = People(self._layout)
@@ -86,7 +87,7 @@ class Locator:
             stop_seen=self._stop.is_seen(now),
             obstacles_age_s=obstacles_age_s,
         )
-        if 0 < early_s <= LONGEST_PAUSE_S:
+        if was_overtaken(now, newest):
             return replace(view, problem="this frame came after a later one")
         if not scored.info.follows(self._previous):
             self._estimates, self._cards = {}, set()
