@@ -15,10 +15,11 @@ include(cmake/drop_missing_includes.cmake)
 file(GLOB messages RELATIVE "${PROJECT_SOURCE_DIR}" CONFIGURE_DEPENDS msg/*.msg action/*.action)
 rosidl_generate_interfaces(girsdf ${messages} DEPENDENCIES geometry_msgs sensor_msgs std_msgs)
 
-# `ros2 run girsdf NAME` exists for each girsdf_ros/NAME/node.py.
-file(GLOB nodes RELATIVE "${PROJECT_SOURCE_DIR}/girsdf_ros" CONFIGURE_DEPENDS girsdf_ros/*/node.py)
+# `ros2 run girsdf NAME` exists for each node, girsdf_ros/nodes/NAME.py.
+file(GLOB nodes CONFIGURE_DEPENDS girsdf_ros/nodes/*.py)
+list(FILTER nodes EXCLUDE REGEX "/(__init__|graph)\\.py$")
 foreach(node ${nodes})
-  get_filename_component(name "${node}" DIRECTORY)
+  get_filename_component(name "${node}" NAME_WE)
   install(PROGRAMS resource/bin/node DESTINATION lib/girsdf RENAME "${name}")
 endforeach()
 

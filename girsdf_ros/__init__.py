@@ -1,4 +1,4 @@
-"""Gaze and a scene camera in, grasp intention out. Each node of the graph has a folder here.
+"""Gaze and a scene camera in, grasp intention out. CONTRIBUTING.md has a map of these folders.
 
 From Python, without ROS: `from girsdf_ros import api`.
 """

@@ -7,19 +7,19 @@ from typing import TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError, check_choice
-from girsdf_ros.common.paths import expanded
-from girsdf_ros.common.records import Action, Intention, Pixels, SceneObject
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.eye_tracker.recordings.arrays import ArrayRecording
-from girsdf_ros.eye_tracker.stage import Scaler
-from girsdf_ros.graph import OPTIONS, overrides_from
-from girsdf_ros.label_checks import Vocabulary, check_scoring_labels
-from girsdf_ros.model_settings import fit_to_models
-from girsdf_ros.pipeline import Step, run_recording
-from girsdf_ros.viewer import overlay
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.config.options import OPTIONS, overrides_from
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.errors import UserError, check_choice
+from girsdf_ros.core.files.paths import expanded
+from girsdf_ros.core.records import Action, Intention, Pixels, SceneObject
+from girsdf_ros.intention.label_checks import Vocabulary, check_scoring_labels
+from girsdf_ros.intention.model_settings import fit_to_models
+from girsdf_ros.intention.pipeline import Step, run_recording
+from girsdf_ros.sources.pairing import Scaler
+from girsdf_ros.sources.recordings import open_recording
+from girsdf_ros.sources.recordings.arrays import ArrayRecording
+from girsdf_ros.view import overlay
 
 __all__ = ["Action", "Intention", "Result", "SceneObject", "UserError", "run", "run_frames"]
 

@@ -9,19 +9,13 @@ from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutd
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from girsdf_ros.common.configuration import BOOLEANS, load_settings, spec_of
-from girsdf_ros.common.errors import UserError, check_choice
-from girsdf_ros.common.interruption import END_WITH_PARENT
-from girsdf_ros.common.paths import expanded
-from girsdf_ros.graph import (
-    NODES_HELP,
-    OPTIONS,
-    SHARE_VIDEO_HELP,
-    node_parameters,
-    overrides_from,
-    shared_topics,
-)
-from girsdf_ros.ros.restarts import Life, graph_environment
+from girsdf_ros.core.config.loading import BOOLEANS, load_settings, spec_of
+from girsdf_ros.core.config.options import OPTIONS, overrides_from
+from girsdf_ros.core.errors import UserError, check_choice
+from girsdf_ros.core.files.paths import expanded
+from girsdf_ros.core.processes.interruption import END_WITH_PARENT
+from girsdf_ros.nodes.bringup.restarts import Life, graph_environment
+from girsdf_ros.nodes.graph import NODES_HELP, SHARE_VIDEO_HELP, node_parameters, shared_topics
 
 GENERAL_ARGUMENTS = {
     "config": "A YAML file of parameters that differ from the defaults",

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from girsdf_ros.common.threads import use_single_threads
+from girsdf_ros.core.processes.threads import use_single_threads
 
 use_single_threads()
 

@@ -116,7 +116,7 @@ def node_processes(session):
     for pid in processes_of(session):
         with suppress(OSError, ValueError):
             words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
-            found[words[words.index("girsdf_ros.ros.process") + 1]] = pid
+            found[words[words.index("girsdf_ros.nodes.bringup.process") + 1]] = pid
     return found
 
 

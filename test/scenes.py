@@ -5,10 +5,10 @@ import json
 import cv2
 import numpy as np
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.records import FrameInfo
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.pipeline import run_recording
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.records import FrameInfo
+from girsdf_ros.intention.pipeline import run_recording
+from girsdf_ros.sources.recordings import open_recording
 
 TABLE = {
     3: ("cup", (200, 500, 320, 640)),

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from functools import partial
 from statistics import median, quantiles
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.parallel import map_in_processes
-from girsdf_ros.common.records import Action
-from girsdf_ros.common.threads import use_single_threads
-from girsdf_ros.lab.simulation.arm_scenes import QUIET_END_S, arm_scene
-from girsdf_ros.manipulator.stage import Manipulator, State
-from girsdf_ros.sim_arm.stage import located
-from girsdf_ros.sim_arm.trial import Rig
+from girsdf_ros.arm.manipulator.stage import Manipulator, State
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.processes.parallel import map_in_processes
+from girsdf_ros.core.processes.threads import use_single_threads
+from girsdf_ros.core.records import Action
+from girsdf_ros.sim.arm.stage import located
+from girsdf_ros.sim.arm.trial import Rig
+from girsdf_ros.sim.arm_scenes import QUIET_END_S, arm_scene
 
 LIFTED_M, DISTURBED_M = 0.03, 0.01
 

@@ -12,14 +12,14 @@ from pathlib import Path
 
 import numpy as np
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.parallel import map_in_processes
-from girsdf_ros.eye_tracker.recordings import find_recordings
-from girsdf_ros.eye_tracker.recordings.plain import PlainRecording
-from girsdf_ros.eye_tracker.source import Frame
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.processes.parallel import map_in_processes
+from girsdf_ros.intention.pipeline import run_recording
 from girsdf_ros.lab.dataset.labels import Labels
 from girsdf_ros.lab.dataset.trace import Trace
-from girsdf_ros.pipeline import run_recording
+from girsdf_ros.sources.recordings import find_recordings
+from girsdf_ros.sources.recordings.plain import PlainRecording
+from girsdf_ros.sources.source import Frame
 
 GRID = [
     {"gaze_yolo.gaze_error_deg": error, "gaze_yolo.recency_s": recency}

@@ -1,6 +1,6 @@
 """Measures the range of each tensor in DETR's backbone, from which its int8 form is made.
 
-    python -m tools.detr_ranges FOLDER > girsdf_ros/gaze_yolo/detectors/detr_ranges.py
+    python -m tools.detr_ranges FOLDER > girsdf_ros/intention/objects/detectors/detr_ranges.py
 
 FOLDER holds photographs. Raise GRAPH_VERSION in detr.py afterwards.
 """
@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 from onnx import helper
 
-from girsdf_ros.common.geometry import fit_size
-from girsdf_ros.common.inference import new_session
-from girsdf_ros.gaze_yolo.detectors.detr import network_input, published_weights
-from girsdf_ros.gaze_yolo.detectors.detr_graph import build_detr
+from girsdf_ros.core.geometry import fit_size
+from girsdf_ros.core.networks.inference import new_session
+from girsdf_ros.intention.objects.detectors.detr import network_input, published_weights
+from girsdf_ros.intention.objects.detectors.detr_graph import build_detr
 
 PHOTOGRAPHS, SIDE = 16, 416
 CLIPPED = 1e-5

@@ -12,8 +12,8 @@ import typer
 from numpy.typing import NDArray
 from scipy.io import loadmat
 
-from girsdf_ros.common.records import Gaze
-from girsdf_ros.gaze_yolo.scorers.fixation import is_fixation
+from girsdf_ros.core.records import Gaze
+from girsdf_ros.intention.scorers.fixation import is_fixation
 from girsdf_ros.lab.evaluation.measures import cohens_kappa
 
 Flags = NDArray[np.bool_]

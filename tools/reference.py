@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from girsdf_ros.common.configuration import allowed_values, load_settings, spec_of
-from girsdf_ros.graph import OPTIONS
+from girsdf_ros.core.config.loading import allowed_values, load_settings, spec_of
+from girsdf_ros.core.config.options import OPTIONS
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs" / "reference.md"

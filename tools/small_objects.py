@@ -16,17 +16,17 @@ import av
 import cv2
 import numpy as np
 
-from girsdf_ros.common.camera import guessed_camera
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.geometry import fit_size, from_centres, iou
-from girsdf_ros.common.parallel import map_in_processes
-from girsdf_ros.common.records import Gaze
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.eye_tracker.recordings import Recording
-from girsdf_ros.eye_tracker.source import Frame
-from girsdf_ros.gaze_yolo.labels import GRASPABLE
-from girsdf_ros.graph import overrides_from
-from girsdf_ros.pipeline import run_recording
+from girsdf_ros.core.camera import guessed_camera
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.config.options import overrides_from
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.geometry import fit_size, from_centres, iou
+from girsdf_ros.core.processes.parallel import map_in_processes
+from girsdf_ros.core.records import Gaze
+from girsdf_ros.intention.labels import GRASPABLE
+from girsdf_ros.intention.pipeline import run_recording
+from girsdf_ros.sources.recordings import Recording
+from girsdf_ros.sources.source import Frame
 
 CAMERA = guessed_camera(1088, 1080)
 SMALLEST = 0.04

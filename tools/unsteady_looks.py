@@ -10,14 +10,14 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.records import FrameInfo, Gaze, GazeMap, Intention, Scene, SceneObject
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.fusion.stage import Fusion
-from girsdf_ros.gaze_alignment.stage import GazeAlignment
-from girsdf_ros.gaze_yolo.stage import GazeYolo
-from girsdf_ros.lab.simulation import wearer
-from girsdf_ros.lab.simulation.eyes import GAZE_RATE_HZ, scan_path, wander
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.records import FrameInfo, Gaze, GazeMap, Intention, Scene, SceneObject
+from girsdf_ros.intention.fusion.stage import Fusion
+from girsdf_ros.intention.gaze_alignment.stage import GazeAlignment
+from girsdf_ros.intention.scoring import GazeYolo
+from girsdf_ros.sim.wearer import behaviour as wearer
+from girsdf_ros.sim.wearer.eyes import GAZE_RATE_HZ, scan_path, wander
 
 Degrees = NDArray[np.complex128]
 """x + iy from the middle of the picture, at each of `TIMES`."""

@@ -2,8 +2,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from girsdf_ros.common import topics
-from girsdf_ros.common.errors import UserError
+from girsdf_ros.core import topics
+from girsdf_ros.core.errors import UserError
 
 SERVICES = {
     "enable": topics.ENABLE,
@@ -24,9 +24,9 @@ def arm(
 
     Whatever the fingers hold falls when they open, so take hold of it first.
     """
-    from girsdf_ros.ros.operator import Operator
-    from girsdf_ros.ros.session import RosSession
-    from girsdf_ros.supervisor import remap_arguments
+    from girsdf_ros.nodes.base.session import RosSession
+    from girsdf_ros.nodes.bringup.supervisor import remap_arguments
+    from girsdf_ros.nodes.clients.operator import Operator
 
     with RosSession(["--ros-args", *remap_arguments(namespace, ())]) as session:
         operator = session.add(Operator(SERVICES[command]))

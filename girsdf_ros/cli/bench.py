@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.output import whole_or_nothing
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.output import whole_or_nothing
 
 LONGEST_S = 50
 
@@ -36,14 +36,14 @@ def bench(
     assignments: options.Set = None,
 ) -> None:
     """Time the graph beside two baselines, and judge the speed targets."""
-    from girsdf_ros.ros.isolation import keep_on_this_machine
+    from girsdf_ros.nodes.network.isolation import keep_on_this_machine
 
     namespace = keep_on_this_machine("bench")
+    from girsdf_ros.intention.model_card import BUNDLED
     from girsdf_ros.lab.bench import nano, report
     from girsdf_ros.lab.bench.clips import DEMO_AT_NEON_SIZE, open_clips
     from girsdf_ros.lab.bench.parts import PARTS, Plan, load_networks
     from girsdf_ros.lab.bench.readings import Setup
-    from girsdf_ros.model_card import BUNDLED
 
     parts = dict.fromkeys(only.lower().replace(",", " ").split() or PARTS)
     if unknown := [part for part in parts if part not in PARTS]:

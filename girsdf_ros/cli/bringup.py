@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.graph import (
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.nodes.graph import (
     NODES_HELP,
     SHARE_VIDEO_HELP,
     namespace_of,
@@ -44,7 +44,7 @@ def bringup(
     ] = False,
 ) -> None:
     """Run the graph, until its recording ends or Ctrl-C."""
-    from girsdf_ros.supervisor import run_graph
+    from girsdf_ros.nodes.bringup.supervisor import run_graph
 
     overrides, namespace = options.overrides(context), namespace_of(namespace, remap or ())
     parameters = node_parameters(overrides, config, use_sim_time, nodes, namespace)

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.profile import write_profile
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.config.profile import write_profile
+from girsdf_ros.core.errors import UserError
 
 
 def calibrate(
@@ -19,12 +19,12 @@ def calibrate(
     assignments: options.Set = None,
 ) -> None:
     """Fit a wearer's profile to a minute of prompted looks."""
-    from girsdf_ros.common.parallel import map_in_processes
-    from girsdf_ros.eye_tracker.recordings import find_recordings
+    from girsdf_ros.core.processes.parallel import map_in_processes
     from girsdf_ros.lab.calibration.fit import fit_profile
     from girsdf_ros.lab.calibration.looks import chosen_cases, read_looks
     from girsdf_ros.lab.dataset.cases import read_cases
     from girsdf_ros.lab.labelling.prompts import PROMPTS
+    from girsdf_ros.sources.recordings import find_recordings
 
     if out.exists():
         raise UserError(f"{out} exists; remove it, or choose another name.")

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from girsdf_ros.common.progress import with_progress
+from girsdf_ros.core.progress import with_progress
 
 
 def convert(
@@ -11,11 +11,11 @@ def convert(
     out: Annotated[Path, typer.Option(help="The bag's folder, which must not exist")],
 ) -> None:
     """Write a recording as a rosbag2."""
-    from girsdf_ros.bags.writer import describe, refuse_existing
-    from girsdf_ros.eye_tracker.recordings import open_recording
     from girsdf_ros.lab.conversion import write_bag
     from girsdf_ros.lab.dataset.labels import Labels
     from girsdf_ros.lab.labelling.prompts import PROMPTS
+    from girsdf_ros.sources.bags.writer import describe, refuse_existing
+    from girsdf_ros.sources.recordings import open_recording
 
     refuse_existing(out)
     recording = open_recording(source)

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.progress import with_progress
-from girsdf_ros.graph import node_parameters
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.progress import with_progress
+from girsdf_ros.nodes.graph import node_parameters
 
 
 def demo(
@@ -23,12 +23,12 @@ def demo(
     assignments: options.Set = None,
 ) -> None:
     """Run the graph and a simulated arm on the bundled recording, and draw what they did."""
-    from girsdf_ros.eye_tracker.recordings import open_recording
-    from girsdf_ros.ros.isolation import keep_on_this_machine
-    from girsdf_ros.ros.session import RosSession
-    from girsdf_ros.ros.spectator import Spectator
-    from girsdf_ros.supervisor import run_graph
-    from girsdf_ros.viewer.annotated_video import annotated_video
+    from girsdf_ros.nodes.base.session import RosSession
+    from girsdf_ros.nodes.bringup.supervisor import run_graph
+    from girsdf_ros.nodes.clients.spectator import Spectator
+    from girsdf_ros.nodes.network.isolation import keep_on_this_machine
+    from girsdf_ros.sources.recordings import open_recording
+    from girsdf_ros.view.annotated_video import annotated_video
 
     namespace = keep_on_this_machine()
     with TemporaryDirectory(prefix="girsdf-") as folder, annotated_video(video) as add_frame:
@@ -51,7 +51,7 @@ def demo(
 
         film = None
         if "sim_arm" in parameters:
-            from girsdf_ros.sim_arm.film import ArmFilm
+            from girsdf_ros.sim.arm.film import ArmFilm
 
             film = ArmFilm(poses)
         recording = open_recording("demo")

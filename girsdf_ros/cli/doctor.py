@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from girsdf_ros.common.errors import UserError
+from girsdf_ros.core.errors import UserError
 from girsdf_ros.lab.doctor.finding import Finding, examine
 
 
@@ -37,8 +37,8 @@ def doctor(
 
 
 def _glasses(address: str) -> Finding:
-    from girsdf_ros.eye_tracker.pupil.address import parse_address
     from girsdf_ros.lab.doctor.glasses import glasses
+    from girsdf_ros.sources.glasses.address import parse_address
 
     if not (parsed := parse_address(address)):
         raise UserError("Give the address that the Companion app shows: pupil://192.168.1.20.")

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.lab.emulator.faults import KINDS, Episode, Faults
-from girsdf_ros.lab.emulator.rtp import GAZE_SIZES
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.sim.phone.faults import KINDS, Episode, Faults
+from girsdf_ros.sim.phone.rtp import GAZE_SIZES
 
 
 def _number(meaning: str, least: float, most: float) -> Any:
@@ -54,10 +54,10 @@ def emulate(
     """Serve a recording as the phone of Pupil glasses would."""
     import asyncio
 
-    from girsdf_ros.common.tasks import first_to_end, until_signalled
-    from girsdf_ros.eye_tracker.recordings import open_recording
-    from girsdf_ros.lab.emulator.phone import EmulatedPhone, Options
-    from girsdf_ros.lab.emulator.tape import Tape
+    from girsdf_ros.core.processes.tasks import first_to_end, until_signalled
+    from girsdf_ros.sim.phone.phone import EmulatedPhone, Options
+    from girsdf_ros.sim.phone.tape import Tape
+    from girsdf_ros.sources.recordings import open_recording
 
     if gaze_bytes not in GAZE_SIZES:
         raise UserError(f"No gaze sample has {gaze_bytes} bytes; give one of {GAZE_SIZES}.")

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError, check_choice
-from girsdf_ros.common.progress import with_progress
-from girsdf_ros.common.settings import GAZE_HISTORY_S, Settings
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.config.settings import GAZE_HISTORY_S, Settings
+from girsdf_ros.core.errors import UserError, check_choice
+from girsdf_ros.core.progress import with_progress
 
 if TYPE_CHECKING:
     from girsdf_ros.lab.evaluation.tables import Table
@@ -59,14 +59,14 @@ def evaluate(
     assignments: options.Set = None,
 ) -> None:
     """Score models and fusions on labelled recordings, side by side."""
-    from girsdf_ros.eye_tracker.recordings import find_recordings
+    from girsdf_ros.intention.label_checks import Vocabulary, check_scoring_labels
+    from girsdf_ros.intention.model_card import RECURRENT
     from girsdf_ros.lab.dataset.cases import SPLITS
     from girsdf_ros.lab.evaluation import files, tables
     from girsdf_ros.lab.evaluation.entries import BASELINES, Plan, make_entries
     from girsdf_ros.lab.evaluation.experiment import run_experiment
     from girsdf_ros.lab.evaluation.summary import Summary
-    from girsdf_ros.label_checks import Vocabulary, check_scoring_labels
-    from girsdf_ros.model_card import RECURRENT
+    from girsdf_ros.sources.recordings import find_recordings
 
     def load(changes: Mapping[str, object]) -> Settings:
         return load_settings(options.overrides(context) | dict(changes), config)

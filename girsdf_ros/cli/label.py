@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.output import whole_or_nothing
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.output import whole_or_nothing
 
 
 def label(
@@ -33,10 +33,10 @@ def label(
     assignments: options.Set = None,
 ) -> None:
     """Propose boxes for recordings, draw them to check, and join them to prompted trials."""
-    from girsdf_ros.common.parallel import map_in_processes
-    from girsdf_ros.eye_tracker.recordings import find_recordings
+    from girsdf_ros.core.processes.parallel import map_in_processes
     from girsdf_ros.lab.labelling.coco import CocoExport, CocoImport
     from girsdf_ros.lab.labelling.labeller import Labeller, Request
+    from girsdf_ros.sources.recordings import find_recordings
 
     if again and corrected:
         raise UserError("--again and --import would both replace the boxes; give one of them.")

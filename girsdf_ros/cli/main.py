@@ -20,9 +20,9 @@ from girsdf_ros.cli.run import run
 from girsdf_ros.cli.simulate import simulate
 from girsdf_ros.cli.tags import tags
 from girsdf_ros.cli.train import train
-from girsdf_ros.common.errors import UserError, lacks_room, no_room, one_line
-from girsdf_ros.common.interruption import interruptible
-from girsdf_ros.common.threads import use_single_threads
+from girsdf_ros.core.errors import UserError, lacks_room, no_room, one_line
+from girsdf_ros.core.processes.interruption import interruptible
+from girsdf_ros.core.processes.threads import use_single_threads
 
 COMMANDS = (
     demo,

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from girsdf_ros.common.configuration import spec_of
-from girsdf_ros.graph import OPTIONS, overrides_from
+from girsdf_ros.core.config.loading import spec_of
+from girsdf_ros.core.config.options import OPTIONS, overrides_from
 
 
 def _option(name: str) -> Any:

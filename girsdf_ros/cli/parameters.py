@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.common.configuration import allowed_values, load_settings, spec_of
+from girsdf_ros.core.config.loading import allowed_values, load_settings, spec_of
 
 
 def parameters(

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from girsdf_ros.common.errors import UserError, lacks_room
-from girsdf_ros.common.interruption import end_with_output
+from girsdf_ros.core.errors import UserError, lacks_room
+from girsdf_ros.core.processes.interruption import end_with_output
 
 
 def record(
@@ -26,12 +26,12 @@ def record(
     subject: Annotated[str, typer.Option(help="With --protocol, a code for the wearer")] = "",
 ) -> None:
     """Record a running graph's inputs and intentions as a rosbag2, until Ctrl-C."""
-    from girsdf_ros.bags.writer import BagWriter, describe
     from girsdf_ros.lab.labelling.conductor import Conductor
-    from girsdf_ros.ros.base_node import PATIENCE_S
-    from girsdf_ros.ros.recorder import Recorder
-    from girsdf_ros.ros.session import RosSession
-    from girsdf_ros.supervisor import remap_arguments
+    from girsdf_ros.nodes.base.node import PATIENCE_S
+    from girsdf_ros.nodes.base.session import RosSession
+    from girsdf_ros.nodes.bringup.supervisor import remap_arguments
+    from girsdf_ros.nodes.clients.recorder import Recorder
+    from girsdf_ros.sources.bags.writer import BagWriter, describe
 
     if duration is not None and not 0 < duration < threading.TIMEOUT_MAX:
         raise UserError(f"--duration is {duration:g}; give a number of seconds above zero.")

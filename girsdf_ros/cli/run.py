@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError, one_line
-from girsdf_ros.common.progress import with_progress
-from girsdf_ros.common.settings import Settings
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.errors import UserError, one_line
+from girsdf_ros.core.progress import with_progress
 
 if TYPE_CHECKING:
-    from girsdf_ros.eye_tracker.recordings import Recording
-    from girsdf_ros.pipeline import Step
+    from girsdf_ros.intention.pipeline import Step
+    from girsdf_ros.sources.recordings import Recording
 
 
 RECORDING_FILES = ("gaze.csv", "objects.csv", "prompts.csv", "trials.csv", "scene.mp4")
@@ -36,9 +36,9 @@ def run(
     assignments: options.Set = None,
 ) -> None:
     """Work out the intention in every frame of a recording, offline."""
-    from girsdf_ros.common.parallel import map_in_processes
-    from girsdf_ros.label_checks import Vocabulary, check_scoring_labels
-    from girsdf_ros.model_settings import fit_to_models
+    from girsdf_ros.core.processes.parallel import map_in_processes
+    from girsdf_ros.intention.label_checks import Vocabulary, check_scoring_labels
+    from girsdf_ros.intention.model_settings import fit_to_models
 
     settings = load_settings(options.overrides(context), config)
     fit_to_models(settings)
@@ -56,7 +56,7 @@ def run(
             raise UserError(f"{path} would be read as part of the recording; choose another name.")
     if settings.gaze_yolo.detector != load_settings().gaze_yolo.detector:
         # A recording without video would never load it, and so hide the mistake.
-        from girsdf_ros.gaze_yolo.detectors import open_detector
+        from girsdf_ros.intention.objects.detectors import open_detector
 
         open_detector(settings.gaze_yolo.detector, settings.gaze_yolo.device)
 
@@ -74,7 +74,7 @@ def run(
 
 
 def _open_each(sources: list[str]) -> "tuple[list[Recording], dict[Path, UserError]]":
-    from girsdf_ros.eye_tracker.recordings import find_formats, open_as
+    from girsdf_ros.sources.recordings import find_formats, open_as
 
     recordings, faults = [], {}
     for reader, path in [found for source in sources for found in find_formats(source)]:
@@ -110,9 +110,9 @@ def _attempt(
 def _write_results(
     settings: Settings, video: Path | None, show_progress: bool, recording: "Recording", table: Path
 ) -> str:
-    from girsdf_ros.common.intention_table import intention_table
-    from girsdf_ros.pipeline import run_recording
-    from girsdf_ros.viewer.annotated_video import annotated_video
+    from girsdf_ros.core.files.intention_table import intention_table
+    from girsdf_ros.intention.pipeline import run_recording
+    from girsdf_ros.view.annotated_video import annotated_video
 
     steps: Iterable[Step] = run_recording(recording, settings)
     if show_progress:

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.progress import with_progress
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.progress import with_progress
 
 
 def simulate(
@@ -15,8 +15,8 @@ def simulate(
     seed: Annotated[int, typer.Option(min=0, help="Another seed gives other wearers")] = 0,
 ) -> None:
     """Make labelled recordings of simulated wearers who grasp, view or ignore objects."""
-    from girsdf_ros.common.parallel import map_in_processes
-    from girsdf_ros.lab.simulation.trials import SimulatedTrial
+    from girsdf_ros.core.processes.parallel import map_in_processes
+    from girsdf_ros.sim.trials import SimulatedTrial
 
     planned = [SimulatedTrial(seed, s, t) for s in range(subjects) for t in range(trials)]
     # Each appears whole and follows from its name, so a run that was cut short can be finished.

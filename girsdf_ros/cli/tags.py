@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.output import whole_or_nothing
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.output import whole_or_nothing
 
 
 def tags(
@@ -14,8 +14,8 @@ def tags(
     ] = None,
 ) -> None:
     """Make the cards to print: tags for the table, and the confirm and stop markers."""
-    from girsdf_ros.locator.layout import load_layout
-    from girsdf_ros.locator.printing import write_pdf
+    from girsdf_ros.arm.locator.layout import load_layout
+    from girsdf_ros.arm.locator.printing import write_pdf
 
     if out.suffix.lower() != ".pdf":
         raise UserError(f"{out} would hold a PDF; give --out a name that ends in .pdf.")

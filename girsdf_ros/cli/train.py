@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError, check_choice
-from girsdf_ros.common.paths import expanded
-from girsdf_ros.common.settings import Settings
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.errors import UserError, check_choice
+from girsdf_ros.core.files.paths import expanded
 
 NETWORKS = ("gaze-yolo", "lstm", "gru")
 BACKBONES = ("small", "large")
@@ -50,10 +50,10 @@ def train(
     assignments: options.Set = None,
 ) -> None:
     """Train Gaze-YOLO, or a fusion network for it. Run it again to resume."""
-    from girsdf_ros.eye_tracker.recordings import find_recordings
     from girsdf_ros.lab.dataset.cases import read_cases, refuse_copies
     from girsdf_ros.lab.training.curves import curve_files, write_curves
     from girsdf_ros.lab.training.selection import check_labels, hold_out
+    from girsdf_ros.sources.recordings import find_recordings
 
     check_choice("--network", network, NETWORKS)
     check_choice("--backbone", backbone, BACKBONES)
@@ -117,8 +117,8 @@ def _with(settings: Settings, fusion: str) -> Settings:
 
 
 def _check_detector(settings: Settings, network: str, out: Path) -> None:
-    from girsdf_ros.gaze_yolo.scorers import SCORERS
-    from girsdf_ros.model_settings import fit_to_models
+    from girsdf_ros.intention.model_settings import fit_to_models
+    from girsdf_ros.intention.scorers import SCORERS
 
     model = settings.gaze_yolo.model
     if model in SCORERS:

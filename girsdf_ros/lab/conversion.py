@@ -12,16 +12,16 @@ from typing import Any
 
 import numpy as np
 
-from girsdf_ros.bags import types
-from girsdf_ros.bags.ahead import map_ahead
-from girsdf_ros.bags.fields import camera_fields, object_fields
-from girsdf_ros.bags.images import JPEG_FORMAT, to_jpeg
-from girsdf_ros.bags.writer import BagWriter
-from girsdf_ros.common import topics
-from girsdf_ros.common.output import whole_or_nothing
-from girsdf_ros.common.records import FrameInfo, Gaze
-from girsdf_ros.eye_tracker.source import Frame
-from girsdf_ros.eye_tracker.stage import Scaler
+from girsdf_ros.core import topics
+from girsdf_ros.core.files.output import whole_or_nothing
+from girsdf_ros.core.records import FrameInfo, Gaze
+from girsdf_ros.sources.bags import types
+from girsdf_ros.sources.bags.ahead import map_ahead
+from girsdf_ros.sources.bags.fields import camera_fields, object_fields
+from girsdf_ros.sources.bags.images import JPEG_FORMAT, to_jpeg
+from girsdf_ros.sources.bags.writer import BagWriter
+from girsdf_ros.sources.pairing import Scaler
+from girsdf_ros.sources.source import Frame
 
 FIRST_FRAME_NS = 10**18
 """Far from zero, since gaze may start earlier, and far from now, so as never to pass for live."""

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from girsdf_ros import api
-from girsdf_ros.common.intention_table import intention_table
-from girsdf_ros.common.profile import write_profile
-from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.core.config.profile import write_profile
+from girsdf_ros.core.files.intention_table import intention_table
 from girsdf_ros.lab.conversion import write_bag
+from girsdf_ros.sources.recordings import open_recording
 from test.graph import girsdf
 from test.recordings.reading import all_gaze
 from test.scenes import BOTTLE, CUP, commits, texture, write_table_recording

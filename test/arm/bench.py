@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from girsdf_ros.arm_server.stage import TICK_S
-from girsdf_ros.common.grasping import Outcome
-from girsdf_ros.sim_arm.trial import Rig
+from girsdf_ros.arm.records import Outcome
+from girsdf_ros.arm.server.stage import TICK_S
+from girsdf_ros.sim.arm.trial import Rig
 from test.arm.rig import goal_for, table, things
 
 PHASES = ("approach", "descend", "close", "lift", "present")

@@ -13,12 +13,12 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory
 
-from girsdf_ros.common import topics
-from girsdf_ros.common.grasping import GraspGoal, command_id
-from girsdf_ros.common.safety import HEARTBEAT_PERIOD_S
-from girsdf_ros.lab.simulation.demo_table import lay_table
-from girsdf_ros.ros.grasp_messages import goal_message
-from girsdf_ros.sim_arm.stage import located
+from girsdf_ros.arm.limits import HEARTBEAT_PERIOD_S
+from girsdf_ros.arm.records import GraspGoal, command_id
+from girsdf_ros.core import topics
+from girsdf_ros.nodes.base.grasp_messages import goal_message
+from girsdf_ros.sim.arm.stage import located
+from girsdf_ros.sim.table.demo_table import lay_table
 from test.graph import collect, running, wait_until
 
 HEAD = (1.0, 0.0, 0.36)
@@ -37,7 +37,7 @@ def goal_for(label, *extra, **changes):
 
 
 def node_command(name, **parameters):
-    command = [sys.executable, "-m", "girsdf_ros.ros.process", name, "--ros-args"]
+    command = [sys.executable, "-m", "girsdf_ros.nodes.bringup.process", name, "--ros-args"]
     return command + [part for k, v in parameters.items() for part in ("-p", f"{k}:={v}")]
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from girsdf_ros.arm_server.stage import TICK_S, GraspServer
-from girsdf_ros.common.grasping import Outcome
-from girsdf_ros.lab.simulation.objects import can, stand
-from girsdf_ros.sim_arm.trial import Rig
+from girsdf_ros.arm.records import Outcome
+from girsdf_ros.arm.server.stage import TICK_S, GraspServer
+from girsdf_ros.sim.arm.trial import Rig
+from girsdf_ros.sim.table.objects import can, stand
 from test.arm.rig import goal_for, table, things
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.interpolate import CubicHermiteSpline
 
-from girsdf_ros.arm_server.motion import Trajectory
-from girsdf_ros.sim_arm.controller import Controller
+from girsdf_ros.arm.planner.motion import Trajectory
+from girsdf_ros.sim.arm.controller import Controller
 
 GOOD = Trajectory(
     ("b", "a"), np.array([1.0, 2.0]), np.array([[1.0, 2], [3, 5]]), np.array([[1.0, -1], [0, 0]])

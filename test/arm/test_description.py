@@ -4,11 +4,11 @@ import sys
 import numpy as np
 import pytest
 
-from girsdf_ros.arm_server.description import read_arm
-from girsdf_ros.arm_server.planner import Planner
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.grasping import GraspGoal
-from girsdf_ros.common.paths import share_folder
+from girsdf_ros.arm.planner.description import read_arm
+from girsdf_ros.arm.planner.plan import Planner
+from girsdf_ros.arm.records import GraspGoal
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.paths import share_folder
 from test.arm.rig import HEAD, things
 
 EXAMPLE = (share_folder() / "config/arms/example.yaml").read_text()
@@ -135,6 +135,6 @@ def test_the_simulated_arms_topics_are_under_sim_even_if_its_file_is_given_by_pa
 
 
 def test_the_reader_can_be_imported_without_mujoco_or_ros():
-    code = "import sys, girsdf_ros.arm_server.description; print(*sys.modules)"
+    code = "import sys, girsdf_ros.arm.planner.description; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"mujoco", "rclpy"} & set(loaded)

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from girsdf_ros.arm_server.stage import TICK_S, GraspServer
-from girsdf_ros.common.grasping import GraspGoal, Outcome
-from girsdf_ros.common.safety import FRESH_TO_MOVE_S, HORIZON_S
-from girsdf_ros.lab.simulation import layout
-from girsdf_ros.sim_arm.stage import located
-from girsdf_ros.sim_arm.trial import Rig
+from girsdf_ros.arm.limits import FRESH_TO_MOVE_S, HORIZON_S
+from girsdf_ros.arm.records import GraspGoal, Outcome
+from girsdf_ros.arm.server.stage import TICK_S, GraspServer
+from girsdf_ros.sim.arm.stage import located
+from girsdf_ros.sim.arm.trial import Rig
+from girsdf_ros.sim.table import layout
 from test.arm.bench import PHASES, Bench
 from test.arm.rig import HEAD, goal_for, things
 

@@ -6,8 +6,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from girsdf_ros.arm_server.stage import TICK_S
-from girsdf_ros.common.grasping import Outcome
+from girsdf_ros.arm.records import Outcome
+from girsdf_ros.arm.server.stage import TICK_S
 from test.arm.bench import Bench
 from test.arm.rig import goal_for
 

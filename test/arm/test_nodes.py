@@ -11,11 +11,11 @@ from girsdf import msg
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
-from girsdf_ros.arm_server.description import read_arm
-from girsdf_ros.common.grasping import Outcome
-from girsdf_ros.common.paths import share_folder
-from girsdf_ros.sim_arm.film import ArmFilm
-from girsdf_ros.sim_arm.stage import HOME
+from girsdf_ros.arm.planner.description import read_arm
+from girsdf_ros.arm.records import Outcome
+from girsdf_ros.core.files.paths import share_folder
+from girsdf_ros.sim.arm.film import ArmFilm
+from girsdf_ros.sim.arm.stage import HOME
 from test.arm.rig import Client, goal_for, node_command, server, things
 from test.graph import collect, new_domain, ros_node, running, wait_until
 

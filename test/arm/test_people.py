@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from girsdf_ros.arm_server.memory import ObstacleMemory
-from girsdf_ros.common.grasping import PERSON, GraspGoal, LocatedObject, Outcome
-from girsdf_ros.common.safety import OUT_OF_VIEW_S
+from girsdf_ros.arm.limits import OUT_OF_VIEW_S
+from girsdf_ros.arm.records import PERSON, GraspGoal, LocatedObject, Outcome
+from girsdf_ros.arm.server.memory import ObstacleMemory
 from test.arm.bench import Bench
 from test.arm.rig import HEAD, goal_for, things
 

@@ -4,12 +4,12 @@ import mujoco
 import numpy as np
 import pytest
 
-from girsdf_ros.arm_server.description import read_arm
-from girsdf_ros.arm_server.grips import RejectedError
-from girsdf_ros.arm_server.planner import Planner
-from girsdf_ros.arm_server.shapes import Body
-from girsdf_ros.common.grasping import GraspGoal, LocatedObject
-from girsdf_ros.sim_arm.stage import HOME, Simulation
+from girsdf_ros.arm.planner.description import read_arm
+from girsdf_ros.arm.planner.grips import RejectedError
+from girsdf_ros.arm.planner.plan import Planner
+from girsdf_ros.arm.planner.shapes import Body
+from girsdf_ros.arm.records import GraspGoal, LocatedObject
+from girsdf_ros.sim.arm.stage import HOME, Simulation
 from test.arm.rig import HEAD, goal_for, things
 
 ARM = read_arm("sim")

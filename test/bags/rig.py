@@ -18,14 +18,14 @@ from rosbags.rosbag2 import Reader, StoragePlugin, Writer
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CompressedImage
 
-from girsdf_ros.bags import types
-from girsdf_ros.bags.images import to_jpeg
-from girsdf_ros.common.camera import Camera
-from girsdf_ros.common.records import Gaze, SceneObject
-from girsdf_ros.eye_tracker.source import Frame
+from girsdf_ros.core.camera import Camera
+from girsdf_ros.core.records import Gaze, SceneObject
 from girsdf_ros.lab.conversion import write_bag
-from girsdf_ros.ros.inputs import CLASSES
-from girsdf_ros.ros.messages import header, image_message
+from girsdf_ros.nodes.base.messages import header, image_message
+from girsdf_ros.nodes.parts.inputs import CLASSES
+from girsdf_ros.sources.bags import types
+from girsdf_ros.sources.bags.images import to_jpeg
+from girsdf_ros.sources.source import Frame
 from test.graph import collect, new_domain, ros_node, running, wait_until
 
 CAMERA = Camera(320, 240, 250.0, 251.0, 161.0, 119.0, (0.1, -0.2, 0, 0, 0.05, 0, 0, 0))
@@ -33,7 +33,13 @@ COLOUR = (200, 120, 40)
 PICTURE = np.full((CAMERA.height, CAMERA.width, 3), COLOUR, np.uint8)
 CUP = SceneObject(7, "cup", (130.0, 90.0, 190.0, 150.0))
 START = 1e9
-EYE_TRACKER = [sys.executable, "-m", "girsdf_ros.ros.process", "eye_tracker", "--ros-args"]
+EYE_TRACKER = [
+    sys.executable,
+    "-m",
+    "girsdf_ros.nodes.bringup.process",
+    "eye_tracker",
+    "--ros-args",
+]
 
 
 def small_bag(path, seconds, video=True):

@@ -12,13 +12,13 @@ from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 from rclpy.serialization import deserialize_message
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.paths import share_folder
-from girsdf_ros.common.records import Gaze
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.eye_tracker.stage import Scaler
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.paths import share_folder
+from girsdf_ros.core.records import Gaze
 from girsdf_ros.lab.conversion import write_bag
 from girsdf_ros.lab.dataset.labels import Labels
+from girsdf_ros.sources.pairing import Scaler
+from girsdf_ros.sources.recordings import open_recording
 from test.bags.rig import entries_of
 from test.graph import girsdf, read_rows
 from test.recordings.reading import all_gaze

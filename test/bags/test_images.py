@@ -9,9 +9,9 @@ from cv_bridge import CvBridge
 from cv_bridge.boost import cv_bridge_boost
 from sensor_msgs.msg import CompressedImage, Image
 
-from girsdf_ros.bags.images import JPEG_FORMAT, BadFrameError, to_bgr, to_jpeg
-from girsdf_ros.eye_tracker.message_frames import frame_from
-from girsdf_ros.ros.messages import image_message
+from girsdf_ros.nodes.base.messages import image_message
+from girsdf_ros.sources.bags.images import JPEG_FORMAT, BadFrameError, to_bgr, to_jpeg
+from girsdf_ros.sources.message_frames import frame_from
 from test.bags.rig import COLOUR, PICTURE, jpeg, raw
 
 NOISE = np.random.default_rng(0).integers(0, 256, (24, 30, 3), np.uint8)
@@ -124,5 +124,5 @@ def test_we_read_the_compressed_images_that_cv_bridge_makes(bridge, monkeypatch)
 
 
 def test_no_part_of_the_topics_source_imports_cv_bridge():
-    code = "import sys, girsdf_ros.ros.topics_source; sys.exit('cv_bridge' in sys.modules)"
+    code = "import sys, girsdf_ros.nodes.parts.topics_source; sys.exit('cv_bridge' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

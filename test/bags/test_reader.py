@@ -7,10 +7,10 @@ import pytest
 from mcap.writer import Writer
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin
 
-from girsdf_ros.bags.types import typestore
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.eye_tracker.recordings import find_recordings, open_recording
-from girsdf_ros.ros.messages import camera_info_message
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.nodes.base.messages import camera_info_message
+from girsdf_ros.sources.bags.types import typestore
+from girsdf_ros.sources.recordings import find_recordings, open_recording
 from test.bags.rig import CAMERA, PICTURE, START, foreign_bag, jpeg, merged, point, raw, stream
 
 MCAP, SQLITE, ZSTD = StoragePlugin.MCAP, StoragePlugin.SQLITE3, CompressionFormat.ZSTD

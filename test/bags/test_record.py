@@ -7,10 +7,10 @@ from mcap.reader import make_reader
 from mcap_ros2.decoder import DecoderFactory
 from rclpy.duration import Duration
 
-from girsdf_ros.bags import types
-from girsdf_ros.bags.writer import BagWriter
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.ros.messages import header
+from girsdf_ros.nodes.base.messages import header
+from girsdf_ros.sources.bags import types
+from girsdf_ros.sources.bags.writer import BagWriter
+from girsdf_ros.sources.recordings import open_recording
 from test.bags.rig import (
     EYE_TRACKER,
     Player,

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from girsdf_ros.eye_tracker.synchroniser import MOST_FRAMES, Synchroniser
+from girsdf_ros.sources.synchroniser import MOST_FRAMES, Synchroniser
 
 NOW = 5000.0
 

@@ -10,7 +10,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import String
 
-from girsdf_ros.ros import messages
+from girsdf_ros.nodes.base import messages
 from test.bags.rig import (
     CAMERA,
     COLOUR,

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from girsdf_ros.common.records import FrameInfo, Intention, SceneObject, ScoredObjects
+from girsdf_ros.core.records import FrameInfo, Intention, SceneObject, ScoredObjects
 from girsdf_ros.lab.bench import report
 from girsdf_ros.lab.bench.clips import Onset
 from girsdf_ros.lab.bench.listener import Answer
@@ -13,7 +13,7 @@ from girsdf_ros.lab.bench.live import live_figures, onset_figures
 from girsdf_ros.lab.bench.parts import stop_readings
 from girsdf_ros.lab.bench.readings import Reading, Spread, frames_lost
 from girsdf_ros.lab.bench.targets import verdicts
-from girsdf_ros.ros import messages
+from girsdf_ros.nodes.base import messages
 
 TIMES = np.arange(90) / 30
 CUP = SceneObject(4, "cup", (100.0, 100.0, 200.0, 200.0))

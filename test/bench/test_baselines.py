@@ -4,16 +4,16 @@ import cv2
 import numpy as np
 import pytest
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.records import AlignedGaze, FrameInfo, Gaze, HeadMotion, Scene
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.eye_tracker.stage import Scaler
-from girsdf_ros.fusion.stage import Fusion
-from girsdf_ros.gaze_map.stage import GazeMapper
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.records import AlignedGaze, FrameInfo, Gaze, HeadMotion, Scene
+from girsdf_ros.intention.fusion.stage import Fusion
+from girsdf_ros.intention.gaze_map import GazeMapper
+from girsdf_ros.intention.model_settings import fit_to_models
 from girsdf_ros.lab.bench.baselines import BASELINES, FullSizePairing
 from girsdf_ros.lab.bench.clips import write_appearances
 from girsdf_ros.lab.bench.nano import SIZE, NanoYolo
-from girsdf_ros.model_settings import fit_to_models
+from girsdf_ros.sources.pairing import Scaler
+from girsdf_ros.sources.recordings import open_recording
 
 each_baseline = pytest.mark.parametrize("baseline", BASELINES.values(), ids=list(BASELINES))
 

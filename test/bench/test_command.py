@@ -5,9 +5,9 @@ import time
 import pytest
 from girsdf import msg
 
-from girsdf_ros.common.records import FrameInfo, Intention, ScoredObjects
+from girsdf_ros.core.records import FrameInfo, Intention, ScoredObjects
 from girsdf_ros.lab.bench.listener import listening
-from girsdf_ros.ros import messages
+from girsdf_ros.nodes.base import messages
 from test.graph import GIRSDF, girsdf, new_domain, processes_of, ros_node, running, wait_until
 
 QUICK = ("bench", "demo", "--model", "gaze-yolo-demo", "--rounds", "1", "--seconds", "1")

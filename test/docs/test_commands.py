@@ -9,15 +9,16 @@ import pytest
 import typer
 
 from girsdf_ros.cli.main import app
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.fusion.fusers import FUSERS
-from girsdf_ros.gaze_yolo.scorers import SCORERS
-from girsdf_ros.graph import NAMED_ARMS, NODE_INPUTS, OPTIONS, ROLES, overrides_from
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.config.options import OPTIONS, overrides_from
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.intention.fusion.fusers import FUSERS
+from girsdf_ros.intention.model_card import BUNDLED, GAZE_YOLO, RECURRENT
+from girsdf_ros.intention.scorers import SCORERS
 from girsdf_ros.lab.bench.parts import PARTS
 from girsdf_ros.lab.evaluation.entries import FITTED_EMD
 from girsdf_ros.lab.soak.__main__ import main as soak
-from girsdf_ros.model_card import BUNDLED, GAZE_YOLO, RECURRENT
+from girsdf_ros.nodes.graph import NAMED_ARMS, NODE_INPUTS, ROLES
 from test.docs.pages import NOT_RUN, PAGES, ROOT, RUN, blocks, commands, each, inline
 
 COMMANDS = typer.main.get_command(app).commands

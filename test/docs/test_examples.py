@@ -6,8 +6,8 @@ from contextlib import chdir
 
 import pytest
 
-from girsdf_ros.common.hub import weights_file
-from girsdf_ros.gaze_yolo.detectors.detr import cached_model
+from girsdf_ros.core.networks.hub import weights_file
+from girsdf_ros.intention.objects.detectors.detr import cached_model
 from test.docs.pages import PAGES, ROOT, RUN, blocks, commands, each
 from test.graph import new_domain, running
 

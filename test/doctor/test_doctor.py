@@ -4,13 +4,13 @@ from contextlib import closing
 
 import pytest
 
-from girsdf_ros.common.paths import share_folder
-from girsdf_ros.eye_tracker.pupil.address import Address, parse_address
-from girsdf_ros.eye_tracker.pupil.memory import PhoneMemory
-from girsdf_ros.gaze_yolo.detectors.detr import cached_model
+from girsdf_ros.core.files.paths import share_folder
+from girsdf_ros.intention.objects.detectors.detr import cached_model
 from girsdf_ros.lab.doctor import glasses, machine
 from girsdf_ros.lab.doctor.finding import examine
-from girsdf_ros.lab.emulator import phone as emulator
+from girsdf_ros.sim.phone import phone as emulator
+from girsdf_ros.sources.glasses.address import Address, parse_address
+from girsdf_ros.sources.glasses.memory import PhoneMemory
 from test.glasses.rig import Phone
 from test.graph import girsdf
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from girsdf_ros.common.records import Action, Intention
-from girsdf_ros.eye_tracker.recordings.labels import Trial
+from girsdf_ros.core.records import Action, Intention
 from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.dataset.trace import Trace
-from girsdf_ros.lab.dataset.writing import write_trials
 from girsdf_ros.lab.evaluation.outcome import Outcome, Rules
+from girsdf_ros.sources.recordings.labels import Trial
+from girsdf_ros.sources.recordings.writing import write_trials
 from test.scenes import APPLE, BOTTLE, CUP, NOTHING, TABLE, write_table_recording
 
 LABELS = {0: "apple", 1: "bottle", 2: "cup", 3: "cup"}

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import wasserstein_distance
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.gaze_yolo.scorers import gazeemd
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.intention.scorers import gazeemd
 from girsdf_ros.lab.evaluation.entries import BASELINES
 from test.scenes import BOTTLE, CUP, LOST, NOTHING, commits, intentions_of, write_table_recording
 from tools.lund import kappas

@@ -7,9 +7,9 @@ import pytest
 from typer.testing import CliRunner
 
 from girsdf_ros.cli.main import app
-from girsdf_ros.common import parallel
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.records import Action
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.processes import parallel
+from girsdf_ros.core.records import Action
 from test.evaluation.made_up import SESSION, write_labelled
 from test.graph import girsdf, read_rows
 from test.scenes import BOTTLE, CUP, NOTHING, TABLE

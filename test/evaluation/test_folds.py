@@ -1,11 +1,11 @@
 from collections import Counter
 from pathlib import Path
 
-from girsdf_ros.common.records import Action
-from girsdf_ros.eye_tracker.recordings.labels import Trial
+from girsdf_ros.core.records import Action
 from girsdf_ros.lab.dataset.cases import SPLITS, Case, by_trial
 from girsdf_ros.lab.evaluation.entries import Entry, Plan
 from girsdf_ros.lab.evaluation.experiment import PERCENTS, fits
+from girsdf_ros.sources.recordings.labels import Trial
 
 CASES = [
     Case(Path(subject), subject, subject, Trial(n, n + 1, 0, Action(1 + n % 2)), "cup")

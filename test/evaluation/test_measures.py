@@ -8,8 +8,8 @@ from scipy import stats
 from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
-from girsdf_ros.common.records import Action, Intention, SceneObject
-from girsdf_ros.gaze_yolo.detectors.detector import Detections
+from girsdf_ros.core.records import Action, Intention, SceneObject
+from girsdf_ros.intention.objects.detectors.detector import Detections
 from girsdf_ros.lab.dataset import roc
 from girsdf_ros.lab.dataset.detection import average_precision
 from girsdf_ros.lab.dataset.trace import UNLABELLED, Trace, intention_accuracy

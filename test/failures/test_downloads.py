@@ -16,8 +16,8 @@ from safetensors.numpy import save
 WEIGHTS = save({"w": np.zeros(10_000, np.float32)})
 FETCH = """
 import sys
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.hub import weights_file
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.networks.hub import weights_file
 try:
     sys.stdout.buffer.write(weights_file("lab/model").read_bytes())
 except UserError as error:

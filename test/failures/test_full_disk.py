@@ -6,8 +6,8 @@ from functools import partial
 
 import pytest
 
-from girsdf_ros.bags.writer import BagWriter
-from girsdf_ros.eye_tracker.recordings import find_recordings, open_recording
+from girsdf_ros.sources.bags.writer import BagWriter
+from girsdf_ros.sources.recordings import find_recordings, open_recording
 from test.bags import rig
 from test.graph import girsdf
 from test.recordings import layouts

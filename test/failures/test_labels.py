@@ -3,16 +3,16 @@
 import pytest
 
 from girsdf_ros import api
-from girsdf_ros.common.errors import UserError, warn_once
-from girsdf_ros.common.profile import write_profile
-from girsdf_ros.common.records import Action, SceneObject
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.graph import node_parameters
+from girsdf_ros.core.config.profile import write_profile
+from girsdf_ros.core.errors import UserError, warn_once
+from girsdf_ros.core.records import Action, SceneObject
 from girsdf_ros.lab.conversion import write_bag
 from girsdf_ros.lab.dataset.cases import read_cases
 from girsdf_ros.lab.labelling.prompts import Prompt, join
 from girsdf_ros.lab.labelling.protocol import read_protocol
 from girsdf_ros.lab.training.selection import class_names
+from girsdf_ros.nodes.graph import node_parameters
+from girsdf_ros.sources.recordings import open_recording
 from test.graph import girsdf
 from test.scenes import CUP, write_table_recording
 from test.stages.test_detectors import ultralytics

@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.eye_tracker.pupil.memory import PhoneMemory
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.sources.glasses.memory import PhoneMemory
 from test.glasses.rig import Listener, Phone
 
 

@@ -9,16 +9,16 @@ from pathlib import Path
 import av
 import numpy as np
 
-from girsdf_ros.common.camera import default_camera
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.records import Gaze
-from girsdf_ros.common.tasks import first_to_end
-from girsdf_ros.eye_tracker.pupil import PupilSource
-from girsdf_ros.eye_tracker.recordings import Recording
-from girsdf_ros.eye_tracker.source import Frame
-from girsdf_ros.lab.emulator.faults import Episode, Faults
-from girsdf_ros.lab.emulator.phone import EmulatedPhone, Options
-from girsdf_ros.lab.emulator.tape import Tape
+from girsdf_ros.core.camera import default_camera
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.processes.tasks import first_to_end
+from girsdf_ros.core.records import Gaze
+from girsdf_ros.sim.phone.faults import Episode, Faults
+from girsdf_ros.sim.phone.phone import EmulatedPhone, Options
+from girsdf_ros.sim.phone.tape import Tape
+from girsdf_ros.sources.glasses import PupilSource
+from girsdf_ros.sources.recordings import Recording
+from girsdf_ros.sources.source import Frame
 
 SPOT_Y = 120.0
 

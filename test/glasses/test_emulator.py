@@ -15,11 +15,11 @@ from pupil_labs.realtime_api.time_echo import TimeOffsetEstimator
 from typer.testing import CliRunner
 
 from girsdf_ros.cli.main import app
-from girsdf_ros.common.camera import default_camera
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.lab.emulator import tape
-from girsdf_ros.lab.emulator.faults import Faults
+from girsdf_ros.core.camera import default_camera
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.sim.phone import tape
+from girsdf_ros.sim.phone.faults import Faults
+from girsdf_ros.sources.recordings import open_recording
 from test.glasses.rig import SPOT_Y, HeadTurn, spot_x, wait_for
 
 

@@ -5,13 +5,13 @@ import threading
 
 import pytest
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.notices import Notices
-from girsdf_ros.eye_tracker.pupil import PupilSource
-from girsdf_ros.eye_tracker.pupil.address import parse_address
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.lab.emulator.faults import Faults
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.notices import Notices
+from girsdf_ros.sim.phone.faults import Faults
+from girsdf_ros.sources.glasses import PupilSource
+from girsdf_ros.sources.glasses.address import parse_address
+from girsdf_ros.sources.recordings import open_recording
 from test.glasses.rig import HeadTurn, Listener, wait_for
 
 
@@ -101,7 +101,7 @@ def test_stopping_leaves_no_thread_and_prints_nothing(serve, capfd, caplog, faul
 
 def test_a_fault_that_keeps_coming_back_does_not_flood(monkeypatch):
     said, now = [], [1000.0]
-    monkeypatch.setattr("girsdf_ros.common.notices.monotonic", lambda: now[0])
+    monkeypatch.setattr("girsdf_ros.core.notices.monotonic", lambda: now[0])
     notices = Notices(lambda message, ok: said.append(message))
     for tick in range(6000):
         now[0] += 0.1

@@ -7,11 +7,11 @@ from itertools import groupby
 import numpy as np
 from girsdf import msg
 
-from girsdf_ros.common import topics
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.graph import NODE_INPUTS
-from girsdf_ros.lab.emulator.faults import Faults
+from girsdf_ros.core import topics
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.nodes.graph import NODE_INPUTS
+from girsdf_ros.sim.phone.faults import Faults
+from girsdf_ros.sources.recordings import open_recording
 from test.graph import GIRSDF, collect, girsdf, new_domain, read_rows, ros_node, running, wait_until
 
 

@@ -1,10 +1,10 @@
 import pytest
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.interruption import RESTARTED
-from girsdf_ros.common.paths import state_folder
-from girsdf_ros.eye_tracker.pupil.memory import Identity, PhoneMemory
-from girsdf_ros.eye_tracker.source import EMULATOR_ID_PREFIX
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.paths import state_folder
+from girsdf_ros.core.processes.interruption import RESTARTED
+from girsdf_ros.sources.glasses.memory import Identity, PhoneMemory
+from girsdf_ros.sources.source import EMULATOR_ID_PREFIX
 
 pytestmark = pytest.mark.usefixtures("fresh_state")
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from girsdf_ros.eye_tracker.pupil.clock import Offset
-from girsdf_ros.lab.emulator.faults import Episode, Faults
+from girsdf_ros.sim.phone.faults import Episode, Faults
+from girsdf_ros.sources.glasses.clock import Offset
 from test.glasses.rig import HeadTurn, spot_x, wait_for
 
 

@@ -8,13 +8,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from girsdf_ros.common.camera import INVISIBLE, NEON
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.eye_tracker.pupil.video import VideoStream
-from girsdf_ros.lab.emulator import phone as emulator
-from girsdf_ros.lab.emulator.control import Control
-from girsdf_ros.lab.emulator.faults import Faults
-from girsdf_ros.lab.emulator.rtp import GAZE_SIZES
+from girsdf_ros.core.camera import INVISIBLE, NEON
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.sim.phone import phone as emulator
+from girsdf_ros.sim.phone.control import Control
+from girsdf_ros.sim.phone.faults import Faults
+from girsdf_ros.sim.phone.rtp import GAZE_SIZES
+from girsdf_ros.sources.glasses.video import VideoStream
 from test.glasses.rig import SPOT_Y, HeadTurn, Listener, spot_x, wait_for
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from girsdf_ros.common.notices import PROBLEMS
-from girsdf_ros.lab.emulator.faults import Faults
+from girsdf_ros.core.notices import PROBLEMS
+from girsdf_ros.sim.phone.faults import Faults
 from test.glasses.rig import wait_for
 
 

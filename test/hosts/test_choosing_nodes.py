@@ -1,9 +1,10 @@
 import pytest
 from girsdf import msg
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.graph import NODE_INPUTS, ROLES, node_parameters, overrides_from
-from girsdf_ros.ros import messages
+from girsdf_ros.core.config.options import overrides_from
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.nodes.base import messages
+from girsdf_ros.nodes.graph import NODE_INPUTS, ROLES, node_parameters
 from test.graph import GIRSDF, collect, new_domain, ros_node, running, wait_until
 from test.scenes import BOTTLE, CUP, commits, write_table_recording
 

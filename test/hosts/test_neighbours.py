@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 from sensor_msgs.msg import Image
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.graph import NODE_INPUTS, overrides_from, shared_topics
-from girsdf_ros.ros import private_network
-from girsdf_ros.ros.claims import SecondGraphError
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.config.options import overrides_from
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.nodes.graph import NODE_INPUTS, shared_topics
+from girsdf_ros.nodes.network import private_network
+from girsdf_ros.nodes.network.claims import SecondGraphError
 from test.graph import GIRSDF, collect, new_domain, ros_node, running, wait_until
 from test.hosts.neighbours import ARM, DEMO, PRIVATE, PUBLIC, VIEW
 from test.hosts.network import in_namespace

@@ -8,15 +8,15 @@ from contextlib import ExitStack
 import pytest
 from girsdf import msg
 
-from girsdf_ros.bags import types
-from girsdf_ros.bags.fields import gaze_point
-from girsdf_ros.ros.claims import SecondGraphError
+from girsdf_ros.nodes.network.claims import SecondGraphError
+from girsdf_ros.sources.bags import types
+from girsdf_ros.sources.bags.fields import gaze_point
 from test.bags.rig import entries_of
 from test.graph import GIRSDF, collect, new_domain, node_processes, ros_node, running, wait_until
 from test.scenes import BOTTLE, CUP, write_table_recording
 
 REFUSAL = f"girsdf: {SecondGraphError()}\n"
-PROCESS = [sys.executable, "-m", "girsdf_ros.ros.process"]
+PROCESS = [sys.executable, "-m", "girsdf_ros.nodes.bringup.process"]
 GLASSES = ["--nodes", "eye_tracker", "--set", "eye_tracker.wait_for_graph=false"]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from girsdf import msg
 
-from girsdf_ros.ros import messages
+from girsdf_ros.nodes.base import messages
 from test.graph import GIRSDF, collect, ros_node, running, wait_until
 from test.hosts.network import Cable, Laptop
 from test.scenes import CUP, write_table_recording

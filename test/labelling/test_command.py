@@ -8,11 +8,11 @@ import pytest
 from typer.testing import CliRunner
 
 from girsdf_ros.cli.main import app
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.geometry import iou
-from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.geometry import iou
 from girsdf_ros.lab.dataset.labels import Labels
-from girsdf_ros.lab.simulation.trials import SimulatedTrial
+from girsdf_ros.sim.trials import SimulatedTrial
+from girsdf_ros.sources.recordings import open_recording
 from test.graph import read_rows
 
 COCO = "annotations/instances_default.json"

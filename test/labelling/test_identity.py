@@ -1,10 +1,10 @@
 import numpy as np
 
-from girsdf_ros.common.records import Action, AlignedGaze, FrameInfo, Gaze, HeadMotion, SceneObject
-from girsdf_ros.eye_tracker.recordings.labels import Trial
+from girsdf_ros.core.records import Action, AlignedGaze, FrameInfo, Gaze, HeadMotion, SceneObject
 from girsdf_ros.lab.labelling.keyframes import spread
 from girsdf_ros.lab.labelling.motion import Motion
 from girsdf_ros.lab.labelling.prompts import Prompt, join
+from girsdf_ros.sources.recordings.labels import Trial
 
 TWINS = [(0.0, (SceneObject(1, "cup", (0, 0, 9, 9)), SceneObject(2, "cup", (20, 0, 29, 9))))]
 GRASP_CUP = Prompt(1.0, 2.0, "cup", Action.GRASP)

@@ -12,15 +12,15 @@ import pytest
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CompressedImage
 
-from girsdf_ros.bags import types
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.records import Action
-from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.records import Action
 from girsdf_ros.lab.dataset.labels import Labels
 from girsdf_ros.lab.labelling.conductor import Conductor
 from girsdf_ros.lab.labelling.prompts import read_prompts
 from girsdf_ros.lab.labelling.protocol import read_protocol
-from girsdf_ros.ros.messages import header
+from girsdf_ros.nodes.base.messages import header
+from girsdf_ros.sources.bags import types
+from girsdf_ros.sources.recordings import open_recording
 from test.bags.rig import START, Player, jpeg, merged, point, stream
 from test.graph import GIRSDF, girsdf, new_domain, ros_node
 

@@ -5,9 +5,13 @@ from functools import cache
 import cv2
 import numpy as np
 
-from girsdf_ros.common.camera import EQUIDISTANT, INVISIBLE
-from girsdf_ros.common.grasping import Marker
-from girsdf_ros.common.records import (
+from girsdf_ros.arm.locator.cards import MARKER_CARD_M, TAG_CARD, marker_card, square_at, tag_card
+from girsdf_ros.arm.locator.layout import load_layout
+from girsdf_ros.arm.locator.stage import Locator
+from girsdf_ros.arm.locator.tags import sight_tags
+from girsdf_ros.arm.records import Marker
+from girsdf_ros.core.camera import EQUIDISTANT, INVISIBLE
+from girsdf_ros.core.records import (
     AlignedGaze,
     FrameInfo,
     Gaze,
@@ -15,12 +19,8 @@ from girsdf_ros.common.records import (
     SceneObject,
     ScoredObjects,
 )
-from girsdf_ros.lab.simulation import objects
-from girsdf_ros.lab.simulation.arm_base import to_base
-from girsdf_ros.locator.cards import MARKER_CARD_M, TAG_CARD, marker_card, square_at, tag_card
-from girsdf_ros.locator.layout import load_layout
-from girsdf_ros.locator.stage import Locator
-from girsdf_ros.locator.tags import sight_tags
+from girsdf_ros.sim.table import objects
+from girsdf_ros.sim.table.arm_base import to_base
 
 LAYOUT = load_layout()
 HEAD, AHEAD = (1.0, 0.0, 0.4), (0.55, 0.0, 0.0)

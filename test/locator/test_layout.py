@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from girsdf_ros.common.camera import guessed_camera
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.locator.corners import exact_corners
-from girsdf_ros.locator.layout import load_layout
-from girsdf_ros.locator.printing import pages
-from girsdf_ros.locator.tags import find_tags, sight_tags
+from girsdf_ros.arm.locator.corners import exact_corners
+from girsdf_ros.arm.locator.layout import load_layout
+from girsdf_ros.arm.locator.printing import pages
+from girsdf_ros.arm.locator.tags import find_tags, sight_tags
+from girsdf_ros.core.camera import guessed_camera
+from girsdf_ros.core.errors import UserError
 from test.graph import girsdf
 from test.locator.rig import LAYOUT, Shot, square_at, tag_card
 

@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 from sensor_msgs.msg import CameraInfo
 
-from girsdf_ros.bags.fields import camera_from
-from girsdf_ros.common.camera import (
+from girsdf_ros.arm.locator.pose import to_pixels, to_rays
+from girsdf_ros.arm.locator.tags import sight_tags
+from girsdf_ros.core.camera import (
     EQUIDISTANT,
     INVISIBLE,
     RATIONAL,
@@ -19,13 +20,12 @@ from girsdf_ros.common.camera import (
     guessed_camera,
     read_scene_camera,
 )
-from girsdf_ros.common.records import Gaze
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.eye_tracker.source import Frame
+from girsdf_ros.core.records import Gaze
 from girsdf_ros.lab.conversion import write_bag
-from girsdf_ros.locator.pose import to_pixels, to_rays
-from girsdf_ros.locator.tags import sight_tags
-from girsdf_ros.ros.messages import camera_info_message
+from girsdf_ros.nodes.base.messages import camera_info_message
+from girsdf_ros.sources.bags.fields import camera_from
+from girsdf_ros.sources.recordings import open_recording
+from girsdf_ros.sources.source import Frame
 from test.locator.rig import LAYOUT, Session, Shot, matrix, thing
 
 K = (-0.03, 0.02, -0.012, 0.002)

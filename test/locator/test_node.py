@@ -8,9 +8,9 @@ import pytest
 from girsdf import msg
 from visualization_msgs.msg import MarkerArray
 
-from girsdf_ros.common import topics
-from girsdf_ros.common.records import AlignedGaze, Gaze, HeadMotion, ScoredObjects
-from girsdf_ros.ros import messages
+from girsdf_ros.core import topics
+from girsdf_ros.core.records import AlignedGaze, Gaze, HeadMotion, ScoredObjects
+from girsdf_ros.nodes.base import messages
 from test.graph import collect, new_domain, ros_node, running, wait_until
 from test.locator.rig import MARKERS, STOP_AT, TAGS, Shot, thing
 
@@ -61,7 +61,7 @@ class Graph:
 @pytest.fixture(scope="module")
 def graph(tmp_path_factory):
     domain, log = new_domain(), tmp_path_factory.mktemp("locator") / "log"
-    command = [sys.executable, "-m", "girsdf_ros.ros.process", "locator"]
+    command = [sys.executable, "-m", "girsdf_ros.nodes.bringup.process", "locator"]
     with running(command, domain, log), ros_node(domain) as node:
         yield Graph(node)
 

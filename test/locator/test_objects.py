@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from girsdf_ros.common.camera import INVISIBLE, NEON
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.grasping import Marker
-from girsdf_ros.common.records import SceneObject
-from girsdf_ros.gaze_yolo.labels import split_labels
+from girsdf_ros.arm.records import Marker
+from girsdf_ros.core.camera import INVISIBLE, NEON
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.records import SceneObject
+from girsdf_ros.intention.labels import split_labels
 from test.locator.rig import CONFIRM_AT, LAYOUT, MARKERS, STOP_AT, TAGS, Session, Shot, thing
 
 ARM = load_settings().manipulator

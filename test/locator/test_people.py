@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from girsdf_ros.arm_server.shapes import Prism, box_surface
-from girsdf_ros.common.grasping import people_among, things_among
-from girsdf_ros.common.records import ScoredObjects
-from girsdf_ros.common.safety import MISSING_S
-from girsdf_ros.locator.others import OtherObjects
+from girsdf_ros.arm.limits import MISSING_S
+from girsdf_ros.arm.locator.others import OtherObjects
+from girsdf_ros.arm.planner.shapes import Prism, box_surface
+from girsdf_ros.arm.records import people_among, things_among
+from girsdf_ros.core.records import ScoredObjects
 from test.locator.rig import Session, Shot
 
 SHOT = Shot()

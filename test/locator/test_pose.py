@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from girsdf_ros.common.camera import INVISIBLE, NEON, guessed_camera
-from girsdf_ros.locator.pose import to_pixels, to_rays
-from girsdf_ros.locator.tags import sight_tags
+from girsdf_ros.arm.locator.pose import to_pixels, to_rays
+from girsdf_ros.arm.locator.tags import sight_tags
+from girsdf_ros.core.camera import INVISIBLE, NEON, guessed_camera
 from test.locator.rig import LAYOUT, TAGS, Session, Shot, matrix, tag, thing
 
 LENSES = pytest.mark.parametrize("camera", [INVISIBLE, NEON], ids=["Invisible", "Neon"])

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from girsdf_ros.common.grasping import Marker
-from girsdf_ros.common.records import AlignedGaze, Gaze, HeadMotion, SceneObject, ScoredObjects
-from girsdf_ros.common.safety import STOP_COVERED_S, STOP_PLACE_KEPT_S
-from girsdf_ros.locator.cards import MARKER_CARD_M, square_at
-from girsdf_ros.locator.stage import Locator
+from girsdf_ros.arm.limits import STOP_COVERED_S, STOP_PLACE_KEPT_S
+from girsdf_ros.arm.locator.cards import MARKER_CARD_M, square_at
+from girsdf_ros.arm.locator.stage import Locator
+from girsdf_ros.arm.records import Marker
+from girsdf_ros.core.records import AlignedGaze, Gaze, HeadMotion, SceneObject, ScoredObjects
 from test.locator.rig import LAYOUT, MARKERS, STOP_AT, TAGS, Session, Shot
 
 SHOT = Shot()

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from hypothesis import strategies as st
 
-from girsdf_ros.common.errors import UserError
+from girsdf_ros.core.errors import UserError
 
 SNIPPETS = [
     *(bytes([byte]) for byte in b"\0\xff\n\r,;\t\"'-.:#[]{}&*! 09e"),

@@ -19,32 +19,32 @@ from hypothesis import strategies as st
 from onnx import helper
 from rosbags.rosbag2 import StoragePlugin
 
-from girsdf_ros.arm_server.description import read_arm
-from girsdf_ros.bags.images import BadFrameError, to_bgr
-from girsdf_ros.common.camera import NEON, read_neon_calibration, read_scene_camera
-from girsdf_ros.common.configuration import PARAMETERS, load_settings
-from girsdf_ros.common.intention_table import as_text
-from girsdf_ros.common.paths import share_folder
-from girsdf_ros.common.profile import read_profile
-from girsdf_ros.common.records import SceneObject
-from girsdf_ros.common.tables import Kind, read_chunks
-from girsdf_ros.eye_tracker.pupil.address import parse_address
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.eye_tracker.recordings.labels import ObjectTable
-from girsdf_ros.gaze_yolo.scorers.gazeemd import read_thresholds
-from girsdf_ros.graph import overrides_from
+from girsdf_ros.arm.locator.layout import load_layout
+from girsdf_ros.arm.planner.description import read_arm
+from girsdf_ros.core.camera import NEON, read_neon_calibration, read_scene_camera
+from girsdf_ros.core.config.loading import PARAMETERS, load_settings
+from girsdf_ros.core.config.options import overrides_from
+from girsdf_ros.core.config.profile import read_profile
+from girsdf_ros.core.files.intention_table import as_text
+from girsdf_ros.core.files.paths import share_folder
+from girsdf_ros.core.files.tables import Kind, read_chunks
+from girsdf_ros.core.records import SceneObject
+from girsdf_ros.intention.model_card import Card, open_recurrent
+from girsdf_ros.intention.pipeline import run_recording
+from girsdf_ros.intention.scorers.gazeemd import read_thresholds
 from girsdf_ros.lab.conversion import write_bag
 from girsdf_ros.lab.dataset.cases import read_cases
-from girsdf_ros.lab.dataset.writing import write_objects
-from girsdf_ros.lab.emulator.faults import Episode, Faults
-from girsdf_ros.lab.emulator.rtsp import RtspServer
-from girsdf_ros.lab.emulator.timeline import Timeline
 from girsdf_ros.lab.labelling.coco import CocoImport
 from girsdf_ros.lab.labelling.prompts import read_prompts
 from girsdf_ros.lab.labelling.protocol import read_protocol
-from girsdf_ros.locator.layout import load_layout
-from girsdf_ros.model_card import Card, open_recurrent
-from girsdf_ros.pipeline import run_recording
+from girsdf_ros.sim.phone.faults import Episode, Faults
+from girsdf_ros.sim.phone.rtsp import RtspServer
+from girsdf_ros.sim.phone.timeline import Timeline
+from girsdf_ros.sources.bags.images import BadFrameError, to_bgr
+from girsdf_ros.sources.glasses.address import parse_address
+from girsdf_ros.sources.recordings import open_recording
+from girsdf_ros.sources.recordings.labels import ObjectTable
+from girsdf_ros.sources.recordings.writing import write_objects
 from test.bags import rig
 from test.parsers.damage import altered, damaged, result_or_refusal, spoilt
 from test.recordings import layouts

@@ -9,15 +9,15 @@ import pytest
 from onnx import helper, numpy_helper
 from onnx.external_data_helper import set_external_data
 
-from girsdf_ros.common.camera import read_scene_camera
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.profile import read_profile
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.gaze_yolo.detectors import open_detector
+from girsdf_ros.core.camera import read_scene_camera
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.config.profile import read_profile
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.intention.model_card import open_gaze_yolo, open_recurrent
+from girsdf_ros.intention.objects.detectors import open_detector
 from girsdf_ros.lab.labelling.coco import CocoImport
 from girsdf_ros.lab.labelling.protocol import read_protocol
-from girsdf_ros.model_card import open_gaze_yolo, open_recurrent
+from girsdf_ros.sources.recordings import open_recording
 from test.parsers.test_any_input import CARD, fusion_network
 from test.recordings import layouts
 from test.scenes import CUP, write_table_recording

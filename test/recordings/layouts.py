@@ -9,7 +9,7 @@ import av
 import numpy as np
 from av.bitstream import BitStreamFilterContext
 
-from girsdf_ros.common.camera import Camera, read_neon_calibration
+from girsdf_ros.core.camera import Camera, read_neon_calibration
 
 START_NS = 1_700_000_000_123_456_789
 SECTION = "0a1b2c3d-0000-4000-8000-000000000000"

@@ -5,9 +5,9 @@ import zlib
 import numpy as np
 import pytest
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.records import Gaze
-from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.records import Gaze
+from girsdf_ros.sources.recordings import open_recording
 
 
 def all_gaze(source):

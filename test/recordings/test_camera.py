@@ -3,14 +3,14 @@ from dataclasses import replace
 
 import pytest
 
-from girsdf_ros.common.camera import (
+from girsdf_ros.core.camera import (
     INVISIBLE,
     NEON,
     Camera,
     read_neon_calibration,
     read_scene_camera,
 )
-from girsdf_ros.common.errors import UserError
+from girsdf_ros.core.errors import UserError
 from test.recordings.layouts import calibration_bin, scene_camera_json
 
 MATRIX = [[500, 0, 330], [0, 501, 235], [0, 0, 1]]

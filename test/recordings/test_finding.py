@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.eye_tracker.recordings import find_recordings, open_recording
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.sources.recordings import find_recordings, open_recording
 from test.recordings import layouts
 from test.recordings.reading import assert_holds, assert_refused
 
@@ -76,7 +76,7 @@ def test_demo_means_the_bundled_recording_from_anywhere(tmp_path, monkeypatch):
 
 def test_opening_a_recording_loads_no_other_formats_library(clip, tmp_path):
     code = (
-        "import sys; from girsdf_ros.eye_tracker.recordings import open_recording;"
+        "import sys; from girsdf_ros.sources.recordings import open_recording;"
         "open_recording(sys.argv[1]); print({'rosbags', 'pandas', 'rclpy'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", code, layouts.plain(clip, tmp_path)]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.sources.recordings import open_recording
 from test.recordings import layouts
 from test.recordings.reading import assert_holds, assert_refused, checksums
 

@@ -2,12 +2,12 @@ import av
 import numpy as np
 import pytest
 
-from girsdf_ros.common.camera import guessed_camera
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.records import Action, SceneObject
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.eye_tracker.recordings.labels import Trial
+from girsdf_ros.core.camera import guessed_camera
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.records import Action, SceneObject
 from girsdf_ros.lab.dataset.labels import Labels
+from girsdf_ros.sources.recordings import open_recording
+from girsdf_ros.sources.recordings.labels import Trial
 from test.recordings import layouts
 from test.recordings.reading import all_gaze, assert_holds, assert_refused, checksums, frame_times
 

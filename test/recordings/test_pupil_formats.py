@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from girsdf_ros.common.camera import INVISIBLE, NEON
-from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.core.camera import INVISIBLE, NEON
+from girsdf_ros.sources.recordings import open_recording
 from test.recordings import layouts
 from test.recordings.reading import all_gaze, assert_holds, assert_refused, checksums, frame_times
 

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from pupil_labs import neon_recording
 
-from girsdf_ros.common.camera import read_scene_camera
-from girsdf_ros.eye_tracker.recordings import find_recordings, open_recording
+from girsdf_ros.core.camera import read_scene_camera
 from girsdf_ros.lab.dataset.labels import Labels
+from girsdf_ros.sources.recordings import find_recordings, open_recording
 from test.recordings import layouts
 from test.recordings.reading import all_gaze, assert_holds, assert_refused, checksums
 

@@ -2,9 +2,9 @@ from dataclasses import astuple
 
 import pytest
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.pipeline import run_recording
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.intention.pipeline import run_recording
+from girsdf_ros.sources.recordings import open_recording
 from test.recordings import layouts
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.tables import Kind, read_chunks
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.tables import Kind, read_chunks
 
 COLUMNS = {"time": Kind.NUMBER, "x": Kind.NUMBER_OR_EMPTY, "label": Kind.TEXT}
 

@@ -10,10 +10,14 @@ from functools import cache
 
 import numpy as np
 
-from girsdf_ros.arm_server.stage import TICK_S, GraspServer
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.grasping import Outcome
-from girsdf_ros.common.records import (
+from girsdf_ros.arm.limits import HEARTBEAT_PERIOD_S, STOP_REPEAT_S
+from girsdf_ros.arm.locator.others import OtherObjects
+from girsdf_ros.arm.locator.stage import Locator
+from girsdf_ros.arm.manipulator.stage import Manipulator
+from girsdf_ros.arm.records import Outcome
+from girsdf_ros.arm.server.stage import TICK_S, GraspServer
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.records import (
     Action,
     AlignedGaze,
     Gaze,
@@ -21,12 +25,8 @@ from girsdf_ros.common.records import (
     Intention,
     ScoredObjects,
 )
-from girsdf_ros.common.safety import HEARTBEAT_PERIOD_S, STOP_REPEAT_S
-from girsdf_ros.lab.simulation.arm_base import to_base
-from girsdf_ros.locator.others import OtherObjects
-from girsdf_ros.locator.stage import Locator
-from girsdf_ros.manipulator.stage import Manipulator
-from girsdf_ros.sim_arm.stage import Simulation
+from girsdf_ros.sim.arm.stage import Simulation
+from girsdf_ros.sim.table.arm_base import to_base
 from test.arm.rig import table
 from test.locator.rig import LAYOUT, MARKERS, TAGS, Shot
 

@@ -7,8 +7,8 @@ import random
 import numpy as np
 import pytest
 
-from girsdf_ros.arm_server.shapes import Body, box_surface
-from girsdf_ros.arm_server.stage import TICK_S
+from girsdf_ros.arm.planner.shapes import Body, box_surface
+from girsdf_ros.arm.server.stage import TICK_S
 from test.arm.rig import things
 from test.locator.rig import CONFIRM_AT, STOP_AT
 from test.safety.network import LINKS, Fault, Graph

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from girsdf_ros.common.grasping import Marker, Outcome
-from girsdf_ros.common.records import Action, Intention
+from girsdf_ros.arm.records import Marker, Outcome
+from girsdf_ros.core.records import Action, Intention
 from test.safety.wearer import APPLE, CUP, KNIFE, Wearer
 
 ITEMS = st.sampled_from([CUP, APPLE, KNIFE])

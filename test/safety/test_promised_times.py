@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.safety import stop_timeouts_s
+from girsdf_ros.arm.limits import stop_timeouts_s
+from girsdf_ros.core.config.loading import load_settings
 from test.arm.rig import things
 from test.locator.rig import CONFIRM_AT, HEAD, STOP_AT
 from test.safety.network import Fault, Graph

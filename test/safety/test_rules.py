@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from girsdf_ros.common.grasping import Marker, Outcome
-from girsdf_ros.common.records import Action, Intention
-from girsdf_ros.common.safety import MANIPULATOR_CATCH_UP_S, TAGS_LOST_S
+from girsdf_ros.arm.limits import MANIPULATOR_CATCH_UP_S, TAGS_LOST_S
+from girsdf_ros.arm.records import Marker, Outcome
+from girsdf_ros.core.records import Action, Intention
 from test.safety.wearer import APPLE, CUP, HAND, HEAD, KNIFE, Wearer
 
 GONE = replace(CUP, uncertainty=0.04)

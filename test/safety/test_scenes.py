@@ -4,10 +4,10 @@ from itertools import chain, islice
 
 import pytest
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.records import Action
-from girsdf_ros.lab.simulation import arm_scenes
-from girsdf_ros.lab.simulation.video import FRAME_RATE_HZ
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.records import Action
+from girsdf_ros.sim import arm_scenes
+from girsdf_ros.sim.table.video import FRAME_RATE_HZ
 from tools.arm_trials import run_trial
 
 MODEL = "pretrained"

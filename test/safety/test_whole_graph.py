@@ -11,12 +11,12 @@ from geometry_msgs.msg import PoseStamped
 from girsdf import msg
 from trajectory_msgs.msg import JointTrajectory
 
-from girsdf_ros.common.grasping import TableView
-from girsdf_ros.common.records import Action, Intention
+from girsdf_ros.arm.records import TableView
+from girsdf_ros.core.records import Action, Intention
 from girsdf_ros.lab.bench.clips import write_looks
 from girsdf_ros.lab.bench.stops import HASTY
-from girsdf_ros.ros.grasp_messages import table_message
-from girsdf_ros.ros.messages import intention_message
+from girsdf_ros.nodes.base.grasp_messages import table_message
+from girsdf_ros.nodes.base.messages import intention_message
 from test.graph import GIRSDF, collect, girsdf, new_domain, ros_node, running, wait_until
 from test.safety.wearer import APPLE, CUP
 

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.grasping import PERSON, LocatedObject, Marker, TableView
-from girsdf_ros.common.records import Action, Intention
-from girsdf_ros.manipulator.stage import Manipulator
+from girsdf_ros.arm.manipulator.stage import Manipulator
+from girsdf_ros.arm.records import PERSON, LocatedObject, Marker, TableView
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.records import Action, Intention
 
 CUP = LocatedObject(1, "cup", (0.6, 0.1, 0.05), (0.08, 0.08, 0.1), uncertainty=0.005)
 APPLE = LocatedObject(2, "apple", (0.5, -0.15, 0.04), (0.07, 0.07, 0.07), uncertainty=0.005)

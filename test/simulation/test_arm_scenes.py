@@ -3,17 +3,17 @@ import math
 import numpy as np
 import pytest
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.grasping import Marker
-from girsdf_ros.common.records import Action
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.lab.simulation.arm_base import to_base
-from girsdf_ros.lab.simulation.arm_scenes import arm_scene
-from girsdf_ros.lab.simulation.camera import EYE
-from girsdf_ros.lab.simulation.demo_table import lay_table
-from girsdf_ros.lab.simulation.locating import locate
-from girsdf_ros.pipeline import run_recording
-from girsdf_ros.sim_arm.stage import located
+from girsdf_ros.arm.records import Marker
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.records import Action
+from girsdf_ros.intention.pipeline import run_recording
+from girsdf_ros.sim.arm.stage import located
+from girsdf_ros.sim.arm_scenes import arm_scene
+from girsdf_ros.sim.locating import locate
+from girsdf_ros.sim.table.arm_base import to_base
+from girsdf_ros.sim.table.camera import EYE
+from girsdf_ros.sim.table.demo_table import lay_table
+from girsdf_ros.sources.recordings import open_recording
 
 SEED = 1018
 

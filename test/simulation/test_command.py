@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.geometry import warp_boxes
-from girsdf_ros.common.records import Action
-from girsdf_ros.eye_tracker.recordings import find_recordings
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.geometry import warp_boxes
+from girsdf_ros.core.records import Action
 from girsdf_ros.lab.dataset.labels import Labels
 from girsdf_ros.lab.labelling.motion import aligned_frames
-from girsdf_ros.lab.simulation.trials import SimulatedTrial
+from girsdf_ros.sim.trials import SimulatedTrial
+from girsdf_ros.sources.recordings import find_recordings
 from test.graph import girsdf
 
 

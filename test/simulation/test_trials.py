@@ -3,13 +3,13 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from girsdf_ros.common.geometry import areas, clip_boxes
-from girsdf_ros.common.records import Action
-from girsdf_ros.lab.simulation.camera import EYE, SCENE_CAMERA, bearing_deg
-from girsdf_ros.lab.simulation.eyes import head_at
-from girsdf_ros.lab.simulation.layout import KINDS, lay_table
-from girsdf_ros.lab.simulation.trials import FRAME_TIMES, SimulatedTrial
-from girsdf_ros.lab.simulation.wearer import Subject, move_eyes, move_head, track
+from girsdf_ros.core.geometry import areas, clip_boxes
+from girsdf_ros.core.records import Action
+from girsdf_ros.sim.table.camera import EYE, SCENE_CAMERA, bearing_deg
+from girsdf_ros.sim.table.layout import KINDS, lay_table
+from girsdf_ros.sim.trials import FRAME_TIMES, SimulatedTrial
+from girsdf_ros.sim.wearer.behaviour import Subject, move_eyes, move_head, track
+from girsdf_ros.sim.wearer.eyes import head_at
 
 STEADY = Subject(np.zeros(2), pace=1, unsteadiness=1)
 SETTLED = slice(160, None)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import yaml
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.profile import read_profile
+from girsdf_ros.core.config.profile import read_profile
+from girsdf_ros.core.errors import UserError
 from test.graph import girsdf, read_rows
 from test.scenes import write_table_recording
 

@@ -3,9 +3,9 @@ import sys
 
 import pytest
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.profile import read_profile
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.config.profile import read_profile
+from girsdf_ros.core.errors import UserError
 from girsdf_ros.lab.labelling.protocol import read_protocol
 
 
@@ -75,7 +75,7 @@ def test_a_mistake_is_named(tmp_path, text, message):
 
 
 def test_the_stages_load_neither_ros_nor_pytorch():
-    code = "import sys, girsdf_ros.pipeline, girsdf_ros.gaze_yolo.finder; print(*sys.modules)"
+    code = "import sys, girsdf_ros.intention.pipeline, girsdf_ros.intention.objects.finder; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )

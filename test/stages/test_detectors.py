@@ -6,14 +6,18 @@ import pandas as pd
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.geometry import fit_size, from_centres, iou
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.eye_tracker.stage import Scaler
-from girsdf_ros.gaze_yolo.detectors import open_detector
-from girsdf_ros.gaze_yolo.detectors.detr import cached_model, network_input, published_weights
-from girsdf_ros.gaze_yolo.detectors.detr_graph import build_detr
-from girsdf_ros.gaze_yolo.labels import COCO, COCO_IDS, GRASPABLE
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.geometry import fit_size, from_centres, iou
+from girsdf_ros.intention.labels import COCO, COCO_IDS, GRASPABLE
+from girsdf_ros.intention.objects.detectors import open_detector
+from girsdf_ros.intention.objects.detectors.detr import (
+    cached_model,
+    network_input,
+    published_weights,
+)
+from girsdf_ros.intention.objects.detectors.detr_graph import build_detr
+from girsdf_ros.sources.pairing import Scaler
+from girsdf_ros.sources.recordings import open_recording
 from test.scenes import intentions_of
 
 CELLS = 8 * 8 + 4 * 4 + 2 * 2

@@ -5,15 +5,15 @@ import cv2
 import numpy as np
 import pytest
 
-from girsdf_ros.common.camera import guessed_camera
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.inference import CPU, CUDA
-from girsdf_ros.common.records import Gaze
-from girsdf_ros.eye_tracker.recordings import Recording
-from girsdf_ros.eye_tracker.source import Frame
-from girsdf_ros.gaze_yolo import detectors
-from girsdf_ros.gaze_yolo.detectors.detector import Detections
-from girsdf_ros.pipeline import run_recording
+from girsdf_ros.core.camera import guessed_camera
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.networks.inference import CPU, CUDA
+from girsdf_ros.core.records import Gaze
+from girsdf_ros.intention.gaze_yolo import detectors
+from girsdf_ros.intention.objects.detectors.detector import Detections
+from girsdf_ros.intention.pipeline import run_recording
+from girsdf_ros.sources.recordings import Recording
+from girsdf_ros.sources.source import Frame
 from test.scenes import commits, texture
 
 SIDE, MIDDLE = 416, 208

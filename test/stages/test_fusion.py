@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.records import Action, Intention, SceneObject, ScoredObjects
-from girsdf_ros.fusion import hmm
-from girsdf_ros.fusion.remote_clock import RemoteClock
-from girsdf_ros.fusion.stage import Fusion
-from girsdf_ros.manipulator.stage import NewCommits
+from girsdf_ros.arm.manipulator.stage import NewCommits
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.records import Action, Intention, SceneObject, ScoredObjects
+from girsdf_ros.core.remote_clock import RemoteClock
+from girsdf_ros.intention.fusion import hmm
+from girsdf_ros.intention.fusion.stage import Fusion
 from test.scenes import commits, info
 
 

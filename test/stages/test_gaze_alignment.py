@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.geometry import warp_points
-from girsdf_ros.common.records import Gaze, Scene
-from girsdf_ros.eye_tracker.stage import Scaler
-from girsdf_ros.gaze_alignment.stage import GazeAlignment
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.geometry import warp_points
+from girsdf_ros.core.records import Gaze, Scene
+from girsdf_ros.intention.gaze_alignment.stage import GazeAlignment
+from girsdf_ros.sources.pairing import Scaler
 from test.scenes import info, texture
 
 SIZE, STEP_PX, FRAMES = 416, 5, 30

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.records import AlignedGaze, Gaze, HeadMotion
-from girsdf_ros.gaze_map.stage import GazeMapper
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.records import AlignedGaze, Gaze, HeadMotion
+from girsdf_ros.intention.gaze_map import GazeMapper
 from test.scenes import info
 
 SETTINGS = load_settings().gaze_map

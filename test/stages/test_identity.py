@@ -7,13 +7,15 @@ import cv2
 import numpy as np
 import pytest
 
-from girsdf_ros import api, pipeline
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.inference import CPU
-from girsdf_ros.gaze_yolo import detectors, trained
-from girsdf_ros.gaze_yolo.detectors.detector import Detections
-from girsdf_ros.gaze_yolo.network import ScoredDetections
-from girsdf_ros.model_card import GAZE_YOLO, Card
+from girsdf_ros import api
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.networks.inference import CPU
+from girsdf_ros.intention import pipeline
+from girsdf_ros.intention.gaze_yolo import trained
+from girsdf_ros.intention.gaze_yolo.network import ScoredDetections
+from girsdf_ros.intention.model_card import GAZE_YOLO, Card
+from girsdf_ros.intention.objects import detectors
+from girsdf_ros.intention.objects.detectors.detector import Detections
 from test.scenes import texture
 
 SIDE, MIDDLE, APART = 416, 208, 120

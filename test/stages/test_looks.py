@@ -2,7 +2,7 @@
 
 import pytest
 
-from girsdf_ros.common.records import Action
+from girsdf_ros.core.records import Action
 from test.scenes import (
     APPLE,
     BOTTLE,

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from girsdf_ros.common.camera import guessed_camera
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.records import Gaze
-from girsdf_ros.eye_tracker.source import Frame
-from girsdf_ros.eye_tracker.stage import Pairing
+from girsdf_ros.core.camera import guessed_camera
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.records import Gaze
+from girsdf_ros.sources.pairing import Pairing
+from girsdf_ros.sources.source import Frame
 
 
 def gaze_at(times):

@@ -7,12 +7,12 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.records import AlignedGaze, FrameInfo, Gaze, HeadMotion, ScoredObjects
-from girsdf_ros.common.safety import OBSTACLES_LOST_S, PEOPLE_UNSEEN_S
-from girsdf_ros.gaze_yolo import people
-from girsdf_ros.gaze_yolo.detectors.detector import Detections
-from girsdf_ros.gaze_yolo.people import PeopleWatch
+from girsdf_ros.arm import people_watch as people
+from girsdf_ros.arm.limits import OBSTACLES_LOST_S, PEOPLE_UNSEEN_S
+from girsdf_ros.arm.people_watch import PeopleWatch
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.records import AlignedGaze, FrameInfo, Gaze, HeadMotion, ScoredObjects
+from girsdf_ros.intention.objects.detectors.detector import Detections
 from test.scenes import steps_of, write_gaze
 
 SETTINGS = load_settings().gaze_yolo

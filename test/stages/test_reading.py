@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.records import Action
-from girsdf_ros.gaze_yolo.scorers import SCORERS
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.records import Action
+from girsdf_ros.intention.scorers import SCORERS
 from test.scenes import commits
 from tools import unsteady_looks
 from tools.unsteady_looks import TIMES, fixations, nystagmus, scatter, tremor, words

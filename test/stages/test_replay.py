@@ -3,9 +3,9 @@ from threading import Event
 
 import pytest
 
-from girsdf_ros.common.interruption import RESTARTED
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.eye_tracker.replay import Bookmark, Replay
+from girsdf_ros.core.processes.interruption import RESTARTED
+from girsdf_ros.sources.recordings import open_recording
+from girsdf_ros.sources.replay import Bookmark, Replay
 from test.scenes import CUP, write_table_recording
 
 

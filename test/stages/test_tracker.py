@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from girsdf_ros.gaze_yolo.detectors.detector import Detections
-from girsdf_ros.gaze_yolo.tracker import Tracker
+from girsdf_ros.intention.objects.detectors.detector import Detections
+from girsdf_ros.intention.objects.tracker import Tracker
 from test.scenes import texture
 
 TABLE, THING, HAND = (texture(416, 416, seed) for seed in range(3))

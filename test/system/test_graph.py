@@ -13,11 +13,11 @@ from girsdf import msg
 from rcl_interfaces.srv import DescribeParameters
 from sensor_msgs.msg import CameraInfo
 
-from girsdf_ros.common.records import Intention, ScoredObjects
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.graph import node_parameters
-from girsdf_ros.ros import messages
-from girsdf_ros.ros.discovery import ANNOUNCED_WITHIN_S
+from girsdf_ros.core.records import Intention, ScoredObjects
+from girsdf_ros.nodes.base import messages
+from girsdf_ros.nodes.graph import node_parameters
+from girsdf_ros.nodes.network.discovery import ANNOUNCED_WITHIN_S
+from girsdf_ros.sources.recordings import open_recording
 from test.graph import (
     GIRSDF,
     collect,

@@ -8,9 +8,9 @@ from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Int32, String
 
-from girsdf_ros.ros.base_node import BaseNode
-from girsdf_ros.ros.lean_executor import LeanExecutor
-from girsdf_ros.ros.session import RosSession
+from girsdf_ros.nodes.base.lean_executor import LeanExecutor
+from girsdf_ros.nodes.base.node import BaseNode
+from girsdf_ros.nodes.base.session import RosSession
 from test.graph import collect, new_domain, ros_node, wait_until
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from girsdf_ros.common.interruption import TERMINAL_SIGNALS
-from girsdf_ros.common.parallel import map_in_processes, read_ahead
+from girsdf_ros.core.processes.interruption import TERMINAL_SIGNALS
+from girsdf_ros.core.processes.parallel import map_in_processes, read_ahead
 from test.graph import processes_of, running, wait_until
 
 
@@ -57,8 +57,8 @@ def work_until_ended(path):
 
 COMMAND = """
 import os, pathlib, sys
-from girsdf_ros.common.interruption import interruptible
-from girsdf_ros.common.parallel import map_in_processes
+from girsdf_ros.core.processes.interruption import interruptible
+from girsdf_ros.core.processes.parallel import map_in_processes
 from test.system.test_parallel import work_until_ended
 os.sched_getaffinity = lambda _: {0, 1}
 try:

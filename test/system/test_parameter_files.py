@@ -8,9 +8,9 @@ import rclpy
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.graph import namespace_of
-from girsdf_ros.supervisor import remap_arguments
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.nodes.bringup.supervisor import remap_arguments
+from girsdf_ros.nodes.graph import namespace_of
 from test.graph import girsdf, new_domain
 
 NAMESPACES = ["/", "/lab", "/lab/left", "/labs"]

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from girsdf_ros import api
-from girsdf_ros.common.records import Action
+from girsdf_ros.core.records import Action
 from test.graph import girsdf, read_rows
 from test.scenes import steps_of, write_gaze
 

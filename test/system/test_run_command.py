@@ -6,7 +6,7 @@ import av
 import numpy as np
 import pytest
 
-from girsdf_ros.common.paths import share_folder
+from girsdf_ros.core.files.paths import share_folder
 from test.graph import GIRSDF, girsdf, new_domain, read_rows, running, wait_until
 from test.scenes import APPLE, CUP, NOTHING, write_table_recording
 

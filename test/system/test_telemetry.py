@@ -26,8 +26,8 @@ def files_left_by(code, home, **variables):
     [
         "girsdf_ros.api",
         "girsdf_ros.cli.main",
-        "girsdf_ros.graph",
-        "girsdf_ros.ros.process",
+        "girsdf_ros.nodes.graph",
+        "girsdf_ros.nodes.bringup.process",
         "test.conftest",
         "tools.detr_ranges",
     ],

@@ -16,11 +16,11 @@ from geometry_msgs.msg import PoseStamped
 from girsdf import msg
 from trajectory_msgs.msg import JointTrajectory
 
-from girsdf_ros.common.grasping import TableView
-from girsdf_ros.common.records import Action, Intention
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.ros.grasp_messages import table_message
-from girsdf_ros.ros.messages import intention_message
+from girsdf_ros.arm.records import TableView
+from girsdf_ros.core.records import Action, Intention
+from girsdf_ros.nodes.base.grasp_messages import table_message
+from girsdf_ros.nodes.base.messages import intention_message
+from girsdf_ros.sources.recordings import open_recording
 from test.graph import (
     GIRSDF,
     collect,
@@ -241,9 +241,9 @@ def test_closing_the_terminal_finishes_a_bag(tmp_path, bringup, rest):
 
 SIGNALLED_TWICE = """
 import signal, threading
-from girsdf_ros.common.interruption import interruptible
-from girsdf_ros.ros.base_node import BaseNode
-from girsdf_ros.ros.session import RosSession
+from girsdf_ros.core.processes.interruption import interruptible
+from girsdf_ros.nodes.base.node import BaseNode
+from girsdf_ros.nodes.base.session import RosSession
 
 def take_both():
     both = (signal.SIGHUP, signal.SIGTERM)

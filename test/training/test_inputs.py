@@ -11,21 +11,21 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.records import Action
-from girsdf_ros.eye_tracker.recordings import find_recordings, open_recording
-from girsdf_ros.eye_tracker.recordings.labels import Trial
-from girsdf_ros.eye_tracker.stage import Scaler
-from girsdf_ros.gaze_yolo.network import network_input
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.records import Action
+from girsdf_ros.intention.gaze_yolo.network import network_input
+from girsdf_ros.intention.model_card import BUNDLED, open_gaze_yolo
+from girsdf_ros.intention.model_settings import fit_to_models
+from girsdf_ros.intention.pipeline import run_recording
 from girsdf_ros.lab.dataset.cases import Case, read_cases
 from girsdf_ros.lab.training.augmentation import Augmenter
 from girsdf_ros.lab.training.batches import as_they_are
 from girsdf_ros.lab.training.examples import Example, prepare
 from girsdf_ros.lab.training.selection import check_labels, class_names, hold_out
-from girsdf_ros.model_card import BUNDLED, open_gaze_yolo
-from girsdf_ros.model_settings import fit_to_models
-from girsdf_ros.pipeline import run_recording
+from girsdf_ros.sources.pairing import Scaler
+from girsdf_ros.sources.recordings import find_recordings, open_recording
+from girsdf_ros.sources.recordings.labels import Trial
 
 SETTINGS = load_settings({"gaze_yolo.model": BUNDLED})
 

@@ -5,7 +5,7 @@ import math
 import pytest
 import torch
 
-from girsdf_ros.gaze_yolo.network import GO, NG, NV, OBJECTNESS, STRIDES, VO
+from girsdf_ros.intention.gaze_yolo.network import GO, NG, NV, OBJECTNESS, STRIDES, VO
 from girsdf_ros.lab.training.loss import GAINS, loss_terms
 
 LN2 = math.log(2)

@@ -7,12 +7,12 @@ import pytest
 import timm
 import torch
 
-from girsdf_ros.gaze_yolo.network import suppress
+from girsdf_ros.intention.gaze_yolo.network import suppress
+from girsdf_ros.intention.model_card import Card, open_gaze_yolo, open_recurrent
 from girsdf_ros.lab.training.detector import export_gaze_yolo
 from girsdf_ros.lab.training.export import export
 from girsdf_ros.lab.training.gaze_yolo import BACKBONES, LEAST_VARIANCE, Decoded, GazeYolo
 from girsdf_ros.lab.training.recurrent import Recurrent
-from girsdf_ros.model_card import Card, open_gaze_yolo, open_recurrent
 
 CARD = Card("gaze-yolo", ("cup", "Löffel, groß"), 150, 2.5, 0.9)
 

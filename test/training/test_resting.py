@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.inference import CPU, CUDA
-from girsdf_ros.common.records import AlignedGaze, FrameInfo, Gaze, GazeMap, HeadMotion, Scene
-from girsdf_ros.gaze_yolo import trained
-from girsdf_ros.gaze_yolo.detectors.detector import Detections
-from girsdf_ros.gaze_yolo.network import ScoredDetections
-from girsdf_ros.model_card import GAZE_YOLO, Card
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.networks.inference import CPU, CUDA
+from girsdf_ros.core.records import AlignedGaze, FrameInfo, Gaze, GazeMap, HeadMotion, Scene
+from girsdf_ros.intention.gaze_yolo import trained
+from girsdf_ros.intention.gaze_yolo.network import ScoredDetections
+from girsdf_ros.intention.model_card import GAZE_YOLO, Card
+from girsdf_ros.intention.objects.detectors.detector import Detections
 
 CARD = Card(GAZE_YOLO, ("cup", "can"), 256, 2.0, 0.6)
 BOXES = np.array([[150.0, 100, 190, 140], [20, 100, 60, 140]])

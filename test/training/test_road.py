@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 import torch
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.eye_tracker.recordings import find_recordings
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.errors import UserError
 from girsdf_ros.lab.dataset.cases import read_cases
 from girsdf_ros.lab.training.detector import train_gaze_yolo
 from girsdf_ros.lab.training.fitting import Recipe
+from girsdf_ros.sources.recordings import find_recordings
 from test.graph import girsdf, read_rows
 from test.parsers.test_limits import Marks
 

@@ -11,18 +11,17 @@ import pytest
 import torch
 from girsdf import msg
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.paths import share_folder
-from girsdf_ros.common.records import Action, SceneObject, ScoredObjects
-from girsdf_ros.eye_tracker.recordings import find_recordings, open_recording
-from girsdf_ros.eye_tracker.stage import Pairing
-from girsdf_ros.fusion.recurrent import ScoreWindow
-from girsdf_ros.fusion.stage import Fusion
-from girsdf_ros.gaze_alignment.stage import GazeAlignment
-from girsdf_ros.gaze_map.stage import GazeMapper
-from girsdf_ros.gaze_yolo.trained import TrainedModel
-from girsdf_ros.graph import node_parameters
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.paths import share_folder
+from girsdf_ros.core.records import Action, SceneObject, ScoredObjects
+from girsdf_ros.intention.fusion.recurrent import ScoreWindow
+from girsdf_ros.intention.fusion.stage import Fusion
+from girsdf_ros.intention.gaze_alignment.stage import GazeAlignment
+from girsdf_ros.intention.gaze_map import GazeMapper
+from girsdf_ros.intention.gaze_yolo.trained import TrainedModel
+from girsdf_ros.intention.model_card import BUNDLED, open_gaze_yolo
+from girsdf_ros.intention.model_settings import fit_to_models
 from girsdf_ros.lab.dataset.cases import read_cases
 from girsdf_ros.lab.dataset.labels import Labels
 from girsdf_ros.lab.dataset.trace import Trace
@@ -30,8 +29,9 @@ from girsdf_ros.lab.training.export import export
 from girsdf_ros.lab.training.fitting import Recipe
 from girsdf_ros.lab.training.recurrent import Recurrent, train_recurrent
 from girsdf_ros.lab.training.scoring import ap50, detector_outputs, frames_right
-from girsdf_ros.model_card import BUNDLED, open_gaze_yolo
-from girsdf_ros.model_settings import fit_to_models
+from girsdf_ros.nodes.graph import node_parameters
+from girsdf_ros.sources.pairing import Pairing
+from girsdf_ros.sources.recordings import find_recordings, open_recording
 from test.graph import GIRSDF, collect, new_domain, ros_node, running, wait_until
 from test.scenes import CUP, info, intentions_of, write_table_recording
 

@@ -10,12 +10,12 @@ import pytest
 from girsdf import msg
 from rclpy.qos import qos_profile_sensor_data
 
-from girsdf_ros.common.records import AlignedGaze, Gaze, HeadMotion
-from girsdf_ros.ros import messages
+from girsdf_ros.core.records import AlignedGaze, Gaze, HeadMotion
+from girsdf_ros.nodes.base import messages
 from test.graph import collect, new_domain, ros_node, running, wait_until
 from test.scenes import CUP, info
 
-GAZE_MAP = [sys.executable, "-m", "girsdf_ros.ros.process", "gaze_map"]
+GAZE_MAP = [sys.executable, "-m", "girsdf_ros.nodes.bringup.process", "gaze_map"]
 WITH_LARGE_SEGMENT = [*GAZE_MAP, "viewer", "--ros-args", "-p", "size:=1200", "-p", "port:=0"]
 """A process that holds the viewer has the segment for images, which maps of this size soon fill."""
 READER = """

@@ -10,11 +10,11 @@ import pytest
 from girsdf import msg
 from sensor_msgs.msg import CompressedImage
 
-from girsdf_ros.bags.images import to_jpeg
-from girsdf_ros.common.records import SceneObject, ScoredObjects
-from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.core.records import SceneObject, ScoredObjects
 from girsdf_ros.lab.dataset.labels import Labels
-from girsdf_ros.ros import messages
+from girsdf_ros.nodes.base import messages
+from girsdf_ros.sources.bags.images import to_jpeg
+from girsdf_ros.sources.recordings import open_recording
 from test.graph import GIRSDF, collect, new_domain, ros_node, running, wait_until
 from test.scenes import CUP, TABLE, info
 

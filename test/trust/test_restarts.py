@@ -10,11 +10,11 @@ import pytest
 from girsdf import msg
 from std_msgs.msg import Empty
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.interruption import CRASHED, RESTARTED
-from girsdf_ros.graph import NODE_INPUTS
-from girsdf_ros.ros import messages
-from girsdf_ros.ros.restarts import MOST_RESTARTS, RECOVERED_S, Life
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.processes.interruption import CRASHED, RESTARTED
+from girsdf_ros.nodes.base import messages
+from girsdf_ros.nodes.bringup.restarts import MOST_RESTARTS, RECOVERED_S, Life
+from girsdf_ros.nodes.graph import NODE_INPUTS
 from test.graph import (
     GIRSDF,
     collect,
@@ -65,7 +65,7 @@ def test_a_node_that_keeps_dying_ends_the_graph_unless_it_recovers_in_between():
 
 
 def test_a_crash_has_a_status_of_its_own():
-    program = "from girsdf_ros.common.interruption import *\nwith interruptible(): 1 / 0"
+    program = "from girsdf_ros.core.processes.interruption import *\nwith interruptible(): 1 / 0"
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert result.returncode == CRASHED
     assert "ZeroDivisionError" in result.stderr

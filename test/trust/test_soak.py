@@ -5,11 +5,11 @@ import sys
 
 import pytest
 
-from girsdf_ros.common.records import Intention
-from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.core.records import Intention
 from girsdf_ros.lab.dataset.labels import Labels
 from girsdf_ros.lab.soak.troubles import SIZES, plan
 from girsdf_ros.lab.soak.verdict import Observations, Truth, judge
+from girsdf_ros.sources.recordings import open_recording
 from test.graph import new_domain
 from test.scenes import CUP, TABLE, write_table_recording
 

@@ -9,7 +9,7 @@ from rcl_interfaces.msg import Log
 from rcl_interfaces.srv import GetParameters, ListParameters
 from rclpy.qos import DurabilityPolicy, QoSProfile
 
-from girsdf_ros.common import topics
+from girsdf_ros.core import topics
 from test.graph import collect, ros_node, running, wait_until
 from test.viewer.rig import VIEWER, Graph, url_in
 from test.viewer.test_node import in_session, request

@@ -10,9 +10,9 @@ import numpy as np
 from girsdf import msg
 from std_msgs.msg import Empty
 
-from girsdf_ros.common import topics
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.records import (
+from girsdf_ros.core import topics
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.records import (
     Action,
     AlignedGaze,
     FrameInfo,
@@ -23,11 +23,11 @@ from girsdf_ros.common.records import (
     SceneObject,
     ScoredObjects,
 )
-from girsdf_ros.gaze_map.stage import GazeMapper
-from girsdf_ros.ros import messages
+from girsdf_ros.intention.gaze_map import GazeMapper
+from girsdf_ros.nodes.base import messages
 from test.graph import new_domain, ros_node, running, wait_until
 
-PROCESS = [sys.executable, "-m", "girsdf_ros.ros.process"]
+PROCESS = [sys.executable, "-m", "girsdf_ros.nodes.bringup.process"]
 VIEWER = [*PROCESS, "viewer", "--ros-args", "-p", "port:=0"]
 COLOUR = (200, 40, 120)
 GAZE = (100.0, 200.0)

@@ -6,9 +6,9 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from girsdf import msg
 from rclpy.qos import qos_profile_sensor_data
 
-from girsdf_ros.common import topics
-from girsdf_ros.common.records import FrameInfo, ScoredObjects
-from girsdf_ros.ros import messages
+from girsdf_ros.core import topics
+from girsdf_ros.core.records import FrameInfo, ScoredObjects
+from girsdf_ros.nodes.base import messages
 from test.graph import collect, new_domain, ros_node, running, wait_until
 from test.viewer.rig import PROCESS
 

@@ -14,14 +14,14 @@ import pytest
 import yaml
 from sensor_msgs.msg import Image
 
-from girsdf_ros.common import topics
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.interruption import RESTARTED
-from girsdf_ros.common.paths import share_folder
-from girsdf_ros.common.records import SceneObject
-from girsdf_ros.ros import messages
-from girsdf_ros.viewer import overlay
-from girsdf_ros.viewer.access import Access
+from girsdf_ros.core import topics
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.paths import share_folder
+from girsdf_ros.core.processes.interruption import RESTARTED
+from girsdf_ros.core.records import SceneObject
+from girsdf_ros.nodes.base import messages
+from girsdf_ros.view import overlay
+from girsdf_ros.view.access import Access
 from test.graph import running, wait_until
 from test.viewer.rig import COLOUR, CUP, GAZE, VIEWER, url_in, viewed_graph
 

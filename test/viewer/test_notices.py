@@ -1,6 +1,6 @@
 import pytest
 
-from girsdf_ros.common.notices import Notices
+from girsdf_ros.core.notices import Notices
 
 
 class Watched(Notices):
@@ -12,7 +12,7 @@ class Watched(Notices):
 @pytest.fixture
 def notices(monkeypatch):
     watched = Watched()
-    monkeypatch.setattr("girsdf_ros.common.notices.monotonic", lambda: watched.time)
+    monkeypatch.setattr("girsdf_ros.core.notices.monotonic", lambda: watched.time)
     return watched
 
 

@@ -1,11 +1,11 @@
 import av
 import numpy as np
 
-from girsdf_ros.common.camera import default_camera
-from girsdf_ros.common.records import FrameInfo, Intention, ScoredObjects
-from girsdf_ros.eye_tracker.source import Frame
-from girsdf_ros.viewer.annotated_video import annotated_video
-from girsdf_ros.viewer.overlay import BACKDROP
+from girsdf_ros.core.camera import default_camera
+from girsdf_ros.core.records import FrameInfo, Intention, ScoredObjects
+from girsdf_ros.sources.source import Frame
+from girsdf_ros.view.annotated_video import annotated_video
+from girsdf_ros.view.overlay import BACKDROP
 
 
 def test_a_picture_beside_the_frame_goes_to_its_right(tmp_path):

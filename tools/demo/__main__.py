@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from girsdf_ros.lab.dataset.writing import write_subject, write_trials
-from girsdf_ros.lab.simulation.camera import STILL_CAMERA
-from girsdf_ros.lab.simulation.demo_table import lay_table
-from girsdf_ros.lab.simulation.sheets import lay_sheets, write_lens
-from girsdf_ros.lab.simulation.tables import write_boxes, write_gaze
-from girsdf_ros.lab.simulation.video import FRAME_RATE_HZ, write_video
+from girsdf_ros.sim.ground_truth import write_boxes, write_gaze
+from girsdf_ros.sim.table.camera import STILL_CAMERA
+from girsdf_ros.sim.table.demo_table import lay_table
+from girsdf_ros.sim.table.sheets import lay_sheets, write_lens
+from girsdf_ros.sim.table.video import FRAME_RATE_HZ, write_video
+from girsdf_ros.sources.recordings.writing import write_subject, write_trials
 
 from .scene import render
 from .video import view

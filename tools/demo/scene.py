@@ -8,11 +8,11 @@ import mitsuba as mi
 import numpy as np
 from numpy.typing import NDArray
 
-from girsdf_ros.common.records import Floats
-from girsdf_ros.lab.simulation.camera import EYE, REST, Pinhole
-from girsdf_ros.lab.simulation.objects import Part, TableObject
-from girsdf_ros.lab.simulation.shapes import triangles
-from girsdf_ros.lab.simulation.sheets import Sheet
+from girsdf_ros.core.records import Floats
+from girsdf_ros.sim.table.camera import EYE, REST, Pinhole
+from girsdf_ros.sim.table.objects import Part, TableObject
+from girsdf_ros.sim.table.shapes import triangles
+from girsdf_ros.sim.table.sheets import Sheet
 
 from . import textures
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from girsdf_ros.common.records import Floats
-from girsdf_ros.lab.simulation.textures import blend, noise
+from girsdf_ros.core.records import Floats
+from girsdf_ros.sim.table.textures import blend, noise
 
 
 def plank(shape: tuple[int, int], seed: int) -> Floats:

@@ -5,8 +5,8 @@ import cv2
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from girsdf_ros.common.records import Pixels
-from girsdf_ros.lab.simulation.camera import REST, SCENE_CAMERA, STILL_CAMERA, scene_to_still
+from girsdf_ros.core.records import Pixels
+from girsdf_ros.sim.table.camera import REST, SCENE_CAMERA, STILL_CAMERA, scene_to_still
 
 
 def view(still: Pixels, head: Rotation) -> av.VideoFrame:

@@ -7,11 +7,12 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from girsdf_ros.common.grasping import Marker
-from girsdf_ros.common.records import Action, Floats
-from girsdf_ros.eye_tracker.recordings.labels import Trial
-from girsdf_ros.lab.simulation.camera import REST_PITCH_DEG, bearing_deg
-from girsdf_ros.lab.simulation.eyes import (
+from girsdf_ros.arm.records import Marker
+from girsdf_ros.core.records import Action, Floats
+from girsdf_ros.sim.table.camera import REST_PITCH_DEG, bearing_deg
+from girsdf_ros.sim.table.objects import TableObject
+from girsdf_ros.sim.table.sheets import MARKER_SPOTS
+from girsdf_ros.sim.wearer.eyes import (
     GAZE_RATE_HZ,
     head_at,
     reported_px,
@@ -19,8 +20,7 @@ from girsdf_ros.lab.simulation.eyes import (
     scan_path,
     wander,
 )
-from girsdf_ros.lab.simulation.objects import TableObject
-from girsdf_ros.lab.simulation.sheets import MARKER_SPOTS
+from girsdf_ros.sources.recordings.labels import Trial
 
 DURATION_S = 19.0
 GAZE_TIMES = np.arange(round(DURATION_S * GAZE_RATE_HZ)) / GAZE_RATE_HZ

@@ -10,10 +10,10 @@ from std_msgs.msg import Empty
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
-from girsdf_ros.arm_server.description import SIM, read_arm
-from girsdf_ros.common import topics
-from girsdf_ros.ros import messages
-from girsdf_ros.ros.base_node import BaseNode
+from girsdf_ros.arm.planner.description import SIM, read_arm
+from girsdf_ros.core import topics
+from girsdf_ros.nodes.base import messages
+from girsdf_ros.nodes.base.node import BaseNode
 
 DEPTH = 200
 UNDER_WAY, AT_REST = 0.1, 0.02

@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from girsdf_ros.common.geometry import fit_size, warp_points
-from girsdf_ros.common.records import (
+from girsdf_ros.core.config.settings import EyeTrackerSettings, Settings
+from girsdf_ros.core.geometry import fit_size, warp_points
+from girsdf_ros.core.records import (
     AlignedGaze,
     Floats,
     FrameInfo,
@@ -23,17 +24,16 @@ from girsdf_ros.common.records import (
     SceneObject,
     ScoredObjects,
 )
-from girsdf_ros.common.settings import EyeTrackerSettings, Settings
-from girsdf_ros.eye_tracker.source import Frame
-from girsdf_ros.eye_tracker.stage import Pairing, Scaler
-from girsdf_ros.gaze_yolo.detectors import open_detector
-from girsdf_ros.gaze_yolo.detectors.detector import Detections
-from girsdf_ros.gaze_yolo.labels import rival_filter, target_filter
-from girsdf_ros.gaze_yolo.network import GazeYoloNetwork
-from girsdf_ros.gaze_yolo.scorers import SCORERS
-from girsdf_ros.gaze_yolo.scorers.dwell import held_objects
-from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
+from girsdf_ros.intention.gaze_yolo.network import GazeYoloNetwork
+from girsdf_ros.intention.labels import rival_filter, target_filter
+from girsdf_ros.intention.objects.detectors import open_detector
+from girsdf_ros.intention.objects.detectors.detector import Detections
+from girsdf_ros.intention.scorers import SCORERS
+from girsdf_ros.intention.scorers.dwell import held_objects
+from girsdf_ros.intention.scorers.scorer import Sighting
 from girsdf_ros.lab.bench import nano
+from girsdf_ros.sources.pairing import Pairing, Scaler
+from girsdf_ros.sources.source import Frame
 
 LEAST_MATCHES = 8
 Finder = Callable[[Pixels], Detections]

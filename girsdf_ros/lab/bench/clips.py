@@ -11,22 +11,22 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from girsdf_ros.common.camera import NEON
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.interruption import stop_if_signalled
-from girsdf_ros.common.output import whole_or_nothing
-from girsdf_ros.common.paths import cache_folder
-from girsdf_ros.common.records import Box, Floats, Gaze, Pixels, SceneObject
-from girsdf_ros.eye_tracker.recordings import Recording, find_recordings, open_recording
-from girsdf_ros.eye_tracker.recordings.metadata import read_json
-from girsdf_ros.eye_tracker.stage import Scaler
+from girsdf_ros.arm.locator.cards import MARKER_IDS
+from girsdf_ros.arm.locator.tags import find_tags
+from girsdf_ros.core.camera import NEON
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.output import whole_or_nothing
+from girsdf_ros.core.files.paths import cache_folder
+from girsdf_ros.core.processes.interruption import stop_if_signalled
+from girsdf_ros.core.records import Box, Floats, Gaze, Pixels, SceneObject
 from girsdf_ros.lab.bench.readings import Clip
 from girsdf_ros.lab.dataset.labels import Labels
-from girsdf_ros.lab.simulation.sheets import write_lens
-from girsdf_ros.lab.simulation.tables import write_gaze
-from girsdf_ros.lab.simulation.video import FRAME_RATE_HZ
-from girsdf_ros.locator.cards import MARKER_IDS
-from girsdf_ros.locator.tags import find_tags
+from girsdf_ros.sim.ground_truth import write_gaze
+from girsdf_ros.sim.table.sheets import write_lens
+from girsdf_ros.sim.table.video import FRAME_RATE_HZ
+from girsdf_ros.sources.pairing import Scaler
+from girsdf_ros.sources.recordings import Recording, find_recordings, open_recording
+from girsdf_ros.sources.recordings.metadata import read_json
 
 DEMO_AT_NEON_SIZE = "demo-neon"
 USED_S = 70.0

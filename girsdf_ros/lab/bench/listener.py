@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from girsdf import msg
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
-from girsdf_ros.common import topics
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.interruption import stop_if_signalled
+from girsdf_ros.core import topics
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.processes.interruption import stop_if_signalled
 from girsdf_ros.lab.bench.processes import Processes
-from girsdf_ros.ros import messages
-from girsdf_ros.ros.base_node import BaseNode
-from girsdf_ros.ros.session import RosSession
+from girsdf_ros.nodes.base import messages
+from girsdf_ros.nodes.base.node import BaseNode
+from girsdf_ros.nodes.base.session import RosSession
 
 DEPTH = 100
 PATIENCE_S = 120.0

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from girsdf_ros.common.geometry import iou
-from girsdf_ros.common.records import Box, Floats
+from girsdf_ros.core.geometry import iou
+from girsdf_ros.core.records import Box, Floats
 from girsdf_ros.lab.bench.clips import Onset
 from girsdf_ros.lab.bench.listener import Answer, listening, wait_for
 from girsdf_ros.lab.bench.processes import GIRSDF, Usage, children, start_graph
 from girsdf_ros.lab.bench.readings import Figures, Setup, delay_figures, frames_lost
-from girsdf_ros.ros import messages
+from girsdf_ros.nodes.base import messages
 
 WARM_UP_S = 1.0
 """Left out after the first answer: queues drain, and the gaze window fills."""

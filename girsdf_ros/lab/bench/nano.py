@@ -7,12 +7,12 @@ import numpy as np
 import onnx
 from onnx import numpy_helper
 
-from girsdf_ros.common.inference import open_session
-from girsdf_ros.common.paths import share_folder
-from girsdf_ros.common.records import Pixels
-from girsdf_ros.gaze_yolo.detectors.detector import Detections
-from girsdf_ros.gaze_yolo.network import network_input, suppress
-from girsdf_ros.model_card import BUNDLED, open_gaze_yolo
+from girsdf_ros.core.files.paths import share_folder
+from girsdf_ros.core.networks.inference import open_session
+from girsdf_ros.core.records import Pixels
+from girsdf_ros.intention.gaze_yolo.network import network_input, suppress
+from girsdf_ros.intention.model_card import BUNDLED, open_gaze_yolo
+from girsdf_ros.intention.objects.detectors.detector import Detections
 
 SIZE = 416
 """That of our own detector's input, and of YOLOX-Nano's. YOLOv8n's is 640."""

@@ -11,14 +11,14 @@ from pathlib import Path
 import av
 import numpy as np
 
-from girsdf_ros.common.intention_table import intention_table
-from girsdf_ros.common.interruption import stop_if_signalled
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.fusion.stage import Fusion
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.files.intention_table import intention_table
+from girsdf_ros.core.processes.interruption import stop_if_signalled
+from girsdf_ros.intention.fusion.stage import Fusion
+from girsdf_ros.intention.pipeline import run_recording
 from girsdf_ros.lab.bench.baselines import BASELINES, FullSizePairing
 from girsdf_ros.lab.bench.readings import Clip, Figures
-from girsdf_ros.pipeline import run_recording
+from girsdf_ros.sources.recordings import open_recording
 
 SAMPLED_FRAMES = 4
 """A baseline does the same work on every frame, so a few tell its speed."""

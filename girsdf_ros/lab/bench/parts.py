@@ -7,9 +7,11 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.gaze_yolo.network import GazeYoloNetwork
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.intention.gaze_yolo.network import GazeYoloNetwork
+from girsdf_ros.intention.model_card import BUNDLED
+from girsdf_ros.intention.model_settings import fit_to_models
 from girsdf_ros.lab.bench import live, offline
 from girsdf_ros.lab.bench.baselines import BASELINES
 from girsdf_ros.lab.bench.clips import write_appearances
@@ -17,8 +19,6 @@ from girsdf_ros.lab.bench.processes import emulated
 from girsdf_ros.lab.bench.readings import Clip, Figures, Reading, Setup
 from girsdf_ros.lab.bench.stops import StopTime, measure_stops
 from girsdf_ros.lab.bench.targets import FIRST_INTENTION, HELP
-from girsdf_ros.model_card import BUNDLED
-from girsdf_ros.model_settings import fit_to_models
 
 GRAPHS = ("ours", "usual")
 

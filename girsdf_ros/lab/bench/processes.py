@@ -10,12 +10,12 @@ from typing import Any
 
 import psutil
 
-from girsdf_ros.common.children import end_all, follow_parent, suspended_together
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.graph import node_parameters
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.processes.children import end_all, follow_parent, suspended_together
 from girsdf_ros.lab.bench import usual_node
 from girsdf_ros.lab.bench.readings import Setup
-from girsdf_ros.supervisor import GRACE_S, run_graph
+from girsdf_ros.nodes.bringup.supervisor import GRACE_S, run_graph
+from girsdf_ros.nodes.graph import node_parameters
 
 MODULE = (sys.executable, "-P", "-m")
 GIRSDF = (*MODULE, "girsdf_ros")

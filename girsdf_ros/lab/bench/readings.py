@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from girsdf_ros.common.records import Floats, FrameInfo
+from girsdf_ros.core.records import Floats, FrameInfo
 
 Figures = dict[str, float]
 PERIOD_S = 1 / 30

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.safety import stop_timeouts_s
-from girsdf_ros.graph import node_parameters
+from girsdf_ros.arm.limits import stop_timeouts_s
+from girsdf_ros.core.config.loading import load_settings
 from girsdf_ros.lab.bench.arm_witness import ArmWitness
 from girsdf_ros.lab.bench.clips import write_looks
 from girsdf_ros.lab.bench.listener import wait_for
 from girsdf_ros.lab.bench.processes import emulated
-from girsdf_ros.ros.session import RosSession
-from girsdf_ros.supervisor import run_graph
+from girsdf_ros.nodes.base.session import RosSession
+from girsdf_ros.nodes.bringup.supervisor import run_graph
+from girsdf_ros.nodes.graph import node_parameters
 
 STARE_S, AFTER_STARE_S = 3.5, 2.5
 HASTY = {"gaze_yolo.grasp_dwell_s": 0.2, "fusion.commit_s": 0.3}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from girsdf_ros.gaze_yolo.scorers import SCORERS
+from girsdf_ros.intention.scorers import SCORERS
 from girsdf_ros.lab.bench.readings import Reading, Spread
 
 HELP, FIRST_INTENTION = "girsdf --help", "first intention"

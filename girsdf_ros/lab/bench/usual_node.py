@@ -19,18 +19,18 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from girsdf_ros.common import topics
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.interruption import SIGNALS
-from girsdf_ros.common.records import Gaze
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.eye_tracker.replay import Replay
-from girsdf_ros.eye_tracker.source import Frame, Source
-from girsdf_ros.fusion.stage import Fusion
+from girsdf_ros.core import topics
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.processes.interruption import SIGNALS
+from girsdf_ros.core.records import Gaze
+from girsdf_ros.intention.fusion.stage import Fusion
 from girsdf_ros.lab.bench.baselines import BASELINES, FullSizePairing
-from girsdf_ros.ros import messages
-from girsdf_ros.ros.fastdds import use_large_segment
+from girsdf_ros.nodes.base import messages
+from girsdf_ros.nodes.network.fastdds import use_large_segment
+from girsdf_ros.sources.recordings import open_recording
+from girsdf_ros.sources.replay import Replay
+from girsdf_ros.sources.source import Frame, Source
 
 USUAL = BASELINES["usual"]
 SCENES_KEPT = 10
@@ -47,7 +47,7 @@ class EyeTracker:
     def run(self, stop: threading.Event) -> None:
         source: Source
         if self._settings.source.startswith("pupil://"):
-            from girsdf_ros.eye_tracker.pupil import PupilSource
+            from girsdf_ros.sources.glasses import PupilSource
 
             source = PupilSource(self._settings)
         else:

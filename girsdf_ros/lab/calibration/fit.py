@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.records import Floats
-from girsdf_ros.common.settings import GazeYoloSettings
-from girsdf_ros.gaze_yolo.scorers.baseline import last_look
-from girsdf_ros.gaze_yolo.scorers.dwell import STEADY_WINDOW_S, Dwell, spread_of
-from girsdf_ros.gaze_yolo.scorers.gazeemd import distances, threshold_key, write_thresholds
+from girsdf_ros.core.config.settings import GazeYoloSettings
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.records import Floats
+from girsdf_ros.intention.scorers.baseline import last_look
+from girsdf_ros.intention.scorers.dwell import STEADY_WINDOW_S, Dwell, spread_of
+from girsdf_ros.intention.scorers.gazeemd import distances, threshold_key, write_thresholds
 from girsdf_ros.lab.calibration.looks import Look
 from girsdf_ros.lab.dataset.roc import best_threshold
 

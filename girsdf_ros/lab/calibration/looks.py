@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from girsdf_ros.common.records import Action, AlignedGaze, Floats, Gaze, SceneObject
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.eye_tracker.recordings import Recording
-from girsdf_ros.eye_tracker.recordings.labels import LabelledScene
-from girsdf_ros.gaze_yolo.scorers.scorer import Sighting
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.records import Action, AlignedGaze, Floats, Gaze, SceneObject
+from girsdf_ros.intention.scorers.scorer import Sighting
 from girsdf_ros.lab.dataset.cases import Case, shuffled
 from girsdf_ros.lab.dataset.frames import aligned_scenes
 from girsdf_ros.lab.dataset.labels import Labels
+from girsdf_ros.sources.recordings import Recording
+from girsdf_ros.sources.recordings.labels import LabelledScene
 
 REACTION_S = 0.7
 """After a prompt, gaze takes about this long to arrive; at most a third of a trial is left out."""

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from unicodedata import normalize
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.records import Action
-from girsdf_ros.common.tables import Kind, has_column, read_chunks
-from girsdf_ros.eye_tracker.recordings import Recording
-from girsdf_ros.eye_tracker.recordings.labels import Trial
-from girsdf_ros.eye_tracker.recordings.metadata import read_json
-from girsdf_ros.gaze_yolo.labels import plain
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.tables import Kind, has_column, read_chunks
+from girsdf_ros.core.records import Action
+from girsdf_ros.intention.labels import plain
 from girsdf_ros.lab.dataset.labels import Labels, fingerprint
+from girsdf_ros.sources.recordings import Recording
+from girsdf_ros.sources.recordings.labels import Trial
+from girsdf_ros.sources.recordings.metadata import read_json
 
 TRIAL_FOLDS = 5
 UNNAMED_SUBJECT = "unnamed"

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from girsdf_ros.common.geometry import iou
-from girsdf_ros.common.records import SceneObject
-from girsdf_ros.gaze_yolo.labels import plain
+from girsdf_ros.core.geometry import iou
+from girsdf_ros.core.records import SceneObject
+from girsdf_ros.intention.labels import plain
 
 if TYPE_CHECKING:
-    from girsdf_ros.gaze_yolo.detectors.detector import Detections
+    from girsdf_ros.intention.objects.detectors.detector import Detections
 
 RECALLS = np.arange(101) / 100
 Picture = tuple["Detections", Sequence[SceneObject]]

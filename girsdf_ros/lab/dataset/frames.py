@@ -4,12 +4,12 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from girsdf_ros.common.records import AlignedGaze, Scene
-from girsdf_ros.common.settings import GAZE_HISTORY_S, Settings
-from girsdf_ros.eye_tracker.recordings import Recording
-from girsdf_ros.eye_tracker.recordings.labels import Trial
-from girsdf_ros.eye_tracker.stage import Pairing
-from girsdf_ros.gaze_alignment.stage import GazeAlignment
+from girsdf_ros.core.config.settings import GAZE_HISTORY_S, Settings
+from girsdf_ros.core.records import AlignedGaze, Scene
+from girsdf_ros.intention.gaze_alignment.stage import GazeAlignment
+from girsdf_ros.sources.pairing import Pairing
+from girsdf_ros.sources.recordings import Recording
+from girsdf_ros.sources.recordings.labels import Trial
 
 
 def aligned_scenes(

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from girsdf_ros.eye_tracker.recordings import Recording
-from girsdf_ros.eye_tracker.recordings.labels import (
+from girsdf_ros.sources.recordings import Recording
+from girsdf_ros.sources.recordings.labels import (
     ObjectTable,
     TimedObjects,
     Trial,
     read_trials,
 )
-from girsdf_ros.eye_tracker.recordings.metadata import read_json
+from girsdf_ros.sources.recordings.metadata import read_json
 
 
 class Labels:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from girsdf_ros.common.records import Floats
+from girsdf_ros.core.records import Floats
 
 Evidence = tuple[NDArray[np.float32], NDArray[np.bool_]]
 """For each object in each frame, its score and whether it is the trial's target."""

@@ -8,9 +8,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from girsdf_ros.common.geometry import iou
-from girsdf_ros.common.records import Box, Floats, Intention, SceneObject
-from girsdf_ros.eye_tracker.recordings.labels import LabelledScene, TimedObjects, Trial
+from girsdf_ros.core.geometry import iou
+from girsdf_ros.core.records import Box, Floats, Intention, SceneObject
+from girsdf_ros.sources.recordings.labels import LabelledScene, TimedObjects, Trial
 
 Ints = NDArray[np.int64]
 NO_TARGET, UNLABELLED = -1, -2

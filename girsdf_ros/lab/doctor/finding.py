@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from girsdf_ros.common.errors import UserError, one_line
+from girsdf_ros.core.errors import UserError, one_line
 
 REINSTALL = "Install girsdf again in a new virtual environment, as docs/install.md shows."
 

@@ -3,18 +3,18 @@
 import threading
 import time
 
-from girsdf_ros.common.configuration import load_settings
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.notices import PROBLEMS
-from girsdf_ros.common.records import Gaze
-from girsdf_ros.eye_tracker.pupil import PupilSource
-from girsdf_ros.eye_tracker.pupil.address import Address
-from girsdf_ros.eye_tracker.pupil.finder import CONNECTING
-from girsdf_ros.eye_tracker.pupil.memory import PhoneMemory
-from girsdf_ros.eye_tracker.pupil.phone import UnreachableError, ask
-from girsdf_ros.eye_tracker.pupil.quiet import run_quietly, silence_client
-from girsdf_ros.eye_tracker.source import Frame
+from girsdf_ros.core.config.loading import load_settings
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.notices import PROBLEMS
+from girsdf_ros.core.records import Gaze
 from girsdf_ros.lab.doctor.finding import Finding
+from girsdf_ros.sources.glasses import PupilSource
+from girsdf_ros.sources.glasses.address import Address
+from girsdf_ros.sources.glasses.finder import CONNECTING
+from girsdf_ros.sources.glasses.memory import PhoneMemory
+from girsdf_ros.sources.glasses.phone import UnreachableError, ask
+from girsdf_ros.sources.glasses.quiet import run_quietly, silence_client
+from girsdf_ros.sources.source import Frame
 
 PATIENCE_S = 8.0
 SAMPLE_S = 2.5

@@ -7,17 +7,17 @@ import shutil
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
-from girsdf_ros.common.errors import UserError, one_line
-from girsdf_ros.common.paths import cache_folder, share_folder
+from girsdf_ros.core.errors import UserError, one_line
+from girsdf_ros.core.files.paths import cache_folder, share_folder
 from girsdf_ros.lab.doctor.finding import REINSTALL, Finding
-from girsdf_ros.ros.restarts import SHARED_MEMORY
+from girsdf_ros.nodes.bringup.restarts import SHARED_MEMORY
 
 MODULES = (
-    "girsdf_ros.pipeline",
-    "girsdf_ros.bags.writer",
-    "girsdf_ros.eye_tracker.pupil",
-    "girsdf_ros.gaze_yolo.detectors.detr_graph",
-    "girsdf_ros.viewer.server",
+    "girsdf_ros.intention.pipeline",
+    "girsdf_ros.sources.bags.writer",
+    "girsdf_ros.sources.glasses",
+    "girsdf_ros.intention.objects.detectors.detr_graph",
+    "girsdf_ros.view.server",
     "huggingface_hub",
     "safetensors",
 )
@@ -40,8 +40,8 @@ def install() -> Finding:
 
 
 def model_cache() -> Finding:
-    from girsdf_ros.common.inference import open_session
-    from girsdf_ros.gaze_yolo.detectors.detr import GRAPH_VERSION, REVISION
+    from girsdf_ros.core.networks.inference import open_session
+    from girsdf_ros.intention.objects.detectors.detr import GRAPH_VERSION, REVISION
 
     folder = cache_folder()
     models = sorted(folder.glob(f"*-{REVISION[:8]}-v{GRAPH_VERSION}[-.]*onnx"))
@@ -62,7 +62,7 @@ def model_cache() -> Finding:
 
 
 def gpu() -> Finding:
-    from girsdf_ros.common.inference import uses_cuda
+    from girsdf_ros.core.networks.inference import uses_cuda
 
     try:
         uses_cuda("cuda")

@@ -5,7 +5,7 @@ import secrets
 import subprocess
 import sys
 
-from girsdf_ros.common.errors import UserError
+from girsdf_ros.core.errors import UserError
 from girsdf_ros.lab.doctor.finding import REINSTALL, Finding
 from girsdf_ros.lab.doctor.machine import PROFILE_VARIABLES
 

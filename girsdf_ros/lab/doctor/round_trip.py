@@ -8,10 +8,10 @@ import sys
 import time
 from contextlib import suppress
 
-from girsdf_ros.common.errors import UserError, one_line
-from girsdf_ros.common.interruption import end_with_parent, interruptible
-from girsdf_ros.ros.fastdds import use_large_segment
-from girsdf_ros.ros.isolation import keep_on_this_machine
+from girsdf_ros.core.errors import UserError, one_line
+from girsdf_ros.core.processes.interruption import end_with_parent, interruptible
+from girsdf_ros.nodes.network.fastdds import use_large_segment
+from girsdf_ros.nodes.network.isolation import keep_on_this_machine
 
 TRIPS = 5
 SIDE_PX = 416
@@ -23,9 +23,9 @@ def main(namespace: str, echo: bool) -> None:
     from girsdf import msg
     from rclpy.utilities import get_rmw_implementation_identifier
 
-    from girsdf_ros.ros import messages
-    from girsdf_ros.ros.base_node import BaseNode
-    from girsdf_ros.ros.session import RosSession
+    from girsdf_ros.nodes.base import messages
+    from girsdf_ros.nodes.base.node import BaseNode
+    from girsdf_ros.nodes.base.session import RosSession
 
     trips: list[float] = []
     with RosSession() as session:

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.fusion.fusers import FUSERS
-from girsdf_ros.gaze_yolo.scorers import SCORERS
-from girsdf_ros.model_card import BUNDLED, GAZE_YOLO, RECURRENT, check_name
-from girsdf_ros.model_settings import fit_to_models
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.intention.fusion.fusers import FUSERS
+from girsdf_ros.intention.model_card import BUNDLED, GAZE_YOLO, RECURRENT, check_name
+from girsdf_ros.intention.model_settings import fit_to_models
+from girsdf_ros.intention.scorers import SCORERS
 
 FITTED_EMD = "gazeemd-roc"
 BASELINES = ("gazeemd", "fixation", "hitscan")

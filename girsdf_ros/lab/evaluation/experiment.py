@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.eye_tracker.recordings import Recording
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.intention.model_card import RECURRENT
 from girsdf_ros.lab.dataset.cases import (
     SPLITS,
     Case,
@@ -24,7 +24,7 @@ from girsdf_ros.lab.evaluation.entries import FITTED_EMD, Entry, Plan
 from girsdf_ros.lab.evaluation.fitting import Fitting
 from girsdf_ros.lab.evaluation.outcome import Outcome, Rules
 from girsdf_ros.lab.evaluation.scoring import Progress, Scoring
-from girsdf_ros.model_card import RECURRENT
+from girsdf_ros.sources.recordings import Recording
 
 PERCENTS = (5, 10, 20, 40, 70, 100)
 

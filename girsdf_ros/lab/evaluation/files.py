@@ -9,16 +9,16 @@ from pathlib import Path
 
 import yaml
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.intention_table import as_text
-from girsdf_ros.common.output import whole_or_nothing
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.lab.dataset.writing import write_table
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.intention_table import as_text
+from girsdf_ros.core.files.output import whole_or_nothing
 from girsdf_ros.lab.evaluation.entries import FITTED_EMD, Entry
 from girsdf_ros.lab.evaluation.experiment import Results
 from girsdf_ros.lab.evaluation.measures import share
 from girsdf_ros.lab.evaluation.report import render_report
 from girsdf_ros.lab.evaluation.summary import Summary
+from girsdf_ros.sources.recordings.writing import write_table
 
 MEASURES_HEADER = "model,fusion,look_s,split,trained_on,fold,measure,value,mean,sd,low,high,p,data"
 TRIALS_HEADER = (

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.gaze_yolo.scorers.gazeemd import write_thresholds
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.intention.model_card import GAZE_YOLO, RECURRENT
+from girsdf_ros.intention.scorers.gazeemd import write_thresholds
 from girsdf_ros.lab.dataset import roc
 from girsdf_ros.lab.dataset.cases import Case, tell_actions_apart
 from girsdf_ros.lab.evaluation.entries import FITTED_EMD, Entry, Plan
 from girsdf_ros.lab.evaluation.outcome import Outcome
 from girsdf_ros.lab.evaluation.scoring import Scored
-from girsdf_ros.model_card import GAZE_YOLO, RECURRENT
 
 
 class Fitting:

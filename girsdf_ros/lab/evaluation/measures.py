@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from girsdf_ros.common.records import Action, Floats
+from girsdf_ros.core.records import Action, Floats
 from girsdf_ros.lab.dataset import roc
 from girsdf_ros.lab.dataset.detection import average_precision
 from girsdf_ros.lab.dataset.trace import NO_TARGET, Trace

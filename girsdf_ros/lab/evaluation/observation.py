@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from girsdf_ros.common.records import SceneObject
-from girsdf_ros.common.settings import GazeYoloSettings
-from girsdf_ros.gaze_yolo.scorers import SCORERS
-from girsdf_ros.gaze_yolo.scorers.baseline import last_look
-from girsdf_ros.gaze_yolo.scorers.gazeemd import distances
+from girsdf_ros.core.config.settings import GazeYoloSettings
+from girsdf_ros.core.records import SceneObject
+from girsdf_ros.intention.pipeline import Step
+from girsdf_ros.intention.scorers import SCORERS
+from girsdf_ros.intention.scorers.baseline import last_look
+from girsdf_ros.intention.scorers.gazeemd import distances
 from girsdf_ros.lab.dataset.detection import Picture
 from girsdf_ros.lab.dataset.trace import labelled_id
-from girsdf_ros.pipeline import Step
 
 LOWEST_SCORE = 0.05
 """Average precision needs the doubtful boxes too."""
@@ -45,9 +45,9 @@ def picture(
     """The network's own boxes, before the tracker, which keeps no scores."""
     if (image := seen.scene.image) is None:
         return None
-    from girsdf_ros.gaze_yolo.detectors import open_detector
-    from girsdf_ros.gaze_yolo.detectors.detector import Detections
-    from girsdf_ros.gaze_yolo.network import GazeYoloNetwork
+    from girsdf_ros.intention.gaze_yolo.network import GazeYoloNetwork
+    from girsdf_ros.intention.objects.detectors import open_detector
+    from girsdf_ros.intention.objects.detectors.detector import Detections
 
     if settings.model in SCORERS:
         found = open_detector(settings.detector, settings.device)(image, LOWEST_SCORE).distinct()

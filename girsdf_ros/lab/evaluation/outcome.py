@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from girsdf_ros.common.records import Action
+from girsdf_ros.core.records import Action
 from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.dataset.detection import Picture
 from girsdf_ros.lab.dataset.roc import Evidence

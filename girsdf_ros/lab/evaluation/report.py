@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import jinja2
 import numpy as np
 
-from girsdf_ros.common.paths import share_folder
+from girsdf_ros.core.files.paths import share_folder
 from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.dataset.trace import NO_TARGET
 from girsdf_ros.lab.evaluation import tables

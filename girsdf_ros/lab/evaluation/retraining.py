@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 
-from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.intention.model_card import GAZE_YOLO
 from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.evaluation.entries import Entry, Plan
 from girsdf_ros.lab.training.fitting import Recipe, use_threads
 from girsdf_ros.lab.training.recurrent import train_recurrent
 from girsdf_ros.lab.training.scoring import detector_outputs
 from girsdf_ros.lab.training.selection import by_recording, check_labels
-from girsdf_ros.model_card import GAZE_YOLO
+from girsdf_ros.sources.recordings import open_recording
 
 
 class Retraining:

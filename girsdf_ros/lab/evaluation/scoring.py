@@ -8,21 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.parallel import map_in_processes
-from girsdf_ros.common.records import Intention, SceneObject
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.eye_tracker.recordings import Recording
-from girsdf_ros.eye_tracker.recordings.labels import LabelledScene
-from girsdf_ros.gaze_yolo.labels import plain
-from girsdf_ros.gaze_yolo.scorers.gazeemd import threshold_key
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.processes.parallel import map_in_processes
+from girsdf_ros.core.records import Intention, SceneObject
+from girsdf_ros.intention.labels import plain
+from girsdf_ros.intention.pipeline import Step, run_side_by_side
+from girsdf_ros.intention.scorers.gazeemd import threshold_key
 from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.dataset.detection import Picture
 from girsdf_ros.lab.dataset.labels import Labels
 from girsdf_ros.lab.dataset.trace import NO_TARGET, Trace
 from girsdf_ros.lab.evaluation import observation
 from girsdf_ros.lab.evaluation.outcome import Outcome, Rules
-from girsdf_ros.pipeline import Step, run_side_by_side
+from girsdf_ros.sources.recordings import Recording
+from girsdf_ros.sources.recordings.labels import LabelledScene
 
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 Scored = dict[Settings, dict[Case, Outcome]]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from girsdf_ros.common.records import Floats
+from girsdf_ros.core.records import Floats
 
 LEVEL = 0.05
 FEWEST_VALUES = 3

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from girsdf_ros.fusion.fusers import FUSERS
-from girsdf_ros.gaze_yolo.scorers import SCORERS
+from girsdf_ros.intention.fusion.fusers import FUSERS
+from girsdf_ros.intention.model_card import GAZE_YOLO, RECURRENT
+from girsdf_ros.intention.scorers import SCORERS
 from girsdf_ros.lab.evaluation.entries import FITTED_EMD, Entry
 from girsdf_ros.lab.evaluation.experiment import Results, Series
 from girsdf_ros.lab.evaluation.measures import MEASURES
 from girsdf_ros.lab.evaluation.significance import LEVEL
 from girsdf_ros.lab.evaluation.summary import CURVE_MEASURES, Summary
-from girsdf_ros.model_card import GAZE_YOLO, RECURRENT
 
 GROUPS = {
     "What a wearer feels": (

@@ -3,12 +3,12 @@
 from itertools import pairwise
 from pathlib import Path
 
-from girsdf_ros.bags import types
-from girsdf_ros.bags.fields import stamp_ns
-from girsdf_ros.bags.images import BadFrameError
-from girsdf_ros.bags.writer import BagWriter
-from girsdf_ros.eye_tracker.message_frames import frame_from
-from girsdf_ros.eye_tracker.recordings.rosbag import FRAMES, GAZES
+from girsdf_ros.sources.bags import types
+from girsdf_ros.sources.bags.fields import stamp_ns
+from girsdf_ros.sources.bags.images import BadFrameError
+from girsdf_ros.sources.bags.writer import BagWriter
+from girsdf_ros.sources.message_frames import frame_from
+from girsdf_ros.sources.recordings.rosbag import FRAMES, GAZES
 
 LONGEST_GAP_S = 0.5
 

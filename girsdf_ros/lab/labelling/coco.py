@@ -14,13 +14,13 @@ from unicodedata import normalize
 
 import numpy as np
 
-from girsdf_ros.common.errors import UserError, one_line
-from girsdf_ros.common.geometry import areas, clip_boxes
-from girsdf_ros.common.reading import parse_json
-from girsdf_ros.common.records import Box, SceneObject
-from girsdf_ros.eye_tracker.recordings import Recording
+from girsdf_ros.core.errors import UserError, one_line
+from girsdf_ros.core.files.documents import parse_json
+from girsdf_ros.core.geometry import areas, clip_boxes
+from girsdf_ros.core.records import Box, SceneObject
 from girsdf_ros.lab.dataset.labels import fingerprint
 from girsdf_ros.lab.labelling.keyframes import Keyframes
+from girsdf_ros.sources.recordings import Recording
 
 # The tools put folders and hashes before a picture's name, so only its end identifies it.
 NAME_END = re.compile(r"-([0-9a-f]{8})-(\d{6,})\.\w+$")

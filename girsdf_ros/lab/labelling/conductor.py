@@ -4,12 +4,12 @@ import random
 from collections.abc import Callable
 from pathlib import Path
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.lab.dataset.writing import write_subject
+from girsdf_ros.core.errors import UserError
 from girsdf_ros.lab.labelling.clocked_bag import LONGEST_GAP_S, ClockedBag
 from girsdf_ros.lab.labelling.prompts import PROMPTS, Prompt, write_prompts
 from girsdf_ros.lab.labelling.protocol import Task, read_protocol
 from girsdf_ros.lab.labelling.terminal import Terminal
+from girsdf_ros.sources.recordings.writing import write_subject
 
 POLL_S = 0.05
 START_PATIENCE_S, SAVE_PATIENCE_S = 10.0, 4.0

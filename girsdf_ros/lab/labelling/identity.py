@@ -11,10 +11,10 @@ from itertools import count
 
 import numpy as np
 
-from girsdf_ros.common.geometry import iou
-from girsdf_ros.common.records import Box, SceneObject
-from girsdf_ros.eye_tracker.recordings.labels import LabelledScene, TimedObjects
+from girsdf_ros.core.geometry import iou
+from girsdf_ros.core.records import Box, SceneObject
 from girsdf_ros.lab.labelling.motion import Motion
+from girsdf_ros.sources.recordings.labels import LabelledScene, TimedObjects
 
 DRIFT_PX_PER_S = 10.0
 """What a second between two sightings counts for, against a pixel between their places."""

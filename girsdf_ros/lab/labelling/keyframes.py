@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from girsdf_ros.common.records import Box, Floats
+from girsdf_ros.core.records import Box, Floats
 from girsdf_ros.lab.labelling.identity import Track, merge_sightings
 from girsdf_ros.lab.labelling.motion import Motion
 

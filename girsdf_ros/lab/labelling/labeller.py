@@ -9,17 +9,14 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.output import whole_or_nothing
-from girsdf_ros.common.progress import with_progress
-from girsdf_ros.common.records import Action
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.common.tables import Kind, has_column, read_chunks
-from girsdf_ros.eye_tracker.recordings import Recording
-from girsdf_ros.eye_tracker.recordings.labels import LabelledScene, TimedObjects
-from girsdf_ros.eye_tracker.stage import Scaler
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.output import whole_or_nothing
+from girsdf_ros.core.files.tables import Kind, has_column, read_chunks
+from girsdf_ros.core.progress import with_progress
+from girsdf_ros.core.records import Action
+from girsdf_ros.intention.pipeline import run_recording
 from girsdf_ros.lab.dataset.labels import Labels
-from girsdf_ros.lab.dataset.writing import write_objects, write_trials
 from girsdf_ros.lab.labelling.coco import CocoImport, Corrections, Picture, picture_name
 from girsdf_ros.lab.labelling.identity import Track, numbered_scenes
 from girsdf_ros.lab.labelling.keyframes import spread
@@ -27,7 +24,10 @@ from girsdf_ros.lab.labelling.motion import Motion, aligned_frames
 from girsdf_ros.lab.labelling.pictures import ContactSheet, write_picture
 from girsdf_ros.lab.labelling.prompts import join, read_prompts
 from girsdf_ros.lab.labelling.proposals import propose
-from girsdf_ros.pipeline import run_recording
+from girsdf_ros.sources.pairing import Scaler
+from girsdf_ros.sources.recordings import Recording
+from girsdf_ros.sources.recordings.labels import LabelledScene, TimedObjects
+from girsdf_ros.sources.recordings.writing import write_objects, write_trials
 
 SHEET = "contact-sheet.png"
 

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from girsdf_ros.common.geometry import areas, clip_boxes, warp_boxes, warp_points
-from girsdf_ros.common.records import AlignedGaze, Box, Floats
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.eye_tracker.recordings import Recording
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.geometry import areas, clip_boxes, warp_boxes, warp_points
+from girsdf_ros.core.records import AlignedGaze, Box, Floats
 from girsdf_ros.lab.dataset.frames import aligned_scenes
+from girsdf_ros.sources.recordings import Recording
 
 LEAST_IN_VIEW = 0.25
 

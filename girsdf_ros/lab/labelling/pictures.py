@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from av import VideoFrame
 
-from girsdf_ros.common.output import whole_or_nothing
-from girsdf_ros.common.records import Pixels, SceneObject
-from girsdf_ros.eye_tracker.stage import Scaler
-from girsdf_ros.viewer.overlay import BLACK, WHITE, write_tab
+from girsdf_ros.core.files.output import whole_or_nothing
+from girsdf_ros.core.records import Pixels, SceneObject
+from girsdf_ros.sources.pairing import Scaler
+from girsdf_ros.view.overlay import BLACK, WHITE, write_tab
 
 TILE_PX, COLUMNS = 480, 4
 EVEN_TILES, MOST_EXTRA_TILES = 12, 36

@@ -8,13 +8,13 @@ from functools import partial
 from operator import attrgetter, itemgetter
 from pathlib import Path
 
-from girsdf_ros.common.errors import did_you_mean
-from girsdf_ros.common.intention_table import as_text
-from girsdf_ros.common.records import Action
-from girsdf_ros.common.tables import Kind, read_chunks, refuse_rows
-from girsdf_ros.eye_tracker.recordings.labels import TimedObjects, Trial, read_actions
-from girsdf_ros.gaze_yolo.labels import plain
-from girsdf_ros.lab.dataset.writing import write_table
+from girsdf_ros.core.errors import did_you_mean
+from girsdf_ros.core.files.intention_table import as_text
+from girsdf_ros.core.files.tables import Kind, read_chunks, refuse_rows
+from girsdf_ros.core.records import Action
+from girsdf_ros.intention.labels import plain
+from girsdf_ros.sources.recordings.labels import TimedObjects, Trial, read_actions
+from girsdf_ros.sources.recordings.writing import write_table
 
 PROMPTS = "prompts.csv"
 COLUMNS = {"start": Kind.NUMBER, "end": Kind.NUMBER, "label": Kind.TEXT, "action": Kind.TEXT}

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from girsdf_ros.common.records import Box
-from girsdf_ros.gaze_yolo.finder import OFFLINE_DELAY_S
+from girsdf_ros.core.records import Box
+from girsdf_ros.intention.objects.finder import OFFLINE_DELAY_S
+from girsdf_ros.intention.pipeline import Step
 from girsdf_ros.lab.labelling.identity import Track, merge_sightings
 from girsdf_ros.lab.labelling.motion import Motion
-from girsdf_ros.pipeline import Step
 
 SLACK_S = 0.04
 """The delay ends on a frame, so it may be up to a frame longer."""

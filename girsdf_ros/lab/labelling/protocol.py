@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from girsdf_ros.common.configuration import read_yaml
-from girsdf_ros.common.errors import UserError, did_you_mean, misspelling_of, warn_once
-from girsdf_ros.common.records import Action
-from girsdf_ros.gaze_yolo.labels import GRASPABLE, plain, split_labels
+from girsdf_ros.core.config.loading import read_yaml
+from girsdf_ros.core.errors import UserError, did_you_mean, misspelling_of, warn_once
+from girsdf_ros.core.records import Action
+from girsdf_ros.intention.labels import GRASPABLE, plain, split_labels
 
 NUMBERS = {"repeats": (3, 1, 100), "none_trials": (6, 0, 1000), "trial_s": (4.0, 1, 60)}
 """The default, least and most of each."""

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import termios
 
-from girsdf_ros.common.errors import UserError, one_line
+from girsdf_ros.core.errors import UserError, one_line
 
 SPEAKER = "espeak-ng"
 BELL = "\a"

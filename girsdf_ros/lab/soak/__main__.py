@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from girsdf_ros.common.errors import UserError, one_line
-from girsdf_ros.common.threads import use_single_threads
+from girsdf_ros.core.errors import UserError, one_line
+from girsdf_ros.core.processes.threads import use_single_threads
 
 
 def main(
@@ -22,12 +22,12 @@ def main(
         raise typer.BadParameter("give a number from 0.1 to 10000.", param_hint="--minutes")
     use_single_threads()
 
-    from girsdf_ros.eye_tracker.recordings import open_recording
     from girsdf_ros.lab.dataset.labels import Labels
-    from girsdf_ros.lab.emulator.tape import Tape
     from girsdf_ros.lab.soak.run import soak
     from girsdf_ros.lab.soak.troubles import plan
     from girsdf_ros.lab.soak.verdict import Truth, judge
+    from girsdf_ros.sim.phone.tape import Tape
+    from girsdf_ros.sources.recordings import open_recording
 
     recording, troubles = open_recording("demo"), list(plan(60 * minutes, seed))
     tape = Tape(recording)

@@ -8,21 +8,21 @@ from contextlib import suppress
 import psutil
 from girsdf import msg
 
-from girsdf_ros.common import topics
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.paths import share_folder
-from girsdf_ros.common.tasks import first_to_end, until_signalled
-from girsdf_ros.graph import node_parameters
-from girsdf_ros.lab.emulator.faults import Faults
-from girsdf_ros.lab.emulator.phone import EmulatedPhone, Options
-from girsdf_ros.lab.emulator.tape import Tape
+from girsdf_ros.core import topics
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.paths import share_folder
+from girsdf_ros.core.processes.tasks import first_to_end, until_signalled
 from girsdf_ros.lab.soak.troubles import Trouble, inflict
 from girsdf_ros.lab.soak.verdict import Observations
-from girsdf_ros.ros import messages
-from girsdf_ros.ros.base_node import BaseNode
-from girsdf_ros.ros.isolation import keep_on_this_machine
-from girsdf_ros.ros.session import RosSession
-from girsdf_ros.supervisor import RunningGraph, run_graph
+from girsdf_ros.nodes.base import messages
+from girsdf_ros.nodes.base.node import BaseNode
+from girsdf_ros.nodes.base.session import RosSession
+from girsdf_ros.nodes.bringup.supervisor import RunningGraph, run_graph
+from girsdf_ros.nodes.graph import node_parameters
+from girsdf_ros.nodes.network.isolation import keep_on_this_machine
+from girsdf_ros.sim.phone.faults import Faults
+from girsdf_ros.sim.phone.phone import EmulatedPhone, Options
+from girsdf_ros.sim.phone.tape import Tape
 
 SAMPLE_PERIOD_S = 1.0
 EVERY_NODE = {"manipulator.arm": "sim", "viewer.view": True, "viewer.port": 0}

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from girsdf_ros.lab.emulator.faults import Episode, Faults
+from girsdf_ros.sim.phone.faults import Episode, Faults
 
 SIZES = {"loss": (0.002, 0.1), "delay": (0.05, 2.0), "clock step": (0.1, 3600), "drop-out": (1, 1)}
 """The share of packets, or seconds. Drawn evenly on a log scale."""

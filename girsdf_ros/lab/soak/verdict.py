@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from girsdf_ros.common.records import Action, Intention
-from girsdf_ros.eye_tracker.recordings.labels import LabelledScene
+from girsdf_ros.core.records import Action, Intention
 from girsdf_ros.lab.dataset.labels import Labels
 from girsdf_ros.lab.dataset.trace import labelled_id
+from girsdf_ros.sources.recordings.labels import LabelledScene
 
 WARM_UP_S = 120.0
 """Memory is judged only after this, in a run that lasts at least twice as long."""

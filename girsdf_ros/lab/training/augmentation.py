@@ -7,13 +7,13 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from girsdf_ros.common.geometry import areas, clip_boxes
-from girsdf_ros.common.records import Action, AlignedGaze, FrameInfo, Gaze, HeadMotion, Pixels
-from girsdf_ros.common.settings import GazeMapSettings
-from girsdf_ros.gaze_map.stage import GazeMapper
-from girsdf_ros.gaze_yolo.network import PADDING, network_input
+from girsdf_ros.core.config.settings import GazeMapSettings
+from girsdf_ros.core.geometry import areas, clip_boxes
+from girsdf_ros.core.records import Action, AlignedGaze, FrameInfo, Gaze, HeadMotion, Pixels
+from girsdf_ros.intention.gaze_map import GazeMapper
+from girsdf_ros.intention.gaze_yolo.network import PADDING, network_input
+from girsdf_ros.intention.model_card import Card
 from girsdf_ros.lab.training.examples import Example
-from girsdf_ros.model_card import Card
 
 BORROWED_GAZE, NO_GAZE, AROUND_GAZE = 0.6, 0.03, 0.85
 """The shares of examples that get each treatment."""

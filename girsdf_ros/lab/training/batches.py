@@ -8,12 +8,12 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from girsdf_ros.common.records import Action, Pixels
-from girsdf_ros.gaze_yolo.labels import plain
-from girsdf_ros.gaze_yolo.network import input_side
+from girsdf_ros.core.records import Action, Pixels
+from girsdf_ros.intention.gaze_yolo.network import input_side
+from girsdf_ros.intention.labels import plain
+from girsdf_ros.intention.model_card import Card
 from girsdf_ros.lab.training.augmentation import Augmenter, with_gaze_map, within
 from girsdf_ros.lab.training.examples import Example
-from girsdf_ros.model_card import Card
 
 CROP = 0.5
 """Of the input's side. A crop around the gaze teaches nearly as much, at a quarter of the cost."""

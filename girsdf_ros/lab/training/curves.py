@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from girsdf_ros.common.output import whole_or_nothing
+from girsdf_ros.core.files.output import whole_or_nothing
 
 HELD_OUT = "held_out_"
 

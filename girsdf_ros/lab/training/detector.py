@@ -9,8 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.gaze_yolo.network import input_side
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.intention.gaze_yolo.network import input_side
+from girsdf_ros.intention.model_card import GAZE_YOLO, Card
 from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.training.batches import Batches, as_they_are
 from girsdf_ros.lab.training.examples import Example, input_key, prepare
@@ -20,7 +21,6 @@ from girsdf_ros.lab.training.gaze_yolo import Decoded, GazeYolo
 from girsdf_ros.lab.training.loss import loss_terms
 from girsdf_ros.lab.training.selection import by_recording, class_names
 from girsdf_ros.lab.training.workspace import workspace
-from girsdf_ros.model_card import GAZE_YOLO, Card
 
 LEARNING_RATE, BACKBONE_RATE, WEIGHT_DECAY = 3e-3, 1e-3, 0.03
 WHOLE_PICTURES = 0.15

@@ -11,20 +11,20 @@ from typing import Any
 import cv2
 import numpy as np
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.geometry import warp_boxes
-from girsdf_ros.common.output import whole_or_nothing
-from girsdf_ros.common.parallel import map_in_processes
-from girsdf_ros.common.progress import with_progress
-from girsdf_ros.common.records import Action, Floats, Pixels, SceneObject
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.eye_tracker.recordings.labels import LabelledScene, Trial
-from girsdf_ros.gaze_yolo.labels import plain
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.output import whole_or_nothing
+from girsdf_ros.core.geometry import warp_boxes
+from girsdf_ros.core.processes.parallel import map_in_processes
+from girsdf_ros.core.progress import with_progress
+from girsdf_ros.core.records import Action, Floats, Pixels, SceneObject
+from girsdf_ros.intention.labels import plain
 from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.dataset.frames import aligned_scenes
 from girsdf_ros.lab.dataset.labels import Labels
 from girsdf_ros.lab.training.selection import SETTLED_S, by_recording
+from girsdf_ros.sources.recordings import open_recording
+from girsdf_ros.sources.recordings.labels import LabelledScene, Trial
 
 PERIOD_S = 0.1
 """Frames closer together than this teach the same thing."""

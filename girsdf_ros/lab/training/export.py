@@ -9,8 +9,8 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from girsdf_ros.common.output import whole_or_nothing
-from girsdf_ros.model_card import Card
+from girsdf_ros.core.files.output import whole_or_nothing
+from girsdf_ros.intention.model_card import Card
 
 
 def export(network: nn.Module, example: Tensor, card: Card, out: Path) -> None:

@@ -13,9 +13,9 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.output import whole_or_nothing
-from girsdf_ros.common.progress import with_progress
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.output import whole_or_nothing
+from girsdf_ros.core.progress import with_progress
 
 Batch = tuple[Tensor, Tensor]
 Curves = list[dict[str, float]]

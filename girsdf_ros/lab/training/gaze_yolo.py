@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from girsdf_ros.common.hub import weights_file
-from girsdf_ros.gaze_yolo.network import OBJECTNESS, STRIDES, VO
+from girsdf_ros.core.networks.hub import weights_file
+from girsdf_ros.intention.gaze_yolo.network import OBJECTNESS, STRIDES, VO
 
 BACKBONES = {
     "small": ("mobilenetv4_conv_small.e2400_r224_in1k", 64),

@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 from torchvision.ops import box_convert, generalized_box_iou_loss
 
-from girsdf_ros.gaze_yolo.network import CLASSES, GO, NG, NV, OBJECTNESS, STRIDES, VO
+from girsdf_ros.intention.gaze_yolo.network import CLASSES, GO, NG, NV, OBJECTNESS, STRIDES, VO
 from girsdf_ros.lab.training.gaze_yolo import ANCHORS, decode_boxes
 
 # The columns of a labelled object.

@@ -9,18 +9,18 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from girsdf_ros.common.errors import UserError
-from girsdf_ros.common.records import Action, SceneObject
-from girsdf_ros.common.settings import Settings
-from girsdf_ros.fusion.recurrent import STEPS, ScoreWindow
-from girsdf_ros.gaze_yolo.labels import plain
+from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.records import Action, SceneObject
+from girsdf_ros.intention.fusion.recurrent import STEPS, ScoreWindow
+from girsdf_ros.intention.labels import plain
+from girsdf_ros.intention.model_card import open_gaze_yolo
 from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.training.export import export
 from girsdf_ros.lab.training.fitting import Batch, Curves, Recipe, fit
 from girsdf_ros.lab.training.scoring import Outputs
 from girsdf_ros.lab.training.selection import SETTLED_S
 from girsdf_ros.lab.training.workspace import workspace
-from girsdf_ros.model_card import open_gaze_yolo
 
 HIDDEN_SIZE = 128
 BATCH_SIZE, LEAST_STEPS, LEARNING_RATE = 64, 20, 5e-3

@@ -5,21 +5,21 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from girsdf_ros.common.parallel import map_in_processes
-from girsdf_ros.common.progress import with_progress
-from girsdf_ros.common.records import ScoredObjects
-from girsdf_ros.common.settings import FusionSettings, Settings
-from girsdf_ros.eye_tracker.recordings import open_recording
-from girsdf_ros.eye_tracker.recordings.labels import LabelledScene, TimedObjects, Trial
-from girsdf_ros.eye_tracker.stage import Scaler
-from girsdf_ros.fusion.stage import Fusion
-from girsdf_ros.gaze_yolo.network import GazeYoloNetwork
+from girsdf_ros.core.config.settings import FusionSettings, Settings
+from girsdf_ros.core.processes.parallel import map_in_processes
+from girsdf_ros.core.progress import with_progress
+from girsdf_ros.core.records import ScoredObjects
+from girsdf_ros.intention.fusion.stage import Fusion
+from girsdf_ros.intention.gaze_yolo.network import GazeYoloNetwork
+from girsdf_ros.intention.pipeline import run_recording
 from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.dataset.detection import Picture, average_precision
 from girsdf_ros.lab.dataset.labels import Labels
 from girsdf_ros.lab.dataset.trace import Trace, intention_accuracy
 from girsdf_ros.lab.training.selection import by_recording
-from girsdf_ros.pipeline import run_recording
+from girsdf_ros.sources.pairing import Scaler
+from girsdf_ros.sources.recordings import open_recording
+from girsdf_ros.sources.recordings.labels import LabelledScene, TimedObjects, Trial
 
 SCORED_FROM_S = 0.8
 PICTURE_PERIOD_S, LOWEST_SCORE = 0.5, 0.01

@@ -5,11 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from girsdf_ros.common.errors import UserError, misspelling_of, warn_once
-from girsdf_ros.common.records import Action
-from girsdf_ros.eye_tracker.recordings import Recording, open_recording
-from girsdf_ros.eye_tracker.recordings.labels import ROUNDING_S, LabelledScene, TimedObjects, Trial
-from girsdf_ros.gaze_yolo.labels import plain
+from girsdf_ros.core.errors import UserError, misspelling_of, warn_once
+from girsdf_ros.core.records import Action
+from girsdf_ros.intention.labels import plain
 from girsdf_ros.lab.dataset.cases import (
     Case,
     by_subject,
@@ -19,6 +17,8 @@ from girsdf_ros.lab.dataset.cases import (
     tell_actions_apart,
 )
 from girsdf_ros.lab.dataset.labels import Labels
+from girsdf_ros.sources.recordings import Recording, open_recording
+from girsdf_ros.sources.recordings.labels import ROUNDING_S, LabelledScene, TimedObjects, Trial
 
 SETTLED_S = 0.6
 """Before this, the eyes are still on their way to a trial's object, so its label says nothing."""

@@ -1,0 +1,1 @@
+"""From a committed intention to a grasp. Every safety limit is in limits.py."""

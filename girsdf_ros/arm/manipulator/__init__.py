@@ -1,0 +1,1 @@
+"""Decides when a commit becomes a grasp, and when the arm must stop."""

@@ -1,0 +1,79 @@
+"""From a committed object to a goal, or to the reason why there is none."""
+
+import math
+from collections.abc import Iterable
+
+from girsdf_ros.arm.records import GraspGoal, LocatedObject, Outcome, TableView, things_among
+from girsdf_ros.core.config.settings import ManipulatorSettings
+from girsdf_ros.core.records import Intention
+from girsdf_ros.intention.labels import plain, split_labels
+
+SAME_PLACE_M = 0.03
+
+
+class NoGoalError(Exception):
+    """The text says why, to the operator."""
+
+
+class Goals:
+    def __init__(self, settings: ManipulatorSettings) -> None:
+        self._graspable = {plain(label) for label in split_labels(settings.graspable)}
+        self._max_uncertainty_m = settings.max_uncertainty_m
+        self._in_hand: set[str] = set()
+        self._stayed: tuple[LocatedObject, ...] = ()
+
+    def target(self, intention: Intention, view: TableView) -> LocatedObject:
+        label = intention.label
+        if plain(label) not in self._graspable:
+            raise NoGoalError("it is not in manipulator.graspable")
+        if view.problem:
+            raise NoGoalError(view.problem)
+        same = (o for o in view.objects if (o.id, o.label) == (intention.object_id, label))
+        if (target := next(same, None)) is None:
+            raise NoGoalError("it was not located on the table")
+        if label in self._in_hand and not _at_place_of(target, self._stayed):
+            raise NoGoalError(
+                f"it may be the {label} in the fingers; if they are empty, run girsdf arm reset"
+            )
+        self._check_certain(target)
+        return target
+
+    def _check_certain(self, item: LocatedObject) -> None:
+        if not item.uncertainty <= self._max_uncertainty_m:
+            raise NoGoalError(
+                f"its position is uncertain by {100 * item.uncertainty:.1f} cm, "
+                "past manipulator.max_uncertainty_m"
+            )
+
+    def goal(self, target: LocatedObject, view: TableView) -> GraspGoal:
+        """With the table as it is now, which may be seconds after the commit."""
+        if view.problem:
+            raise NoGoalError(view.problem)
+        if not view.stop_seen:
+            raise NoGoalError("the stop marker has not been seen; lay it in view, uncovered")
+        if (itself := _at_place_of(target, view.objects)) is None:
+            raise NoGoalError("it has been moved")
+        self._check_certain(itself)
+        return GraspGoal(itself, tuple(o for o in view.objects if o is not itself), view.head)
+
+    def emptied(self) -> None:
+        self._in_hand = set()
+
+    def ended(self, goal: GraspGoal, outcome: Outcome) -> None:
+        """An object in the fingers looks like one on the table behind them. So from now on, one
+        of its kind is a target only where one of its kind has stood all along."""
+        if outcome is Outcome.MISSED:
+            self.emptied()
+        elif outcome is Outcome.SUCCEEDED:
+            self._in_hand, self._stayed = {goal.target.label}, things_among(goal.obstacles)
+        elif outcome is not Outcome.REJECTED:
+            self._in_hand.add(goal.target.label)
+            self._stayed = (goal.target, *things_among(goal.obstacles))
+
+
+def _at_place_of(item: LocatedObject, others: Iterable[LocatedObject]) -> LocatedObject | None:
+    def distance(other: LocatedObject) -> float:
+        return math.dist(other.centre, item.centre)
+
+    near = [o for o in others if o.label == item.label and distance(o) < SAME_PLACE_M]
+    return min(near, key=distance, default=None)

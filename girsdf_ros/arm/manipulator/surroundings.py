@@ -1,0 +1,54 @@
+"""What the arm must keep clear of, as last seen: the wearer's head, and hands and people."""
+
+import math
+
+import numpy as np
+
+from girsdf_ros.arm.limits import (
+    NEAREST_TO_HEAD_M,
+    OBSTACLES_LOST_S,
+    PERSON_CLEARANCE_M,
+    TAGS_LOST_S,
+)
+from girsdf_ros.arm.records import LocatedObject, Point, TableView, people_among
+
+POINTS_PER_LEG = 50
+
+
+class Surroundings:
+    def __init__(self) -> None:
+        self.head: Point = (0.0, 0.0, 0.0)
+        self.people: tuple[LocatedObject, ...] = ()
+        self._view, self._late_s = TableView(0.0), 0.0
+        self._posed_at = -math.inf
+
+    def see(self, now: float, view: TableView, age_s: float) -> None:
+        self._view, self._late_s = view, max(age_s, 0.0)
+        if not view.problem:
+            self.head, self.people = view.head, people_among(view.objects)
+            self._posed_at = now - self._late_s - view.pose_age_s
+
+    def fault(self, now: float, target: LocatedObject) -> str:
+        """Why the arm may not move towards the target now; empty if it may."""
+        if not now - self._posed_at <= TAGS_LOST_S:
+            why = self._view.problem or f"the last picture of a tag is over {TAGS_LOST_S:g} s old"
+            late = f"; frames come {self._late_s:.1f} s late" * (self._late_s > TAGS_LOST_S / 3)
+            return f"the head's place is unknown, since {why}{late}"
+        if not self._view.obstacles_age_s <= OBSTACLES_LOST_S:
+            return "the list of people and obstacles is not coming from gaze_yolo"
+        if any(_is_in_the_way(person, target, self.head) for person in self.people):
+            return "a hand or a person is in the way"
+        return ""
+
+
+def _is_in_the_way(person: LocatedObject, target: LocatedObject, head: Point) -> bool:
+    """Only the server knows its path. Seen from above, any arm reaches from its base to the target,
+    and carries that towards the wearer."""
+    at, towards = np.array(target.centre[:2]), np.subtract(head[:2], target.centre[:2])
+    share = 1 - NEAREST_TO_HEAD_M / max(float(np.linalg.norm(towards)), NEAREST_TO_HEAD_M)
+    corners = np.array([np.zeros(2), at, at + share * towards])
+    way = np.linspace(corners[:-1], corners[1:], POINTS_PER_LEG).reshape(-1, 2)
+    cos, sin = math.cos(person.yaw), math.sin(person.yaw)
+    offsets = np.abs((way - person.centre[:2]) @ [[cos, -sin], [sin, cos]])
+    gaps = np.linalg.norm((offsets - np.divide(person.size[:2], 2)).clip(0), axis=1)
+    return not gaps.min() >= PERSON_CLEARANCE_M

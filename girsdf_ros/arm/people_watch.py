@@ -1,0 +1,106 @@
+"""Finds hands and people for an arm to keep clear of, whichever model finds the targets.
+
+The targets' detector looks mostly where gaze is, and rests for seconds. A hand comes in anywhere,
+so this one searches the whole picture as soon as any of it changes.
+"""
+
+import math
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from girsdf_ros.arm.limits import OBSTACLES_LOST_S, PEOPLE_UNSEEN_S, PERSON_SCORE
+from girsdf_ros.arm.records import PERSON
+from girsdf_ros.core.config.settings import GazeYoloSettings
+from girsdf_ros.core.geometry import warp_boxes
+from girsdf_ros.core.records import (
+    AlignedGaze,
+    Floats,
+    FrameInfo,
+    Pixels,
+    SceneObject,
+    ScoredObjects,
+)
+from girsdf_ros.intention.labels import is_person
+from girsdf_ros.intention.objects.detectors import DEFAULT_DETECTOR, open_detector
+from girsdf_ros.intention.objects.shots import Shot, thumbnail_of
+
+CHANGING_S, STILL_S = 0.25, 2.0
+"""The time between searches."""
+VOUCHED_S = PEOPLE_UNSEEN_S - OBSTACLES_LOST_S
+"""The manipulator waits out the rest."""
+
+
+@dataclass(frozen=True)
+class _Search:
+    shot: Shot
+    boxes: Future[Floats]
+
+
+class PeopleWatch:
+    """With `realtime` it never waits for the detector; without, it always gives the same result."""
+
+    def __init__(self, settings: GazeYoloSettings, realtime: bool) -> None:
+        self._settings, self._realtime = settings, realtime
+        # It keeps its priority, unlike the targets' detector: on a busy machine this one matters.
+        self._worker = ThreadPoolExecutor(1, "people")
+        self._previous: FrameInfo | None = None
+        self._running: _Search | None = None
+        self._finished: _Search | None = None
+        self._current_at = -math.inf
+        """The last frame that is known to show what the finished search saw."""
+
+    def other_objects(
+        self, image: Pixels | None, aligned: AlignedGaze, scored: ScoredObjects
+    ) -> ScoredObjects | None:
+        """All that an arm must keep clear of, beside the targets. None if that is not known."""
+        people = () if image is None else self._people(image, aligned)
+        return None if people is None else replace(scored, objects=scored.others + people)
+
+    def _people(self, image: Pixels, aligned: AlignedGaze) -> tuple[SceneObject, ...] | None:
+        info = aligned.info
+        scale = np.array([info.width / image.shape[1], info.height / image.shape[0], 1])
+        if self._previous and info.follows(self._previous):
+            turn = aligned.motion.since(self._previous.time) * scale / scale[:, None]
+            for search in filter(None, (self._running, self._finished)):
+                search.shot.to_present = turn @ search.shot.to_present
+        else:
+            if self._running:
+                self._running.boxes.cancel()
+            self._running = self._finished = None
+        self._previous = info
+
+        if self._running and (self._running.boxes.done() or not self._realtime):
+            self._finished, self._running = self._running, None
+            self._finished.boxes.result()  # A detector that failed to load says so here.
+            self._current_at = self._finished.shot.time
+        if not self._running and self._is_due(image, info.time):
+            found = self._worker.submit(self._search, image)
+            self._running = _Search(Shot(info.time, image, None), found)
+        if not self._finished or info.time - self._current_at > VOUCHED_S:
+            return None
+        boxes = warp_boxes(self._finished.boxes.result(), self._finished.shot.to_present)
+        boxes = (boxes * np.tile(scale[:2], 2)).clip(0, (info.width, info.height) * 2)
+        shown = boxes[(boxes[:, 2:] > boxes[:, :2]).all(axis=1)].tolist()
+        return tuple(SceneObject(-n, PERSON, tuple(box)) for n, box in enumerate(shown, 1))
+
+    def _is_due(self, image: Pixels, now: float) -> bool:
+        if not self._finished:
+            return True
+        shot = self._finished.shot
+        if now - shot.time < CHANGING_S:
+            return False
+        if shot.changes(thumbnail_of(image)[0]).anywhere():
+            return True
+        self._current_at = now
+        return now - shot.time >= STILL_S
+
+    def _search(self, image: Pixels) -> Floats:
+        """The first search loads the detector, here, where it holds up no frame."""
+        detector = open_detector(self._settings.detector, self._settings.device)
+        if not any(map(is_person, detector.labels)):
+            detector = open_detector(DEFAULT_DETECTOR, self._settings.device)
+        found = detector(image, PERSON_SCORE)
+        people = found[[row for row, label in enumerate(found.labels) if is_person(label)]]
+        return people.boxes.reshape(-1, 4)

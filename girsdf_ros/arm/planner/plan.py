@@ -1,0 +1,247 @@
+"""The steps of one grasp, all of them checked before the first is taken."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from itertools import islice
+
+import numpy as np
+
+from girsdf_ros.arm.planner.description import Arm
+from girsdf_ros.arm.planner.grips import Grip, RejectedError, choose_grips
+from girsdf_ros.arm.planner.kinematics import Pose
+from girsdf_ros.arm.planner.motion import Motion
+from girsdf_ros.arm.planner.paths import BlockedError, Paths, Surroundings
+from girsdf_ros.arm.planner.shapes import Prism, extent
+from girsdf_ros.arm.records import GraspGoal, LocatedObject, things_among
+from girsdf_ros.core.records import Floats
+
+HOVER_M = 0.015
+LIFT_M = 0.04
+CROSSING_M = 0.22
+"""Above the table, and so above most things on it that the detector has missed."""
+HEIGHT_STEP_M = 0.08
+SAME_PLACE_M = 0.004
+SAME_OBJECT_M = 0.04
+GRIPS_TRIED = 4
+LARGEST_TARGET_M = 0.5
+MOST_OBSTACLES = 100
+OFF_TABLE_M = 0.05
+
+
+class Fingers(Enum):
+    FREE = auto()
+    CLOSING = auto()
+    CARRYING = auto()
+    RELEASING = auto()
+
+
+@dataclass(frozen=True)
+class Step:
+    phase: str
+    motion: Motion
+    fingers: Fingers
+
+
+@dataclass(frozen=True)
+class Taken:
+    """An object in the fingers: where it stood, among what, and how it was gripped."""
+
+    item: LocatedObject
+    neighbours: tuple[LocatedObject, ...]
+    grip: Grip
+
+
+@dataclass(frozen=True)
+class Plan:
+    steps: tuple[Step, ...]
+    taken: Taken
+
+
+class Planner:
+    def __init__(self, arm: Arm) -> None:
+        self._arm = arm
+        self._paths = Paths(arm)
+
+    def plan(self, goal: GraspGoal, state: Floats, held: Taken | None) -> Plan:
+        """Raises RejectedError. `state` is the joints' angles, then the fingers' width."""
+        _check_goal(goal, self._arm.table_height)
+        steps: list[Step] = []
+        if held:
+            goal = self._without(held, goal, state)
+            steps = self._put_back(held, goal, state)
+            state = steps[-1].motion.states[-1]
+            if not _same(goal.target, held.item):
+                goal = replace(goal, obstacles=(*goal.obstacles, held.item))
+
+        failures = []
+        for grip in islice(self._grips(goal, state), 2 * GRIPS_TRIED):
+            taken = Taken(grip.item, things_among(goal.obstacles), grip)
+            try:
+                return Plan((*steps, *self._take(taken, goal, state)), taken)
+            except RejectedError as failure:
+                failures.append(failure)
+        raise failures[0]
+
+    def _grips(self, goal: GraspGoal, state: Floats) -> Iterator[Grip]:
+        obstacles = self._prisms(*goal.obstacles)
+        for grip in choose_grips(self._arm, self._paths.body, goal, obstacles, self._pose(state)):
+            yield grip
+            # The same grip half a turn on, for a wrist that is near its limit.
+            yield replace(grip, pose=Pose(grip.pose.position, grip.pose.rotation * [-1, -1, 1]))
+
+    def _take(self, taken: Taken, goal: GraspGoal, state: Floats) -> list[Step]:
+        grip, table = taken.grip, self._arm.table_height
+        others = Surroundings(self._prisms(*goal.obstacles), goal.head)
+        everything = Surroundings(self._prisms(goal.target, *goal.obstacles), goal.head)
+        loaded = replace(others, load=self._load(taken))
+        straight = self._paths.straight
+
+        above = grip.pose.at_height(everything.obstacles[0].top + HOVER_M)
+        approach = self._travel(state, above, grip.opening, everything)
+        descend = straight(approach[-1].states[-1], grip.pose, grip.opening, others)
+        close = straight(descend.states[-1], grip.pose, 0.0, others)
+
+        yaw = np.arctan2(grip.pose.rotation[1, 0], grip.pose.rotation[0, 0])
+        gripped = np.append(descend.states[-1, :-1], min(extent(goal.target, yaw), grip.opening))
+        height = grip.pose.position[2]
+        shown = Pose(np.add(self._arm.present, [0, 0, height - table]), grip.pose.rotation)
+        lift, *present = self._travel(gripped, shown, gripped[-1], loaded, height + LIFT_M)
+        return [
+            *(Step("approach", motion, Fingers.FREE) for motion in approach),
+            Step("descend", descend, Fingers.FREE),
+            Step("close", close, Fingers.CLOSING),
+            Step("lift", lift, Fingers.CARRYING),
+            *(Step("present", motion, Fingers.CARRYING) for motion in present),
+        ]
+
+    def _put_back(self, held: Taken, goal: GraspGoal, state: Floats) -> list[Step]:
+        grip, straight = held.grip, self._paths.straight
+        off_its_spot_m = np.linalg.norm((self._pose(state).position - grip.pose.position)[:2])
+        # Stopped with the object still on its spot, the camera rightly sees it there.
+        on_its_spot = off_its_spot_m <= SAME_PLACE_M
+        seen = [
+            item
+            for item in (goal.target, *goal.obstacles)
+            if not (_same(item, held.item) and (on_its_spot or self._arm.simulated))
+        ]
+        footprint = Prism.around(held.item, 0, 0).surface(self._arm.table_height)
+        # Neighbours that have not moved count as they were measured when the grip was found to
+        # clear them. That also keeps those that the arm now hides.
+        new = [item for item in seen if not any(_unmoved(item, old) for old in held.neighbours)]
+        for item in new:
+            if Prism.around(item, 0, 0).distance(footprint).min() < 0:
+                raise RejectedError(
+                    f"The {item.label} stands where the {held.item.label} goes back; move it."
+                )
+        around = Surroundings(self._prisms(*held.neighbours, *new), goal.head)
+        loaded = replace(around, load=self._load(held))
+
+        carry = []
+        if not on_its_spot:
+            above = grip.pose.at_height(grip.pose.position[2] + LIFT_M)
+            carry = self._travel(state, above, state[-1], loaded)
+        carry.append(
+            straight(carry[-1].states[-1] if carry else state, grip.pose, state[-1], loaded)
+        )
+        release = straight(carry[-1].states[-1], grip.pose, grip.opening, around)
+        return [
+            *(Step("put back", motion, Fingers.CARRYING) for motion in carry),
+            Step("release", release, Fingers.RELEASING),
+        ]
+
+    def _travel(
+        self, state: Floats, goal: Pose, width: float, around: Surroundings, rise_to: float = np.inf
+    ) -> list[Motion]:
+        """Straight up, then across, to end at or above the goal. It crosses as low as `rise_to` or
+        the goal's height only if the arm cannot do so at `CROSSING_M`."""
+        lowest = min(goal.position[2], rise_to)
+        hanging = 0.0 if around.load is None else around.load[:, 2].max()
+        high = self._arm.table_height + CROSSING_M + hanging
+        # What is to end at the goal itself cannot cross any higher.
+        high = min(high, goal.position[2]) if rise_to < np.inf else high
+        over_all = max((p.top for p in around.obstacles), default=lowest) + hanging + HOVER_M
+        over_all = min(over_all, self._arm.workspace[2][1])
+        if high > lowest:
+            with suppress(RejectedError):
+                return self._cross(state, goal, width, around, high, over_all)
+        return self._cross(state, goal, width, around, lowest, over_all)
+
+    def _cross(
+        self, state: Floats, goal: Pose, width: float, around: Surroundings, low: float, high: float
+    ) -> list[Motion]:
+        """At the least height from `low` to `high` that nothing blocks."""
+        start, failure = self._pose(state), None
+        for height in (*np.arange(low, high, HEIGHT_STEP_M), max(low, high)):
+            try:
+                motions, across_from = [], state
+                if height > start.position[2] + SAME_PLACE_M:
+                    up = self._paths.straight(state, start.at_height(height), state[-1], around)
+                    motions, across_from = [up], up.states[-1]
+                end = goal.at_height(max(height, goal.position[2]))
+                return [*motions, self._paths.straight(across_from, end, width, around)]
+            except RejectedError as error:
+                failure = failure or error
+                if not isinstance(error, BlockedError):
+                    break
+        assert failure
+        raise failure
+
+    def _without(self, held: Taken, goal: GraspGoal, state: Floats) -> GraspGoal:
+        """Seen in the air, the held object is taken for one on the table further off."""
+        centre = self._pose(state).position + held.item.centre - held.grip.pose.position
+        sight = (centre - goal.head) / np.linalg.norm(centre - goal.head)
+
+        def is_held(item: LocatedObject) -> bool:
+            offset = np.subtract(item.centre, goal.head)
+            in_line = np.linalg.norm(np.cross(offset, sight)) < max(item.size)
+            known = any(_same(item, neighbour) for neighbour in held.neighbours)
+            elsewhere = not known and not _same(item, held.item)
+            return bool(item.label == held.item.label and in_line and elsewhere)
+
+        if is_held(goal.target):
+            raise RejectedError(f"The arm is already holding the {held.item.label}.")
+        kept = [o for o in goal.obstacles if not is_held(o) and not self._recorded(o, held)]
+        return replace(goal, obstacles=tuple(kept))
+
+    def _recorded(self, item: LocatedObject, held: Taken) -> bool:
+        """The camera does not see the simulated arm, so it shows what that took still in place."""
+        return self._arm.simulated and _same(item, held.item)
+
+    def _load(self, taken: Taken) -> Floats:
+        points = Prism.around(taken.item, 0).surface(self._arm.table_height)
+        return (points - taken.grip.pose.position) @ taken.grip.pose.rotation
+
+    def _prisms(self, *items: LocatedObject) -> list[Prism]:
+        return [Prism.around(item, self._arm.clearance) for item in items]
+
+    def _pose(self, state: Floats) -> Pose:
+        return self._paths.chain.pose(state[:-1])
+
+
+def _same(first: LocatedObject, second: LocatedObject, within: float = SAME_OBJECT_M) -> bool:
+    apart = np.linalg.norm(np.subtract(first.centre, second.centre)[:2])
+    return bool(first.label == second.label and apart < within)
+
+
+def _unmoved(new: LocatedObject, old: LocatedObject) -> bool:
+    return _same(new, old, min(SAME_PLACE_M + new.uncertainty + old.uncertainty, SAME_OBJECT_M))
+
+
+def _check_goal(goal: GraspGoal, table_height: float) -> None:
+    if len(goal.obstacles) > MOST_OBSTACLES:
+        raise RejectedError(f"There are over {MOST_OBSTACLES} obstacles.")
+    if not np.isfinite(goal.head).all() or not np.any(goal.head):
+        raise RejectedError("The goal does not say where the wearer's head is.")
+    for item in (goal.target, *goal.obstacles):
+        if not np.isfinite([*item.centre, *item.size, item.yaw, item.uncertainty]).all():
+            raise RejectedError(f"The {item.label}'s pose, size or uncertainty is not a number.")
+        largest = LARGEST_TARGET_M if item is goal.target else np.inf
+        if min(item.size) <= 0 or max(item.size) > largest or item.uncertainty < 0:
+            raise RejectedError(f"The {item.label}'s size or uncertainty is not one in metres.")
+    target = goal.target
+    if abs(target.centre[2] - target.size[2] / 2 - table_height) > OFF_TABLE_M:
+        raise RejectedError(
+            f"The {target.label} does not stand on the table; check table_height and the tags."
+        )

@@ -1,0 +1,125 @@
+"""Objects as upright prisms, and the arm as spheres and points, for measuring gaps between them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from girsdf_ros.arm.planner.description import Arm
+from girsdf_ros.arm.planner.kinematics import Skeleton
+from girsdf_ros.arm.records import LocatedObject
+from girsdf_ros.core.records import Floats
+
+ROUND = frozenset(
+    {"apple", "bottle", "bowl", "can", "cup", "goblet", "orange", "sports ball", "wine glass"}
+)
+"""Their yaw cannot be seen, so they count as cylinders that are as wide as their longer side."""
+SIZE_ERROR = 0.1
+HEADROOM_M = 0.01
+HAND_SPACING_M = 0.0125
+LOAD_SPACING_M = 0.02
+
+
+def top_of(item: LocatedObject) -> float:
+    return item.centre[2] + item.size[2] / 2
+
+
+def extent(item: LocatedObject, yaw: float) -> float:
+    """How wide it is in that direction."""
+    if item.label in ROUND:
+        return max(item.size[:2])
+    turn = yaw - item.yaw
+    return float(item.size[0] * abs(np.cos(turn)) + item.size[1] * abs(np.sin(turn)))
+
+
+@dataclass(frozen=True)
+class Prism:
+    """All the room that an object may take up. It reaches down without end."""
+
+    item: LocatedObject
+    half: Floats
+    top: float
+
+    @staticmethod
+    def around(item: LocatedObject, clearance: float, size_error: float = SIZE_ERROR) -> "Prism":
+        margin = clearance + item.uncertainty
+        sides = np.array([extent(item, item.yaw), extent(item, item.yaw + np.pi / 2)])
+        top = top_of(item) + size_error * item.size[2] + margin + HEADROOM_M
+        return Prism(item, sides * (1 + size_error) / 2 + margin, top)
+
+    @property
+    def _axes(self) -> Floats:
+        cos, sin = np.cos(self.item.yaw), np.sin(self.item.yaw)
+        return np.array([[cos, -sin], [sin, cos]])
+
+    def distance(self, points: Floats) -> Floats:
+        """Negative inside."""
+        x, y = points[..., 0] - self.item.centre[0], points[..., 1] - self.item.centre[1]
+        if self.item.label in ROUND:
+            sideways = np.sqrt(x * x + y * y) - self.half[0]
+        else:
+            cos, sin = self._axes[:, 0]
+            along, across = np.abs(cos * x + sin * y), np.abs(cos * y - sin * x)
+            sideways = _beyond(along - self.half[0], across - self.half[1])
+        return _beyond(sideways, points[..., 2] - self.top)
+
+    def surface(self, bottom: float) -> Floats:
+        points = box_surface([*-self.half, bottom], [*self.half, self.top], LOAD_SPACING_M)
+        flat = points[:, :2]
+        if self.item.label in ROUND:
+            flat = flat / np.maximum(np.linalg.norm(flat, axis=1) / self.half[0], 1)[:, None]
+        points[:, :2] = flat @ self._axes.T + self.item.centre[:2]
+        return points
+
+
+def _beyond(first: Floats, second: Floats) -> Floats:
+    """The distance to where two shapes at right angles overlap, from the distance to each."""
+    corner = (first > 0) & (second > 0)
+    return np.where(corner, np.sqrt(first * first + second * second), np.maximum(first, second))
+
+
+def box_surface(low: ArrayLike, high: ArrayLike, spacing: float) -> Floats:
+    low, high = np.asarray(low), np.asarray(high)
+    last = np.ceil((high - low) / spacing).astype(int).clip(1)
+    grid = np.indices(last + 1).reshape(3, -1).T
+    return low + (high - low) * grid[((grid == 0) | (grid == last)).any(axis=1)] / last
+
+
+class Body:
+    """The links and the gripper, at the sizes that the arm's description gives."""
+
+    def __init__(self, arm: Arm) -> None:
+        self._joints = arm.joints
+        thickness, breadth, length = arm.gripper.finger
+        span, depth, height = arm.gripper.palm
+        self._wrist = np.array([0, 0, -length - height])
+        finger = box_surface(
+            [0, -breadth / 2, -length], [thickness, breadth / 2, 0], HAND_SPACING_M
+        )
+        palm = box_surface(
+            [-span / 2, -depth / 2, -length - height],
+            [span / 2, depth / 2, -length],
+            HAND_SPACING_M,
+        )
+        self._closed = np.concatenate([finger, finger * [-1, 1, 1], palm])
+        self._spread = np.zeros_like(self._closed)
+        self._spread[:, 0] = np.repeat([0.5, -0.5, 0], [len(finger), len(finger), len(palm)])
+
+    def hand(self, width: float) -> Floats:
+        """Points on the gripper, in the frame of its fingertips."""
+        return self._closed + width * self._spread
+
+    def links(self, skeletons: list[Skeleton]) -> tuple[Floats, Floats, int]:
+        """Spheres' centres in each posture, their radii, and how many are of the first link."""
+        ends = np.array(
+            [[*s.joints, s.tip.position + s.tip.rotation @ self._wrist] for s in skeletons]
+        )
+        axes = np.array([skeleton.axes for skeleton in skeletons])
+        centres, radii = [], []
+        for index, joint in enumerate(self._joints):
+            start, end = ends[:, index], ends[:, index + 1]
+            count = int(2 * np.linalg.norm(end - start, axis=1).max() / joint.radius) + 2
+            aside = joint.offset * axes[:, index, None]
+            centres.append(np.linspace(start, end, count, axis=1) + aside)
+            radii.append(np.full(count, joint.radius))
+        return np.concatenate(centres, axis=1), np.concatenate(radii), len(radii[0])

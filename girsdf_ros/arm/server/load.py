@@ -1,0 +1,60 @@
+"""What is in the fingers, and letting go of it."""
+
+import math
+
+from girsdf_ros.arm.limits import SLIPPED_SHARE
+from girsdf_ros.arm.planner.description import Arm
+from girsdf_ros.arm.planner.grips import FINGERS_M, wrong_catch
+from girsdf_ros.arm.planner.plan import Taken
+from girsdf_ros.arm.server.joints import Joints
+from girsdf_ros.arm.server.opening import Opener
+
+LET_GO_M = 0.03
+"""Fingers that let go open at least this much wider."""
+
+
+class Load:
+    def __init__(self, arm: Arm, joints: Joints, opener: Opener) -> None:
+        self._widest, self._joints, self._opener = arm.gripper.opening, joints, opener
+        self.held: Taken | None = None
+        self.opening_until = -math.inf
+        self._caught_m = 0.0
+        """The width of what is held, from when the fingers closed until they begin to open."""
+        self._left_empty_at = math.inf
+        """The width at which the fingers were last left, if there was nothing in them."""
+
+    def catch(self, taken: Taken) -> None:
+        self.held, self._caught_m = taken, self._joints.width
+
+    def begin_putting_down(self) -> None:
+        self._caught_m = 0.0
+
+    def leave(self) -> None:
+        """A grasp has ended, with the fingers as they are."""
+        self._left_empty_at = math.inf if self.held else self._joints.width
+
+    def open(self, width: float, now: float) -> None:
+        width = min(max(width, self._joints.width + LET_GO_M), self._widest)
+        self.opening_until = now + self._opener.open(width, now)
+        self.held, self._caught_m, self._left_empty_at = None, 0.0, width
+
+    def has_slipped(self) -> bool:
+        width = self._joints.width
+        if not self.held or width >= self._caught_m - FINGERS_M:
+            return False
+        return width < SLIPPED_SHARE * self._caught_m or bool(wrong_catch(self.held.grip, width))
+
+    def doubt(self, now: float) -> str:
+        """Why no grasp may begin with the fingers as they are; empty if one may."""
+        width = self._joints.width
+        if now < self.opening_until:
+            return "The fingers are still opening."
+        if not FINGERS_M < width < self._widest - FINGERS_M:
+            # Whatever was held has been let go through the gripper's own controller.
+            self.held, self._left_empty_at = None, width
+        if self.held or abs(width - self._left_empty_at) < FINGERS_M:
+            return ""
+        return (
+            "The gripper is partly closed, perhaps on something that this server did not pick up. "
+            "Take hold of that, and open the gripper fully: girsdf arm release."
+        )

@@ -1,0 +1,59 @@
+"""Objects that stood on the table at the last grasp and that a new goal does not list."""
+
+import math
+from collections.abc import Callable, Iterable
+
+from girsdf_ros.arm.limits import HIDDEN_BY_ARM_S, OUT_OF_VIEW_S
+from girsdf_ros.arm.planner.plan import SAME_OBJECT_M
+from girsdf_ros.arm.records import GraspGoal, LocatedObject, things_among
+
+
+class ObstacleMemory:
+    """The detector may have missed them, or the arm may hide them, so they count for a while."""
+
+    def __init__(self) -> None:
+        self._seen_at: dict[LocatedObject, float] = {}
+        self._recalled: dict[LocatedObject, float] = {}
+
+    def keep(self, items: Iterable[LocatedObject], now: float) -> None:
+        """Forgets all else. What was itself only remembered keeps its age."""
+        self._seen_at = {item: self._recalled.get(item, now) for item in things_among(items)}
+
+    def unlisted(
+        self,
+        goal: GraspGoal,
+        held: LocatedObject | None,
+        arm_hides: Callable[[LocatedObject], bool],
+        now: float,
+    ) -> list[LocatedObject]:
+        listed = things_among([goal.target, *goal.obstacles, *filter(None, [held])])
+        # The object in the fingers is seen at a new place too, and explains no one else's absence.
+        standing = [new for new in listed[1:] if not held or new.label != held.label]
+        if not (held and _is_at(goal.target, held)):
+            standing.append(goal.target)
+        arrived = [new for new in standing if not any(_is_at(new, old) for old in self._seen_at)]
+        unlisted = [old for old in self._seen_at if not any(_overlap(old, new) for new in listed)]
+        for new in arrived:
+            # One of its kind has gone from one place and another has come to a new one: it moved.
+            alike = (old for old in unlisted if old.label == new.label)
+            if moved := min(alike, key=lambda old: _apart_m(old, new), default=None):
+                unlisted.remove(moved)
+        self._recalled = {
+            old: self._seen_at[old]
+            for old in unlisted
+            if now - self._seen_at[old] <= (HIDDEN_BY_ARM_S if arm_hides(old) else OUT_OF_VIEW_S)
+        }
+        return list(self._recalled)
+
+
+def _apart_m(one: LocatedObject, other: LocatedObject) -> float:
+    return math.dist(one.centre[:2], other.centre[:2])
+
+
+def _overlap(one: LocatedObject, other: LocatedObject) -> bool:
+    """Two things cannot stand in one place."""
+    return _apart_m(one, other) <= max(SAME_OBJECT_M, (min(one.size[:2]) + min(other.size[:2])) / 3)
+
+
+def _is_at(new: LocatedObject, old: LocatedObject) -> bool:
+    return new.label == old.label and _overlap(new, old)

@@ -1,0 +1,60 @@
+"""Opens the fingers, and keeps at it until they are measured to be open."""
+
+import math
+from collections.abc import Callable
+
+from girsdf_ros.arm.limits import FRESH_TO_STOP_S, OPEN_REPEAT_S, OPEN_TRIED_S, STOP_S
+from girsdf_ros.arm.planner.description import Arm
+from girsdf_ros.arm.planner.grips import FINGERS_M
+from girsdf_ros.arm.server.joints import STILL_M, Joints
+
+SPLINE_PEAK = 1.7
+"""From rest to rest, a spline peaks at 1.5 times its mean speed. The rest allows for lag."""
+
+
+class Opener:
+    """`send` takes times, and the widths at which the fingers are to be at rest then."""
+
+    def __init__(
+        self, arm: Arm, joints: Joints, send: Callable[[list[float], list[float]], None]
+    ) -> None:
+        self._speed, self._joints, self._send = arm.gripper.speed, joints, send
+        self._width = self._sent_from = 0.0
+        self._checked_at = self._until = -math.inf
+
+    def open(self, width: float, now: float) -> float:
+        """In one command, which is finished whatever befalls the server. Returns its length."""
+        self._width, self._until = width, now + OPEN_TRIED_S
+        self._checked_at, self._sent_from = now, self._joints.width
+        return self._command(now)
+
+    def keep_opening(self, now: float) -> None:
+        if (
+            self._joints.width > self._width - FINGERS_M
+            and self._joints.gripper_at > self._checked_at
+        ):
+            self.give_up()
+        if self._checked_at + OPEN_REPEAT_S <= now <= self._until:
+            if self._joints.width < self._sent_from + STILL_M:
+                self._command(now)
+            self._checked_at, self._sent_from = now, self._joints.width
+
+    def give_up(self) -> None:
+        self._until = -math.inf
+
+    def _command(self, now: float) -> float:
+        age_s, start = now - self._joints.gripper_at, self._joints.width
+        if age_s <= FRESH_TO_STOP_S:
+            # They halt first. On one long spline, fingers that were closing would go further.
+            times, widths = [halting_s(age_s)], [start]
+        else:
+            # They may be anywhere, so there must be time for the whole way.
+            times, widths, start = [], [], 0.0
+        length_s = sum(times) + max(SPLINE_PEAK * (self._width - start) / self._speed, STOP_S)
+        self._send([*times, length_s], [*widths, self._width])
+        return length_s
+
+
+def halting_s(age_s: float) -> float:
+    """For the fingers to get back to where they were measured so long ago."""
+    return STOP_S + 2 * age_s

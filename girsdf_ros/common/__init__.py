@@ -1,1 +1,0 @@
-"""What every part may use. Nothing here knows of a node, or imports ROS."""

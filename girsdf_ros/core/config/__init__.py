@@ -1,0 +1,1 @@
+"""The parameters: their declarations, and the files and options that set them."""

@@ -1,0 +1,1 @@
+"""Reading users' tables, YAML and JSON, and writing our own files."""

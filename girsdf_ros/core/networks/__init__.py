@@ -1,0 +1,1 @@
+"""Fetching neural networks' weights, and running them in ONNX Runtime."""

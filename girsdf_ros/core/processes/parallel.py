@@ -1,0 +1,85 @@
+"""Spreads independent jobs, such as recordings, over the cores."""
+
+import multiprocessing
+import os
+import signal
+import sys
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from typing import TypeVar
+
+from girsdf_ros.core.processes.interruption import TERMINAL_SIGNALS, end_with_parent, signalled
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+MOST_WORKERS = 16
+"""Each may load a detector of its own, at about half a gigabyte."""
+
+
+def map_in_processes(
+    work: Callable[[Job], Result], jobs: Sequence[Job]
+) -> Generator[Result, None, None]:
+    """Results in the jobs' order. `work`, jobs and results must pickle. The first error is raised
+    here, and ends the jobs that are still running."""
+    workers = min(len(jobs), len(os.sched_getaffinity(0)), MOST_WORKERS)
+    if workers < 2:
+        yield from map(work, jobs)
+        return
+    # Forking would copy a process whose decoder and inference threads are already running.
+    context = multiprocessing.get_context("spawn")
+    others = set(multiprocessing.active_children())
+    # The pool starts a process that frees its semaphores, and that one must outlive the terminal.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, TERMINAL_SIGNALS)
+    try:
+        pool = ProcessPoolExecutor(workers, context, _prepare_worker)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    with pool:
+        try:
+            # pool.map would cancel jobs, and Python 3.11 then prints a traceback as workers end.
+            futures = deque(pool.submit(_unwinding, work, job) for job in jobs)
+            while futures:
+                yield futures.popleft().result()
+        except BaseException:
+            for worker in set(multiprocessing.active_children()) - others:
+                worker.terminate()
+            raise
+
+
+def read_ahead(items: Iterator[Result], count: int) -> Generator[Result, None, None]:
+    """The same items, none of which is None, and any error in its place; made on another core."""
+    pool = ThreadPoolExecutor(1, "ahead")
+    try:
+        coming = deque(pool.submit(next, items, None) for _ in range(count))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(pool.submit(next, items, None))
+            yield item
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _prepare_worker() -> None:
+    for number in TERMINAL_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+    end_with_parent()
+
+
+def _unwinding(work: Callable[[Job], Result], job: Job) -> Result:
+    """Told to end, a job unwinds first, which removes its unfinished output."""
+
+    def unwind(*_: object) -> None:
+        # The pool repeats the signal, which must not cut the clean-up short.
+        if not signalled.is_set():
+            signalled.set()
+            sys.exit()
+
+    signal.signal(signal.SIGTERM, unwind)
+    try:
+        return work(job)
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        # By the flag, since a library may turn the exit into another error, or swallow it.
+        if signalled.is_set():
+            os._exit(1)

@@ -1,0 +1,29 @@
+"""Running coroutines side by side."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+from girsdf_ros.core.processes.interruption import SIGNALS
+
+T = TypeVar("T")
+
+
+async def first_to_end(*jobs: Coroutine[Any, Any, T]) -> T:
+    """The result, or the error as it is, of whichever job ends first; the rest are cancelled."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        return next(task for task in tasks if task in ended).result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def until_signalled() -> None:
+    """Raised in the middle of some task, `KeyboardInterrupt` would leave tracebacks behind."""
+    signalled = asyncio.Event()
+    for number in SIGNALS:
+        asyncio.get_running_loop().add_signal_handler(number, signalled.set)
+    await signalled.wait()

@@ -1,1 +1,0 @@
-"""Where scene frames and gaze come from, and their pairing by capture time."""

@@ -1,1 +1,0 @@
-"""The attention image (GIRSDF Eq. 2-3)."""

@@ -1,1 +1,0 @@
-"""The objects in view, each with a viewing score and a grasp score."""

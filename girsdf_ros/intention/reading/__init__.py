@@ -1,0 +1,1 @@
+"""Tells reading an object's label from wanting to grasp it."""

@@ -1,0 +1,56 @@
+"""The objects in a frame, scored by gaze."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from girsdf_ros.core.config.settings import GazeYoloSettings
+from girsdf_ros.core.records import FrameInfo, GazeMap, Scene, ScoredObjects
+from girsdf_ros.intention.labels import rival_filter, target_filter
+from girsdf_ros.intention.reading.veto import Veto
+from girsdf_ros.intention.scorers import SCORERS
+from girsdf_ros.intention.scorers.scorer import Sighting
+
+if TYPE_CHECKING:
+    from girsdf_ros.intention.gaze_yolo.trained import TrainedModel
+    from girsdf_ros.intention.objects.finder import ObjectFinder
+
+
+class GazeYolo:
+    """With `realtime` it never waits for the detector; without, it always gives the same result."""
+
+    def __init__(self, settings: GazeYoloSettings, realtime: bool) -> None:
+        self._settings = settings
+        self._realtime = realtime
+        self._is_target = target_filter(settings.targets)
+        self._competes = rival_filter(settings.targets)
+        self._scorer = SCORERS[settings.model](settings)
+        self._veto = Veto(settings.gaze_error_deg)
+        self._previous: FrameInfo | None = None
+
+    @cached_property
+    def finder(self) -> "ObjectFinder":
+        """Loaded on first use: a recording without video needs no network, and no download."""
+        from girsdf_ros.intention.objects.finder import ObjectFinder
+
+        return ObjectFinder(self._settings, self._realtime)
+
+    def step(self, scene: Scene, gaze_map: GazeMap) -> ScoredObjects:
+        if not scene.info.follows(self._previous):
+            self._scorer = SCORERS[self._settings.model](self._settings)
+        self._previous = scene.info
+        if scene.image is None:
+            objects = [Sighting(o.id, o.label, o.box) for o in scene.objects]
+            objects = [item for item in objects if self._competes(item.label)]
+        else:
+            objects = self.finder.step(scene.image, gaze_map.aligned, scene.close_up)
+        scored = self._veto(self._scorer(objects, gaze_map), objects, gaze_map.aligned)
+        return ScoredObjects.of(scored, self._is_target, gaze_map.aligned)
+
+
+def open_model(settings: GazeYoloSettings, realtime: bool) -> "GazeYolo | TrainedModel":
+    """The stage that `--model` asks for."""
+    if settings.model in SCORERS:
+        return GazeYolo(settings, realtime)
+    from girsdf_ros.intention.gaze_yolo.trained import TrainedModel
+
+    return TrainedModel(settings)

@@ -1,1 +1,0 @@
-"""Labelled recordings of a simulated wearer at a simulated table."""

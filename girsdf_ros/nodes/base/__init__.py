@@ -1,0 +1,1 @@
+"""What every node builds on: parameters, messages, diagnostics and the executor."""

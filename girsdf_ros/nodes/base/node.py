@@ -1,0 +1,147 @@
+"""What every node has: checked parameters, and diagnostics that cost the node no code."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
+from rclpy.clock import Clock
+from rclpy.clock_type import ClockType
+from rclpy.event_handler import SubscriptionEventCallbacks
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+from girsdf_ros.core.config.loading import PARAMETERS, load_settings, owners, spec_of
+from girsdf_ros.core.config.parameter_file import ROS_OWN_PARAMETERS
+from girsdf_ros.core.notices import Notices
+from girsdf_ros.nodes.base.diagnostics import PERIOD_S, Diagnostics, Flow
+from girsdf_ros.nodes.network.private_network import is_private, private_publisher
+
+PATIENCE_S = 5.0
+"""For other nodes to start and be discovered, before the log says that one is missing."""
+
+
+class BaseNode(Node):
+    diagnostics: Diagnostics
+
+    def __init__(self, name: str, **options: Any) -> None:
+        super().__init__(name, **options)
+        self.done = False
+        """Set in a callback to end the process."""
+        self.notices = Notices(self.say)
+        """Its problems are logged once, and stand in the diagnostics until they are over."""
+        self._flows: dict[object, Flow] = {}
+        self.diagnostics = Diagnostics(self, self.notices, PATIENCE_S)
+        self.every(PERIOD_S, self.diagnostics.report)
+
+    def now(self) -> float:
+        return float(self.get_clock().now().nanoseconds * 1e-9)
+
+    def say(self, message: str, ok: bool) -> None:
+        # Two lines, because rclpy ties each logging call to one severity.
+        if ok:
+            self.get_logger().info(message)
+        else:
+            self.get_logger().warning(message)
+
+    def measure(self, name: str, value: object) -> None:
+        """Keeps a value for this node's diagnostics. Safe to call from any thread."""
+        self.diagnostics.measured[name] = value
+
+    def every(self, period_s: float, callback: Callable[[], None]) -> Any:
+        """A timer that runs on even when simulated time is paused."""
+        return self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def listen(
+        self,
+        kind: type,
+        topic: str,
+        callback: Callable[..., None],
+        depth: int = 1,
+        stamped: bool = False,
+    ) -> Any:
+        """Best effort, which suits a publisher of either reliability. At depth 1, newest wins.
+        For a steady stream: the diagnostics call its silence a fault. With `stamped`, the callback
+        is also given when each message was sent, in seconds on its sender's clock."""
+        flow = Flow(self.resolve_topic_name(topic), self.now, hasattr(kind, "header"))
+
+        def receive(message: Any, about: dict[str, Any]) -> None:
+            flow.note(message, about["publication_sequence_number"])
+            if stamped:
+                callback(message, about["source_timestamp"] * 1e-9 or None)
+            else:
+                callback(message)
+
+        qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+        # The diagnostics look for a mismatch, so the executor need not wait for events too.
+        events = SubscriptionEventCallbacks(use_default_callbacks=False)
+        take: Any = receive  # rclpy's types know only the form without `about`.
+        subscription = self.create_subscription(kind, topic, take, qos, event_callbacks=events)
+        self._flows[subscription] = flow
+        self.diagnostics.inputs[flow] = True
+        return subscription
+
+    def destroy_subscription(self, subscription: Any) -> bool:
+        if flow := self._flows.pop(subscription, None):
+            del self.diagnostics.inputs[flow]
+            self.notices.well(flow.topic)
+        return bool(super().destroy_subscription(subscription))
+
+    def create_publisher(self, *arguments: Any, **options: Any) -> Any:
+        """One whose messages are counted, unless it is rclpy's own or the diagnostics'."""
+        publisher = self._new_publisher(*arguments, **options)
+        if hasattr(self, "diagnostics"):
+            flow = Flow(publisher.topic_name, self.now, hasattr(publisher.msg_type, "header"))
+            publish = publisher.publish
+
+            def counted(message: Any) -> None:
+                publish(message)
+                flow.note(message)
+
+            publisher.publish = counted
+            self.diagnostics.outputs.append(flow)
+        return publisher
+
+    def _new_publisher(self, *arguments: Any, **options: Any) -> Any:
+        return super().create_publisher(*arguments, **options)
+
+
+class GraphNode(BaseNode):
+    """One of the graph's nodes. `settings` holds the defaults, overridden by ROS parameters."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        overrides = {}
+        for parameter in self.get_parameters_by_prefix(""):
+            full_name = f"{name}.{parameter}"
+            # A file's `/**` section reaches every node, with parameters that are other nodes'.
+            for_others = full_name not in PARAMETERS and owners(parameter)
+            if not for_others and not parameter.startswith(ROS_OWN_PARAMETERS):
+                overrides[full_name] = self.get_parameter(parameter).value
+                self.undeclare_parameter(parameter)
+        self.settings = load_settings(overrides)
+        for parameter, value in asdict(getattr(self.settings, name)).items():
+            descriptor = _describe(f"{name}.{parameter}", value)
+            self.declare_parameter(parameter, value, descriptor, ignore_override=True)
+
+    def _new_publisher(self, kind: type, topic: str, *arguments: Any, **options: Any) -> Any:
+        """Pictures and gaze stay on this machine, unless their topic is shared."""
+        if is_private(kind, topic):
+            return private_publisher(self, kind, topic, *arguments, **options)
+        return super()._new_publisher(kind, topic, *arguments, **options)
+
+
+def _describe(name: str, value: object) -> ParameterDescriptor:
+    spec = spec_of(name)
+    descriptor = ParameterDescriptor(
+        description=f"{spec.description} [{spec.unit}]" if spec.unit else spec.description,
+        additional_constraints=" or ".join(spec.choices),
+        read_only=True,
+    )
+    if spec.limits:
+        low, high = spec.limits
+        if isinstance(value, int):
+            descriptor.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]
+        else:
+            descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+    return descriptor

@@ -1,0 +1,81 @@
+"""ROS from start to shutdown, for the nodes of one process."""
+
+import math
+import threading
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Self, TypeVar
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+from rclpy.utilities import try_shutdown
+
+from girsdf_ros.core.errors import UserError, one_line
+from girsdf_ros.nodes.base.lean_executor import LeanExecutor
+
+if TYPE_CHECKING:  # A process joins DDS before it loads this.
+    from girsdf_ros.nodes.base.node import BaseNode
+
+AnyNode = TypeVar("AnyNode", bound="BaseNode")
+SIGNAL_CHECK_S = 0.25
+
+
+class RosSession:
+    """Callbacks run in a thread of their own, so that a signal never lands inside one."""
+
+    def __init__(self, arguments: Sequence[str] = ()) -> None:
+        try:
+            rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            raise UserError(f"ROS cannot start: {one_line(error)}") from error
+        self._executor: SingleThreadedExecutor | LeanExecutor = SingleThreadedExecutor()
+        self._nodes: list[BaseNode] = []
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._run_callbacks, name="callbacks")
+        self._error: Exception | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._executor.wake()
+        if self._thread.is_alive():
+            self._thread.join()
+        if isinstance(self._executor, LeanExecutor):
+            self._executor.release()
+        for node in self._nodes:
+            node.destroy_node()
+        try_shutdown()
+
+    def add(self, node: AnyNode) -> AnyNode:
+        self._nodes.append(node)
+        self._executor.add_node(node)
+        return node
+
+    def go_lean(self) -> None:
+        """Call between the last `add` and the first `spin`. Does nothing unless all nodes suit."""
+        if all(map(LeanExecutor.suits, self._nodes)):
+            self._executor = LeanExecutor(self._nodes)
+
+    def spin(self, timeout_s: float | None = None) -> bool:
+        """Runs callbacks, and goes on running them after `timeout_s`. True once a node is done."""
+        if self._thread.ident is None:
+            self._thread.start()
+        end = time.monotonic() + (math.inf if timeout_s is None else timeout_s)
+        # Of two signals at once, another thread may take both, and that ends no wait here.
+        while not (done := self._closing.wait(min(SIGNAL_CHECK_S, end - time.monotonic()))):
+            if time.monotonic() >= end:
+                break
+        if self._error:
+            raise self._error
+        return done
+
+    def _run_callbacks(self) -> None:
+        try:
+            while not self._closing.is_set() and not any(node.done for node in self._nodes):
+                self._executor.spin_once()
+        except Exception as error:
+            self._error = error
+        self._closing.set()

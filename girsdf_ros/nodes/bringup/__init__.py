@@ -1,0 +1,1 @@
+"""Starts the nodes' processes, and restarts those that die."""

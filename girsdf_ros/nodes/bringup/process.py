@@ -1,0 +1,66 @@
+"""Runs one node, or several: `python -m girsdf_ros.nodes.bringup.process NODE...`."""
+
+import gc
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from itertools import takewhile
+
+from girsdf_ros.core.errors import UserError, one_line
+from girsdf_ros.core.processes.interruption import END_WITH_PARENT, end_with_parent, interruptible
+from girsdf_ros.core.processes.threads import use_single_threads
+from girsdf_ros.nodes.network.claims import CLAIM, REFUSED, SecondGraphError
+from girsdf_ros.nodes.network.fastdds import PICTURE_NODES, use_large_segment, use_small_segment
+from girsdf_ros.nodes.network.isolation import shares_all
+
+CHECK_PERIOD_S = 1.0
+
+
+def main(names: Sequence[str]) -> None:
+    use_single_threads()
+    if os.environ.pop(END_WITH_PARENT, ""):
+        end_with_parent()
+    # Unless all are shared, large images go by the private network, which has its own segment.
+    if shares_all() and not PICTURE_NODES.isdisjoint(names):
+        use_large_segment()
+    else:
+        use_small_segment()
+    try:
+        with interruptible():
+            _run(names)
+    except KeyboardInterrupt:
+        # Explicitly, or Python ends by the signal if that came while a dataclass was being made.
+        sys.exit(0)
+    except (UserError, OSError) as error:
+        if isinstance(error, SecondGraphError) and CLAIM in os.environ:
+            sys.exit(REFUSED)
+        sys.exit(f"girsdf: {one_line(error)}")
+
+
+def _run(names: Sequence[str]) -> None:
+    from girsdf_ros.nodes.base.session import RosSession
+    from girsdf_ros.nodes.network.discovery import note_joining
+    from girsdf_ros.nodes.network.one_graph import OneGraph
+    from girsdf_ros.nodes.network.private_network import check_reach, private_network
+
+    with ExitStack() as outlives_nodes, RosSession(sys.argv) as session:
+        # Their hidden nodes join DDS, so discovery runs while libraries and models load.
+        graph = outlives_nodes.enter_context(OneGraph(names, sys.argv))
+        outlives_nodes.enter_context(private_network(names, graph.node.get_namespace()))
+        note_joining()
+        modules = [importlib.import_module(f"girsdf_ros.nodes.{name}") for name in names]
+        graph.wait_for_turn()
+        check_reach(graph.node)
+        for module in modules:
+            session.add(module.NODE())
+        session.go_lean()
+        # A full collection would walk every module's objects, and hold up a frame.
+        gc.freeze()
+        while not session.spin(CHECK_PERIOD_S):
+            graph.check()
+
+
+if __name__ == "__main__":
+    main(list(takewhile(lambda argument: not argument.startswith("-"), sys.argv[1:])))

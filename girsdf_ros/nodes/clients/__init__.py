@@ -1,0 +1,1 @@
+"""Nodes that commands start beside a running graph, to record, watch or operate it."""

@@ -1,0 +1,105 @@
+"""Lets one graph run in a namespace, and ends any second one.
+
+Each process shows its launcher's claim in two names. A hidden node's reaches other machines. An
+abstract socket's is seen on this machine at once, however busy or frozen the process is. Both go
+with the process, so a graph that was killed leaves nothing that would block the next.
+"""
+
+import os
+import socket
+import time
+import zlib
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from threading import Event
+from typing import Any, Self
+
+from rclpy.utilities import get_default_context
+
+from girsdf_ros.core.processes.interruption import RESTARTED
+from girsdf_ros.nodes.network.claims import CLAIM, Claim, SecondGraphError, claims_in
+from girsdf_ros.nodes.network.hidden_node import hidden_node
+from girsdf_ros.nodes.network.isolation import confined_to_this_machine
+
+HEARD_WITHIN_S = 1.3
+"""Another machine's nodes announce themselves every second (config/fastdds*.xml)."""
+ENDED_WITHIN_S = 4.0
+"""For a graph that has been told to end to be gone."""
+POLL_S = 0.05
+
+
+class OneGraph:
+    """For the process of the nodes `names`. With no launcher, it claims just those."""
+
+    def __init__(self, names: Sequence[str], arguments: Sequence[str]) -> None:
+        rules = [word.removeprefix(f"{names[0]}:") for word in arguments]
+        self._moves = [rule for rule in rules if rule.startswith("__ns:=")]
+        new_names = [r.partition(":=")[2] for r in rules if r.startswith(("__node:=", "__name:="))]
+        # Under another name, a node stands beside the graph's own and does not take its place.
+        alone = Claim.new(new_names[:1] or names)
+        self._claim = next(iter(claims_in(os.environ.get(CLAIM, ""))), alone)
+        self._restarted = bool(os.environ.get(RESTARTED))
+        self._shown = ExitStack()
+        self.node = self._show(running=self._restarted)
+        self._heard_at = time.monotonic() + (0 if confined_to_this_machine() else HEARD_WITHIN_S)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._shown.close()
+
+    def wait_for_turn(self) -> None:
+        """Call before the nodes are made. Of two graphs that start together, the earlier runs."""
+        if self._restarted:
+            return
+        give_up = time.monotonic() + ENDED_WITHIN_S
+        while replace(self._claim, running=True) not in (claims := claims_around(self.node)):
+            rivals = self._claim.rivals(claims)
+            running = {rival.launch for rival in rivals if rival.running}
+            late = time.monotonic() > give_up
+            starting = {rival.launch for rival in rivals} - running
+            if any(launch < self._claim.launch for launch in starting) or (running and late):
+                raise SecondGraphError
+            # A later graph that is starting gives way, unless it has looked already and will run.
+            if late or (not rivals and time.monotonic() > self._heard_at):
+                break
+            Event().wait(POLL_S)  # Unlike time.sleep, this works under libfaketime.
+        self.node = self._show(running=True)
+
+    def check(self) -> None:
+        """Graphs can also meet while they run, as when a cable is plugged in. The later ends."""
+        rivals = self._claim.rivals(_announced(self.node))
+        if any(rival.running and rival.launch < self._claim.launch for rival in rivals):
+            raise SecondGraphError
+
+    def _show(self, running: bool) -> Any:
+        """The new names appear before the old ones go, so the claim is never missing."""
+        name = f"{replace(self._claim, running=running).text}_{os.getpid()}"
+        with self._shown.pop_all():
+            node = hidden_node(name, get_default_context(), rules=self._moves)
+            self._shown.callback(node.destroy_when_not_in_use)
+            holder = self._shown.enter_context(socket.socket(socket.AF_UNIX))
+            holder.bind(f"\0{_socket_prefix(node)}{name}")
+        return node
+
+
+def claims_around(node: Any) -> set[Claim]:
+    """All claims in the node's namespace and DDS domain."""
+    prefix = f"@{_socket_prefix(node)}"
+    sockets = Path("/proc/net/unix").read_text(errors="replace").split("\n")
+    return _announced(node) | claims_in(" ".join(line for line in sockets if prefix in line))
+
+
+def _announced(node: Any) -> set[Claim]:
+    here = node.get_namespace()
+    names = (name for name, namespace in node.get_node_names_and_namespaces() if namespace == here)
+    return claims_in(" ".join(names))
+
+
+def _socket_prefix(node: Any) -> str:
+    """A socket's name has too little room for a long namespace."""
+    namespace = zlib.crc32(node.get_namespace().encode())
+    return f"girsdf/{get_default_context().get_domain_id()}/{namespace:08x}/"

@@ -1,0 +1,1 @@
+"""Groups of publishers and subscriptions that the nodes are assembled from."""

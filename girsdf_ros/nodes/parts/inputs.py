@@ -1,0 +1,180 @@
+"""Subscriptions to what glasses give, in whatever type and QoS somebody publishes it."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from geometry_msgs.msg import PointStamped
+from girsdf import msg
+from rclpy.event_handler import SubscriptionEventCallbacks
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_policy_name_from_kind
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from girsdf_ros.core import topics
+from girsdf_ros.nodes.base.diagnostics import Flow, qos_mismatch
+from girsdf_ros.nodes.base.node import PATIENCE_S, BaseNode
+from girsdf_ros.sources.bags import types
+
+CLASSES = {
+    types.COMPRESSED_IMAGE: CompressedImage,
+    types.IMAGE: Image,
+    types.CAMERA_INFO: CameraInfo,
+    types.GAZE: msg.Gaze,
+    types.POINT: PointStamped,
+    types.OBJECTS: msg.ScoredObjects,
+    types.INTENTION: msg.Intention,
+}
+MOST_RAW_IMAGES = 60
+"""That wait to be taken; they are some 5 MB each."""
+LOOK_PERIOD_S = 0.1
+LOSS_REPORT_PERIOD_S = 10.0
+
+Take = Callable[[Any, str], None]
+"""Is given a message, or with `raw` its bytes, and the name of its type."""
+
+
+class Input(Flow):
+    """Follows the first of `names` that is published as one of `kinds`.
+
+    DDS allows a process one type for each name, so the publisher has to be seen first. Where it
+    is reliable, so is the subscription: best effort loses large images from most drivers.
+    """
+
+    def __init__(
+        self,
+        node: BaseNode,
+        names: Sequence[str],
+        kinds: Sequence[str],
+        take: Take,
+        depth: int,
+        raw: bool,
+    ) -> None:
+        self._node, self._kinds, self._take, self._depth, self._raw = node, kinds, take, depth, raw
+        self._names = list(dict.fromkeys(map(node.resolve_topic_name, names)))
+        self._subscription: Any = None
+        self._choice: tuple[str, str, bool, bool] | None = None
+        self._publishers: list[Any] = []
+        self._kind = kinds[0]
+        super().__init__(self._names[-1], node.now)
+        node.diagnostics.inputs[self] = False  # `Inputs` knows which silences matter.
+
+    def look(self) -> None:
+        for name in self._names:
+            offers = self._node.get_publishers_info_by_topic(name)
+            for kind in self._kinds:
+                if publishers := [offer for offer in offers if offer.topic_type == kind]:
+                    self._follow(name, kind, publishers)
+                    return
+
+    def _follow(self, name: str, kind: str, publishers: list[Any]) -> None:
+        if (ids := [publisher.endpoint_gid for publisher in publishers]) != self._publishers:
+            self._publishers, self.publisher_count, self._sequence = ids, len(ids), None
+        offered = [publisher.qos_profile for publisher in publishers]
+        reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offered)
+        # Some drivers publish camera info once, for whoever comes later. Old gaze is no use.
+        latched = kind == types.CAMERA_INFO and all(
+            qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in offered
+        )
+        if (name, kind, reliable, latched) == self._choice:
+            return
+        self.drain()
+        self._choice = (name, kind, reliable, latched)
+        self.topic, self._kind, self._sequence = name, kind, None
+        if self._subscription:
+            self._node.destroy_subscription(self._subscription)
+        qos = QoSProfile(
+            depth=min(self._depth, MOST_RAW_IMAGES) if kind == types.IMAGE else self._depth,
+            reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+            durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+        )
+
+        def receive(message: Any, about: dict[str, Any]) -> None:
+            self._receive(message, about)
+            self.drain()
+
+        def mismatch(event: Any) -> None:
+            policy = qos_policy_name_from_kind(event.last_policy_kind)
+            self._node.say(f"{qos_mismatch(name, policy)} Adapting to it.", False)
+
+        events = SubscriptionEventCallbacks(incompatible_qos=mismatch, use_default_callbacks=False)
+        callback: Any = receive  # rclpy's types know only the form without `about`.
+        self._subscription = self._node.create_subscription(
+            CLASSES[kind], name, callback, qos, event_callbacks=events, raw=self._raw
+        )
+
+    def drain(self) -> None:
+        """Takes all that waits. rclpy takes one message of each topic in turn, so after a stall
+        gaze would fall behind the frames."""
+        subscription = self._subscription
+        for _ in range(self._depth if subscription else 0):
+            with subscription.handle:
+                taken = subscription.handle.take_message(subscription.msg_type, self._raw)
+            if not taken:
+                return
+            self._receive(*taken)
+
+    def _receive(self, message: Any, about: dict[str, Any]) -> None:
+        self.note(message, about["publication_sequence_number"])
+        self._take(message, self._kind)
+
+    def silence(self) -> str:
+        """Why nothing arrives."""
+        offers = [(n, o) for n in self._names for o in self._node.get_publishers_info_by_topic(n)]
+        if any(offer.topic_type in self._kinds for _, offer in offers):
+            return f"{self.topic} has a publisher, but nothing arrives. Is it paused?"
+        if offers:
+            name, offer = offers[0]
+            return f"{name} is {offer.topic_type}. Publish {' or '.join(self._kinds)}."
+        return (
+            f"nothing publishes {' or '.join(self._names)}. Start its driver, or use --remap. "
+            "A graph on another machine needs --share-video."
+        )
+
+
+class Inputs:
+    """All that glasses give. Says what is missing, and how much is lost on the way."""
+
+    def __init__(
+        self, node: BaseNode, frame: Take, gaze: Take, info: Take, frames_kept: int, raw: bool
+    ) -> None:
+        self._node = node
+        # By image_transport's convention, the compressed topic goes wherever the raw one is mapped.
+        beside = f"{node.resolve_topic_name(topics.IMAGE)}/compressed"
+        names = (topics.COMPRESSED_IMAGE, beside, topics.IMAGE)
+        kinds = (types.COMPRESSED_IMAGE, types.IMAGE)
+        self._images = Input(node, names, kinds, frame, frames_kept, raw)
+        self._objects = Input(
+            node, [topics.SCENE_OBJECTS], [types.OBJECTS], frame, frames_kept, raw
+        )
+        self.gaze = Input(node, [topics.GAZE], (types.GAZE, types.POINT), gaze, 2000, raw)
+        info_input = Input(node, [topics.CAMERA_INFO], [types.CAMERA_INFO], info, frames_kept, raw)
+        self.all = [self.gaze, info_input, self._images, self._objects]
+        self.wearers = [self.gaze, self._images, self._objects]
+        """Those that tell of the wearer, and not just of the camera."""
+        self._told: dict[Input, tuple[int, float]] = {}
+        node.every(LOOK_PERIOD_S, self._look)
+        node.every(1.0, self._report)
+
+    @property
+    def frames(self) -> Input:
+        objects, images = self._objects, self._images
+        return objects if objects.received and objects.heard_at > images.heard_at else images
+
+    def _look(self) -> None:
+        for each in self.all:
+            each.look()
+
+    def _report(self) -> None:
+        now = time.monotonic()
+        for role, each in (("frames", self.frames), ("gaze samples", self.gaze)):
+            if now - each.heard_at > PATIENCE_S:
+                self._node.notices.problem(role, f"No {role}: {each.silence()}")
+            else:
+                self._node.notices.well(role)
+            lost, told_at = self._told.get(each, (0, -LOSS_REPORT_PERIOD_S))
+            if each.lost > lost and now - told_at >= LOSS_REPORT_PERIOD_S:
+                self._told[each] = (each.lost, now)
+                self._node.get_logger().warning(
+                    f"Lost {each.lost} of {each.lost + each.received} {role} on {each.topic} so "
+                    "far. Publish reliably, compress the images, or lighten the machine's load."
+                )

@@ -1,0 +1,34 @@
+"""The emulated phone's clocks, and which faults apply now. Moments are `time.monotonic()`'s."""
+
+import asyncio
+import time
+
+from girsdf_ros.sim.phone.faults import Faults
+
+RTP_RATE_HZ = 90_000
+
+
+class Timeline:
+    def __init__(self, faults: Faults) -> None:
+        self.faults = faults
+        self.began: float | None = None
+        """The moment at which playback began."""
+        self._boot, self._boot_unix = time.monotonic(), time.time()
+
+    def unix(self, moment: float) -> float:
+        return self._boot_unix + self.faults.clock_offset_s + self._uptime(moment)
+
+    def rtp(self, moment: float) -> int:
+        return round((self._uptime(moment) - self.faults.rtp_wrap_s) * RTP_RATE_HZ) % 2**32
+
+    def suffers(self, kind: str) -> bool:
+        played = 0.0 if self.began is None else max(0.0, time.monotonic() - self.began)
+        return self.faults.active(kind, played)
+
+    async def reachable(self) -> None:
+        """Lost Wi-Fi refuses nothing: answers just do not come until it is back."""
+        while self.suffers("dropout"):
+            await asyncio.sleep(0.02)
+
+    def _uptime(self, moment: float) -> float:
+        return (moment - self._boot) * (1 + self.faults.clock_drift_ppm * 1e-6)

@@ -1,0 +1,1 @@
+"""The eye_tracker's work: frames and gaze from any source, paired by capture time."""

@@ -1,0 +1,56 @@
+"""Where a phone is: `pupil://HOST[:PORT]`."""
+
+import asyncio
+import re
+import socket
+import threading
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from girsdf_ros.core.errors import UserError
+
+DEFAULT_PORT = 8080
+LABEL = r"[a-z0-9_-]{1,63}"
+PATTERN = re.compile(rf"pupil://((?:{LABEL}\.)*{LABEL}\.?)(?::([0-9]{{1,5}}))?/?", re.I | re.A)
+OCTET = r"(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"pupil://{self.host}:{self.port}"
+
+    async def resolved(self) -> "Address":
+        """With an IPv4 number for a host, which is all that Pupil's client can stream from."""
+        answer: Future[str] = Future()
+        answer.set_running_or_notify_cancel()
+
+        def look_up() -> None:
+            try:
+                answer.set_result(socket.gethostbyname(self.host))
+            except OSError as error:
+                answer.set_exception(error)
+
+        # A look-up cannot be interrupted, and asyncio's own would hold up the exit until it ends.
+        threading.Thread(target=look_up, name="pupil-look-up", daemon=True).start()
+        return Address(await asyncio.wrap_future(answer), self.port)
+
+
+def parse_address(source: str) -> Address | None:
+    """None for plain `pupil`, which asks for discovery."""
+    if source.strip().lower() == "pupil":
+        return None
+    if match := PATTERN.fullmatch(source.strip()):
+        host, port = match[1], int(match[2] or DEFAULT_PORT)
+        # The system would read a mistyped number, such as 192.168.1, as some other machine's.
+        mistyped = re.fullmatch(r"[0-9.]+", host) and not re.fullmatch(
+            r"\.".join([OCTET] * 4), host
+        )
+        if not mistyped and 0 < port < 2**16:
+            return Address(host, port)
+    raise UserError(
+        f"{source!r} is not a phone's address; give pupil://HOST or pupil://HOST:PORT with the "
+        "IPv4 address that the Companion app shows, as in pupil://192.168.1.20."
+    )

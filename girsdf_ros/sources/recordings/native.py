@@ -1,0 +1,132 @@
+"""Recordings as the Invisible and Neon Companion apps write them."""
+
+import re
+from ast import literal_eval
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.documents import read_bytes
+from girsdf_ros.core.files.tables import CHUNK_ROWS, Rows
+from girsdf_ros.sources.recordings.pupil import PupilRecording
+from girsdf_ros.sources.recordings.series import Series, timed_points
+
+SCENE = "(?:PI world|Neon Scene Camera) v1"
+STAMP = np.dtype("<i8")
+WORN = np.dtype("u1")
+LARGEST_LAYOUT_BYTES = 10_000
+AGAIN = "Copy the whole recording from the phone, or download it from Pupil Cloud, again."
+
+
+class NativeRecording(PupilRecording):
+    @staticmethod
+    def recognises(path: Path) -> bool:
+        # Pupil Player renames the scene videos of a folder that it converts, but not the gaze.
+        stream = SCENE if (path / "info.player.json").exists() else f"(?:{SCENE}|gaze)"
+        return path.is_dir() and bool(_parts(path, stream))
+
+    def __init__(self, path: Path) -> None:
+        videos = (stem.with_suffix(".mp4") for stem in _parts(path, SCENE))
+        if not (parts := self._sound_parts(videos, _frame_stamps)):
+            raise UserError(f"{path} lacks a scene video. {AGAIN}")
+        super().__init__(path, parts, native_gaze(path))
+
+
+def _frame_stamps(video: Path) -> np.ndarray:
+    stamps = np.fromfile(_needed(video.with_suffix(".time")), STAMP)
+    if len(stamps):
+        _needed(video)
+    return stamps
+
+
+def native_gaze(folder: Path) -> Series:
+    """Pupil Cloud's 200 Hz gaze if it is there, or else what the phone computed."""
+    stems = phones = _parts(folder, "gaze")
+    if all((folder / f"gaze_200hz.{suffix}").exists() for suffix in ("raw", "time")):
+        stems = [folder / "gaze_200hz"]
+    if not stems:
+        raise UserError(f"{folder} lacks its gaze, 'gaze ps1.raw'. {AGAIN}")
+    # Older downloads have 200 Hz gaze, but only the phone's own worn flags.
+    borrowed = stems != phones and not _worn_path(stems[0]).exists()
+    changes = _worn_changes(phones if borrowed else [])
+    return Series(stems[0].with_suffix(".raw"), partial(_read_gaze, stems, changes))
+
+
+def _worn_path(stem: Path) -> Path:
+    return stem.with_name(f"{stem.name.replace('gaze', 'worn')}.raw")
+
+
+def _worn_changes(stems: list[Path]) -> np.ndarray:
+    """The stamps at which the glasses come off, go on again, and so on in turn."""
+    changes: list[int] = []
+    for stem in stems:
+        if _worn_path(stem).exists() and (times := stem.with_suffix(".time")).exists():
+            stamps = np.fromfile(times, STAMP)
+            worn = np.fromfile(_worn_path(stem), WORN, len(stamps)) != 0
+            changes.extend(stamps[np.flatnonzero(np.diff(worn, prepend=len(changes) % 2 == 0))])
+    return np.array(changes, STAMP)
+
+
+def _parts(folder: Path, stream: str) -> list[Path]:
+    """The paths, less their suffixes, of a stream's parts in order."""
+    pattern = re.compile(rf"({stream} ps(\d+))\.(?:raw|time|mp4)")
+    matches = filter(None, (pattern.fullmatch(path.name) for path in folder.iterdir()))
+    return [folder / stem for _, stem in sorted({(int(match[2]), match[1]) for match in matches})]
+
+
+def _needed(path: Path) -> Path:
+    if not path.exists():
+        raise UserError(f"{path.parent} lacks '{path.name}'. {AGAIN}")
+    return path
+
+
+def _read_gaze(stems: list[Path], worn_changes: np.ndarray) -> Iterator[Rows]:
+    # Pupil's own reader holds everything in memory, and joins the parts before it evens out their
+    # lengths, which shifts every part after an uneven one.
+    for stem in stems:
+        layout, x, y = _gaze_layout(stem)
+        raw, times = (_needed(stem.with_suffix(suffix)) for suffix in (".raw", ".time"))
+        worn_path = _worn_path(stem)
+        count = min(raw.stat().st_size // layout.itemsize, times.stat().st_size // STAMP.itemsize)
+        for start in range(0, count, CHUNK_ROWS):
+            size = min(CHUNK_ROWS, count - start)
+            stamps, points = _read(times, STAMP, start, size), _read(raw, layout, start, size)
+            worn = worn_changes.searchsorted(stamps, side="right") % 2 == 0
+            if worn_path.exists():
+                flags = _read(worn_path, WORN, start, size)
+                worn[: len(flags)] = flags != 0
+            yield timed_points(stamps, points[x], points[y], worn)
+
+
+def _read(path: Path, dtype: np.dtype, start: int, count: int) -> np.ndarray:
+    with path.open("rb") as file:
+        file.seek(start * dtype.itemsize)
+        return np.frombuffer(file.read(count * dtype.itemsize), dtype)
+
+
+def _gaze_layout(stem: Path) -> tuple[np.dtype, str, str]:
+    """The type of a sample, and the names of its x and y, which come first."""
+    path = stem.with_name(f"{stem.name.split(' ps')[0]}.dtype")
+    if not path.exists():
+        return np.dtype([("x", "<f4"), ("y", "<f4")]), "x", "y"
+    try:
+        layout = np.dtype(
+            literal_eval(read_bytes(path, "gaze layout", LARGEST_LAYOUT_BYTES).decode())
+        )
+        x, y = list(layout.names or ())[:2]
+        if layout.hasobject or not layout[x].kind == layout[y].kind == "f":
+            raise TypeError
+    except (
+        ValueError,
+        TypeError,
+        SyntaxError,
+        LookupError,
+        OverflowError,
+        MemoryError,
+        RecursionError,
+    ) as error:
+        raise UserError(f"{path} does not describe gaze with an x and a y. {AGAIN}") from error
+    return layout, x, y

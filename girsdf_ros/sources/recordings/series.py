@@ -1,0 +1,90 @@
+"""Timed rows, streamed in time order however they were stored."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.files.tables import Rows
+
+Result = TypeVar("Result")
+
+MOST_AT_ONE_TIME = 50_000
+
+
+class _OutOfOrderError(Exception):
+    pass
+
+
+class Series:
+    """Rows whose first field is their time, in chunks that never part the rows of one time."""
+
+    def __init__(self, path: Path, read: Callable[[], Iterable[Rows]]) -> None:
+        self.path, self._read = path, read
+        self._in_order: bool | None = None
+
+    def __iter__(self) -> Iterator[Rows]:
+        if self._in_order is None:
+            self.survey(lambda chunks: sum(map(len, chunks)))
+        if self._in_order:
+            return self._as_stored()
+        return iter([_sorted(np.concatenate(list(self._read())))])
+
+    def survey(self, look: Callable[[Iterator[Rows]], Result]) -> Result:
+        """Lets `look` go through every row, and learns in the same pass whether to sort."""
+        try:
+            result = look(self._as_stored())
+        except _OutOfOrderError:
+            self._in_order = False
+            return look(iter(self))
+        self._in_order = True
+        return result
+
+    def _as_stored(self) -> Iterator[Rows]:
+        waiting = None
+        for chunk in filter(len, self._read()):
+            rows = chunk if waiting is None else np.concatenate([waiting, chunk])
+            times = times_of(rows)
+            if (times[1:] < times[:-1]).any():
+                raise _OutOfOrderError
+            complete = times.searchsorted(times[-1])
+            if complete:
+                yield _sorted(rows[:complete])
+            waiting = rows[complete:]
+            if len(waiting) > MOST_AT_ONE_TIME:
+                refuse_rounded(self.path, 1, len(waiting))
+        if waiting is not None:
+            yield _sorted(waiting)
+
+
+def times_of(rows: Rows) -> np.ndarray:
+    return rows[(rows.dtype.names or ())[0]]
+
+
+def timed_points(time: np.ndarray, x: ArrayLike, y: ArrayLike, seen: ArrayLike = True) -> Rows:
+    """Gaze rows; x and y are both NaN unless both are finite and the eye was `seen`."""
+    rows = np.empty(len(time), [("time", time.dtype), ("x", "f8"), ("y", "f8")])
+    tracked = np.isfinite(x) & np.isfinite(y) & np.asarray(seen)
+    rows["time"] = time
+    rows["x"], rows["y"] = np.where(tracked, x, np.nan), np.where(tracked, y, np.nan)
+    return rows
+
+
+def refuse_rounded(path: Path, distinct: int, count: int) -> None:
+    if distinct < 0.6 * count:
+        raise UserError(
+            f"{path} has only {distinct} different times in {count} rows: they have been rounded, "
+            "as spreadsheets do, or rows are repeated. Use the file as it was first written."
+        )
+
+
+def _sorted(rows: Rows) -> Rows:
+    times = times_of(rows)
+    if (times[1:] > times[:-1]).all():
+        return rows
+    # Ties go by the other numbers, so that the order of the rows in the file leaves no trace.
+    keys = [rows[name] for name in rows.dtype.names or () if rows.dtype[name].kind != "O"]
+    return rows[np.lexsort(keys[::-1])]
