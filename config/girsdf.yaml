@@ -57,6 +57,7 @@
 /**/locator:
   ros__parameters:
     layout: ""
+    gaze_error_deg: 3.0
 
 /**/manipulator:
   ros__parameters:

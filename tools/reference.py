@@ -67,7 +67,7 @@ def _lines() -> Iterator[str]:
     options = {parameter: name.replace("_", "-") for name, parameter in OPTIONS.items()}
     for node, values in asdict(load_settings()).items():
         # Parsed and not imported, so that this needs no ROS.
-        source = (ROOT / "girsdf_ros" / node / "node.py").read_text()
+        source = (ROOT / "girsdf_ros" / "nodes" / f"{node}.py").read_text()
         summary, _, contract = str(ast.get_docstring(ast.parse(source))).partition("\n\n")
         summary = summary.removeprefix(f"{node}: ")
         yield f"\n## `{node}`\n\n{summary[0].upper()}{summary[1:]}\n\n```text\n{contract}\n```\n"

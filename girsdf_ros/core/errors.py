@@ -23,6 +23,10 @@ def did_you_mean(given: str, names: Iterable[str]) -> str:
     return f" Did you mean {nearest[0]}?" if nearest else ""
 
 
+def nearest(name: str, known: Iterable[str]) -> str:
+    return next(iter(difflib.get_close_matches(name, list(known), n=1, cutoff=0)), "another")
+
+
 def misspelling_of(given: str, names: Collection[str]) -> str:
     """The name that `given` is surely a slip for; empty if it may well be a name of its own."""
     given = given[:100].casefold()

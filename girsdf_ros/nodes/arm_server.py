@@ -22,9 +22,9 @@ from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from girsdf_ros.arm.limits import FRESH_TO_STOP_S
-from girsdf_ros.arm.planner.description import SIM, read_arm
 from girsdf_ros.arm.planner.motion import Trajectory
 from girsdf_ros.arm.records import Outcome, command_id
+from girsdf_ros.arm.server.description import SIM, read_arm
 from girsdf_ros.arm.server.stage import TICK_S, GraspServer, Result
 from girsdf_ros.core import topics
 from girsdf_ros.core.errors import UserError

@@ -82,6 +82,7 @@ def node_parameters(
         **dict.fromkeys(owners("graph_id"), _graph_id(settings, here, elsewhere)),
         "eye_tracker.awaited": " ".join(awaited),
         "arm_server.description": settings.manipulator.arm,
+        "locator.gaze_error_deg": max(attrgetter(*owners("gaze_error_deg"))(settings)),
     }
     defaults = load_settings()
     for name in ("eye_tracker.awaited", "arm_server.description"):
@@ -156,7 +157,7 @@ def _check_files(settings: Settings, here: list[str]) -> None:
             raise UserError(
                 f"--arm {arm} names no file; give {', '.join(NAMED_ARMS)} or an arm's YAML."
             )
-        from girsdf_ros.arm.planner.description import read_arm
+        from girsdf_ros.arm.server.description import read_arm
 
         read_arm(path)
     if "locator" in here:

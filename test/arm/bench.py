@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from girsdf_ros.arm.planner.kinematics import Chain
 from girsdf_ros.arm.records import Outcome
 from girsdf_ros.arm.server.stage import TICK_S
 from girsdf_ros.sim.arm.trial import Rig
@@ -17,7 +18,7 @@ class Bench(Rig):
         self.sent, self.cut = [], set()
         self.head, self.people = None, ()
         super().__init__(table())
-        self._chain = self.simulation.arm.chain()
+        self._chain = Chain(self.simulation.arm)
 
     def send(self, key, trajectory):
         self.sent.append((self.now, key, trajectory))

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from girsdf_ros.arm.planner.kinematics import Chain
 from girsdf_ros.arm.records import Outcome
 from girsdf_ros.arm.server.stage import TICK_S, GraspServer
 from girsdf_ros.sim.arm.trial import Rig
@@ -63,7 +64,7 @@ def test_a_gripper_that_reports_slowly_neither_stalls_a_grasp_nor_makes_a_stop_l
     assert real(SlowGripper).grasp(goal_for("cup")).outcome is Outcome.SUCCEEDED
     rig = real(SlowGripper)
     rig.grasp(goal_for("cup"), stop_in(rig, "approach", 0.75))
-    chain, tips = rig.simulation.arm.chain(), []
+    chain, tips = Chain(rig.simulation.arm), []
     for _ in range(20):
         tips.append(chain.pose(rig.simulation.positions[:-1].copy()).position)
         rig.tick()

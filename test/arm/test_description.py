@@ -4,9 +4,10 @@ import sys
 import numpy as np
 import pytest
 
-from girsdf_ros.arm.planner.description import read_arm
+from girsdf_ros.arm.planner.kinematics import Chain
 from girsdf_ros.arm.planner.plan import Planner
 from girsdf_ros.arm.records import GraspGoal
+from girsdf_ros.arm.server.description import read_arm
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.files.paths import share_folder
 from test.arm.rig import HEAD, things
@@ -67,10 +68,10 @@ def read(tmp_path):
 
 
 def test_a_urdf_with_absent_meshes_and_a_mimic_finger_gives_poses_in_the_base_frame(read):
-    tip = read().chain().pose(POINTING_DOWN)
+    tip = Chain(read()).pose(POINTING_DOWN)
     assert tip.position == pytest.approx([0.39 + 0.1, 0.13, 0.16 + 0.42 - 0.1 - 0.24])
     assert tip.rotation[:, 2] == pytest.approx([0, 0, -1])
-    turned = read("closes_along: x", "closes_along: y").chain().pose(POINTING_DOWN)
+    turned = Chain(read("closes_along: x", "closes_along: y")).pose(POINTING_DOWN)
     assert turned.rotation[:, 0] == pytest.approx(tip.rotation[:, 1])
 
 
@@ -80,7 +81,7 @@ def test_the_example_arm_plans_a_grasp_even_from_a_tilted_wrist(read, tilt):
     start = np.append(POINTING_DOWN + tilt * np.eye(6)[3], arm.gripper.opening)
     plan = Planner(arm).plan(GraspGoal(apple, (things()["bowl"],), HEAD), start, None)
     closing = next(step for step in plan.steps if step.phase == "close")
-    tip = arm.chain().pose(closing.motion.states[0, :-1])
+    tip = Chain(arm).pose(closing.motion.states[0, :-1])
     assert tip.position[:2] == pytest.approx(apple.centre[:2], abs=1e-3)
     assert tip.rotation[:, 2] == pytest.approx([0, 0, -1], abs=1e-3)
 
@@ -135,6 +136,6 @@ def test_the_simulated_arms_topics_are_under_sim_even_if_its_file_is_given_by_pa
 
 
 def test_the_reader_can_be_imported_without_mujoco_or_ros():
-    code = "import sys, girsdf_ros.arm.planner.description; print(*sys.modules)"
+    code = "import sys, girsdf_ros.arm.server.description; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"mujoco", "rclpy"} & set(loaded)

@@ -11,8 +11,8 @@ from girsdf import msg
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
 
-from girsdf_ros.arm.planner.description import read_arm
 from girsdf_ros.arm.records import Outcome
+from girsdf_ros.arm.server.description import read_arm
 from girsdf_ros.core.files.paths import share_folder
 from girsdf_ros.sim.arm.film import ArmFilm
 from girsdf_ros.sim.arm.stage import HOME

@@ -4,11 +4,12 @@ import mujoco
 import numpy as np
 import pytest
 
-from girsdf_ros.arm.planner.description import read_arm
 from girsdf_ros.arm.planner.grips import RejectedError
+from girsdf_ros.arm.planner.kinematics import Chain
 from girsdf_ros.arm.planner.plan import Planner
 from girsdf_ros.arm.planner.shapes import Body
 from girsdf_ros.arm.records import GraspGoal, LocatedObject
+from girsdf_ros.arm.server.description import read_arm
 from girsdf_ros.sim.arm.stage import HOME, Simulation
 from test.arm.rig import HEAD, goal_for, things
 
@@ -25,7 +26,7 @@ def standing(label, x, y, size):
 
 
 def fingertips(steps, phase):
-    chain = ARM.chain()
+    chain = Chain(ARM)
     states = [row for step in steps if step.phase == phase for row in step.motion.states]
     return np.array([chain.pose(row[:-1]).position for row in states])
 
@@ -112,7 +113,7 @@ def test_the_held_object_seen_against_the_table_is_neither_a_target_nor_an_obsta
 def test_the_simulated_arms_description_contains_its_model():
     simulation = Simulation([])
     model, data = simulation.model, simulation.data
-    skeleton, body = ARM.chain().skeleton(START[:-1]), Body(ARM)
+    skeleton, body = Chain(ARM).skeleton(START[:-1]), Body(ARM)
     (centres,), radii, _ = body.links([skeleton])
     hand = body.hand(START[-1]) @ skeleton.tip.rotation.T + skeleton.tip.position
     ring = np.array([[np.cos(a), np.sin(a), z] for a in np.arange(12) / 2 for z in (-1, 0, 1)])

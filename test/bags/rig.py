@@ -33,13 +33,8 @@ COLOUR = (200, 120, 40)
 PICTURE = np.full((CAMERA.height, CAMERA.width, 3), COLOUR, np.uint8)
 CUP = SceneObject(7, "cup", (130.0, 90.0, 190.0, 150.0))
 START = 1e9
-EYE_TRACKER = [
-    sys.executable,
-    "-m",
-    "girsdf_ros.nodes.bringup.process",
-    "eye_tracker",
-    "--ros-args",
-]
+PROCESS = [sys.executable, "-m", "girsdf_ros.nodes.bringup.process"]
+EYE_TRACKER = [*PROCESS, "eye_tracker", "--ros-args"]
 
 
 def small_bag(path, seconds, video=True):

@@ -42,13 +42,8 @@ ARM = {
 }
 DEMO = ["bringup", "--source", "demo", "--loop", "--model", "gaze-yolo-demo"]
 VIEW = ["--view", "--set", "viewer.port=0"]
-EYE_TRACKER = [
-    sys.executable,
-    "-m",
-    "girsdf_ros.nodes.bringup.process",
-    "eye_tracker",
-    "--ros-args",
-]
+PROCESS = [sys.executable, "-m", "girsdf_ros.nodes.bringup.process"]
+EYE_TRACKER = [*PROCESS, "eye_tracker", "--ros-args"]
 EYE_TRACKER += ["-p", "source:=demo", "-p", "loop:=true"]
 OWN_PROFILE = """<profiles><transport_descriptors><transport_descriptor>
 <transport_id>udp</transport_id><type>UDPv4</type>{}</transport_descriptor></transport_descriptors>

@@ -20,7 +20,7 @@ from onnx import helper
 from rosbags.rosbag2 import StoragePlugin
 
 from girsdf_ros.arm.locator.layout import load_layout
-from girsdf_ros.arm.planner.description import read_arm
+from girsdf_ros.arm.server.description import read_arm
 from girsdf_ros.core.camera import NEON, read_neon_calibration, read_scene_camera
 from girsdf_ros.core.config.loading import PARAMETERS, load_settings
 from girsdf_ros.core.config.options import overrides_from

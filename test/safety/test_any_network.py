@@ -7,6 +7,7 @@ import random
 import numpy as np
 import pytest
 
+from girsdf_ros.arm.planner.kinematics import Chain
 from girsdf_ros.arm.planner.shapes import Body, box_surface
 from girsdf_ros.arm.server.stage import TICK_S
 from test.arm.rig import things
@@ -52,7 +53,7 @@ def random_faults(rng, around_s):
 class Ledger:
     def __init__(self, graph, head):
         self._arm, self._simulation, self._head = graph.simulation.arm, graph.simulation, head
-        self._chain, self._body = self._arm.chain(), Body(self._arm)
+        self._chain, self._body = Chain(self._arm), Body(self._arm)
         self._skeleton = self._chain.skeleton(self._simulation.positions[:6])
         self._angles = self._simulation.positions[:6].copy()
 

@@ -75,7 +75,8 @@ def test_a_mistake_is_named(tmp_path, text, message):
 
 
 def test_the_stages_load_neither_ros_nor_pytorch():
-    code = "import sys, girsdf_ros.intention.pipeline, girsdf_ros.intention.objects.finder; print(*sys.modules)"
+    stages = "girsdf_ros.intention.pipeline, girsdf_ros.intention.objects.finder"
+    code = f"import sys, {stages}; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )

@@ -8,7 +8,7 @@ from operator import itemgetter
 import numpy as np
 
 from girsdf_ros.arm.limits import FINGER_M, FINGER_SHARE, NECK_SHARE, THINNEST_SHARE
-from girsdf_ros.arm.planner.description import Arm
+from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.kinematics import Pose
 from girsdf_ros.arm.planner.shapes import ROUND, SIZE_ERROR, Body, Prism, extent, top_of
 from girsdf_ros.arm.records import GraspGoal, LocatedObject

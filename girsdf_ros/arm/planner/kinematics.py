@@ -6,8 +6,8 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from girsdf_ros.arm.planner.description import Arm, nearest
-from girsdf_ros.core.errors import UserError, one_line
+from girsdf_ros.arm.planner.arm import Arm
+from girsdf_ros.core.errors import UserError, nearest, one_line
 from girsdf_ros.core.records import Floats
 
 DAMPING = 1e-5

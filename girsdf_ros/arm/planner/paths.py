@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from girsdf_ros.arm.planner.description import Arm
+from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.grips import RejectedError
-from girsdf_ros.arm.planner.kinematics import Pose
+from girsdf_ros.arm.planner.kinematics import Chain, Pose
 from girsdf_ros.arm.planner.motion import Motion, Sweep
 from girsdf_ros.arm.planner.shapes import Body, Prism
 from girsdf_ros.arm.records import LocatedObject, Point
@@ -41,7 +41,7 @@ class Paths:
 
     def __init__(self, arm: Arm) -> None:
         self._arm = arm
-        self.chain = arm.chain()
+        self.chain = Chain(arm)
         self.body = Body(arm)
         self._speeds = np.array([*(joint.speed for joint in arm.joints), arm.gripper.speed])
 

@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from girsdf_ros.arm.planner.description import Arm
+from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.grips import Grip, RejectedError, choose_grips
 from girsdf_ros.arm.planner.kinematics import Pose
 from girsdf_ros.arm.planner.motion import Motion

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from girsdf_ros.arm.planner.description import Arm
+from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.kinematics import Skeleton
 from girsdf_ros.arm.records import LocatedObject
 from girsdf_ros.core.records import Floats

@@ -12,7 +12,7 @@ from girsdf_ros.arm.limits import (
     HORIZON_S,
     SLOWEST_SCALE,
 )
-from girsdf_ros.arm.planner.description import Arm
+from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.motion import Trajectory
 from girsdf_ros.arm.planner.paths import Paths
 from girsdf_ros.arm.planner.plan import Fingers

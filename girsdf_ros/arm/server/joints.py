@@ -8,7 +8,7 @@ import numpy as np
 
 from girsdf_ros.arm.freshness import SenderClock
 from girsdf_ros.arm.limits import WILDEST_SPEED, WILDEST_STEP
-from girsdf_ros.arm.planner.description import Arm
+from girsdf_ros.arm.planner.arm import Arm
 
 STILL_M = 0.001
 STILL_S = 0.1

@@ -3,7 +3,7 @@
 import math
 
 from girsdf_ros.arm.limits import SLIPPED_SHARE
-from girsdf_ros.arm.planner.description import Arm
+from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.grips import FINGERS_M, wrong_catch
 from girsdf_ros.arm.planner.plan import Taken
 from girsdf_ros.arm.server.joints import Joints

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from girsdf_ros.arm.limits import FRESH_TO_STOP_S, OPEN_REPEAT_S, OPEN_TRIED_S, STOP_S
-from girsdf_ros.arm.planner.description import Arm
+from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.grips import FINGERS_M
 from girsdf_ros.arm.server.joints import STILL_M, Joints
 

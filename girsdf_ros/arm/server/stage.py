@@ -13,7 +13,7 @@ from girsdf_ros.arm.limits import (
     PLANNING_S,
     SERVER_CATCH_UP_S,
 )
-from girsdf_ros.arm.planner.description import Arm
+from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.grips import FINGERS_M, RejectedError, wrong_catch
 from girsdf_ros.arm.planner.motion import Trajectory
 from girsdf_ros.arm.planner.paths import Paths

@@ -91,6 +91,11 @@ class FusionSettings:
 @dataclass(frozen=True)
 class LocatorSettings:
     layout: str = parameter("A YAML file of where the tags lie and objects' sizes, or empty")
+    gaze_error_deg: float = parameter(
+        "Gaze error allowed at the markers; launchers raise it to gaze_yolo's",
+        "deg",
+        (0.2, 10.0),
+    )
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from std_msgs.msg import Empty
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
-from girsdf_ros.arm.planner.description import SIM, read_arm
+from girsdf_ros.arm.server.description import SIM, read_arm
 from girsdf_ros.core import topics
 from girsdf_ros.nodes.base import messages
 from girsdf_ros.nodes.base.node import BaseNode

@@ -9,7 +9,7 @@ import cv2
 import mujoco
 import numpy as np
 
-from girsdf_ros.arm.planner.description import SIM, read_arm
+from girsdf_ros.arm.server.description import SIM, read_arm
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.records import Floats, Pixels
 from girsdf_ros.sim.arm.poses import read_poses

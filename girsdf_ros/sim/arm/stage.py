@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import mujoco
 import numpy as np
 
-from girsdf_ros.arm.planner.description import SIM, read_arm
 from girsdf_ros.arm.planner.motion import Trajectory
 from girsdf_ros.arm.records import LocatedObject
+from girsdf_ros.arm.server.description import SIM, read_arm
 from girsdf_ros.core.records import Floats
 from girsdf_ros.sim.arm.controller import Controller
 from girsdf_ros.sim.arm.world import body_name, build_model, thinned

@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from girsdf_ros.arm.planner.description import Arm
+from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.core.records import Floats
 from girsdf_ros.sim.table.arm_base import to_base
 from girsdf_ros.sim.table.objects import TableObject

@@ -1,20 +1,14 @@
 """The YAML file that describes an arm. docs/arms.md explains each key."""
 
-import difflib
 import math
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from girsdf_ros.arm.records import Point
+from girsdf_ros.arm.planner.arm import Arm, Gripper, Joint, Span
 from girsdf_ros.core.config.loading import read_yaml
-from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.errors import UserError, nearest
 from girsdf_ros.core.files.paths import expanded, share_folder
-
-if TYPE_CHECKING:
-    from girsdf_ros.arm.planner.kinematics import Chain
 
 SIM = "sim"
 DEFAULT_TOPICS = {
@@ -23,67 +17,6 @@ DEFAULT_TOPICS = {
     "joint_states": "joint_states",
 }
 TOPIC_NAME = re.compile(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", re.ASCII)
-Span = tuple[float, float]
-
-
-@dataclass(frozen=True)
-class Joint:
-    name: str
-    speed: float
-    radius: float
-    """Of a capsule from this joint to the next that contains the link."""
-    offset: float
-    """Of that capsule, along this joint's axis."""
-    range: Span
-
-
-@dataclass(frozen=True)
-class Gripper:
-    joint: str
-    open: float
-    closed: float
-    opening: float
-    speed: float
-    reach: float
-    closes_along: str
-    finger: Point
-    """Like `palm`: along the closing direction, across it, and along the tool's z."""
-    palm: Point
-
-    def width(self, position: float) -> float:
-        return self.opening * (position - self.closed) / (self.open - self.closed)
-
-    @property
-    def position_per_width(self) -> float:
-        return (self.open - self.closed) / self.opening
-
-
-@dataclass(frozen=True)
-class Arm:
-    simulated: bool
-    model: Path
-    base_frame: str
-    tool_frame: str
-    joints: tuple[Joint, ...]
-    gripper: Gripper
-    topics: dict[str, str]
-    tool_speed: float
-    following_error: float
-    clearance: float
-    head_keep_out: float
-    workspace: tuple[Span, ...]
-    table_height: float
-    present: Point
-
-    @property
-    def joint_names(self) -> tuple[str, ...]:
-        return tuple(joint.name for joint in self.joints)
-
-    def chain(self) -> "Chain":
-        # Imported here, since it loads MuJoCo.
-        from girsdf_ros.arm.planner.kinematics import Chain
-
-        return Chain(self)
 
 
 def read_arm(name_or_path: str | Path) -> Arm:
@@ -93,14 +26,13 @@ def read_arm(name_or_path: str | Path) -> Arm:
     content = read_yaml(path, "arm description")
     try:
         arm = _arm(content, path.parent, simulated)
-        arm.chain()
+        # Imported here, since it loads MuJoCo.
+        from girsdf_ros.arm.planner.kinematics import Chain
+
+        Chain(arm)
     except UserError as error:
         raise UserError(f"{path}: {error}") from error
     return arm
-
-
-def nearest(name: str, known: Iterable[str]) -> str:
-    return next(iter(difflib.get_close_matches(name, list(known), n=1, cutoff=0)), "another")
 
 
 class _Section:
