@@ -1,7 +1,12 @@
-"""The objects in a frame, scored by gaze."""
+"""The gaze_yolo node's stage: finds the objects in a frame, and scores each from the gaze.
 
+`--model` chooses between a trained Gaze-YOLO, which does both in one network, and a pretrained
+detector followed by one of the scorers.
+"""
+
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from girsdf_ros.core.config.settings import GazeYoloSettings
 from girsdf_ros.core.records import FrameInfo, GazeMap, Scene, ScoredObjects
@@ -14,13 +19,20 @@ if TYPE_CHECKING:
     from girsdf_ros.intention.gaze_yolo.trained import TrainedModel
     from girsdf_ros.intention.objects.finder import ObjectFinder
 
+OpenFinder = Callable[[], "ObjectFinder"]
+
+
+class Model(Protocol):
+    def step(self, scene: Scene, gaze_map: GazeMap) -> ScoredObjects: ...
+
 
 class GazeYolo:
-    """With `realtime` it never waits for the detector; without, it always gives the same result."""
+    """With `realtime` it never waits for the detector. Without, its results are repeatable."""
 
-    def __init__(self, settings: GazeYoloSettings, realtime: bool) -> None:
-        self._settings = settings
-        self._realtime = realtime
+    def __init__(
+        self, settings: GazeYoloSettings, realtime: bool, open_finder: OpenFinder | None = None
+    ) -> None:
+        self._settings, self._realtime, self._open_finder = settings, realtime, open_finder
         self._is_target = target_filter(settings.targets)
         self._competes = rival_filter(settings.targets)
         self._scorer = SCORERS[settings.model](settings)
@@ -32,6 +44,8 @@ class GazeYolo:
         """Loaded on first use: a recording without video needs no network, and no download."""
         from girsdf_ros.intention.objects.finder import ObjectFinder
 
+        if self._open_finder:
+            return self._open_finder()
         return ObjectFinder(self._settings, self._realtime)
 
     def step(self, scene: Scene, gaze_map: GazeMap) -> ScoredObjects:
@@ -47,10 +61,12 @@ class GazeYolo:
         return ScoredObjects.of(scored, self._is_target, gaze_map.aligned)
 
 
-def open_model(settings: GazeYoloSettings, realtime: bool) -> "GazeYolo | TrainedModel":
-    """The stage that `--model` asks for."""
+def open_model(
+    settings: GazeYoloSettings, realtime: bool, open_finder: OpenFinder | None = None
+) -> "GazeYolo | TrainedModel":
+    """The model that `--model` names. With `open_finder`, several can share one detector."""
     if settings.model in SCORERS:
-        return GazeYolo(settings, realtime)
+        return GazeYolo(settings, realtime, open_finder)
     from girsdf_ros.intention.gaze_yolo.trained import TrainedModel
 
     return TrainedModel(settings)

@@ -9,8 +9,9 @@ from girsdf_ros.core.processes import parallel
 from girsdf_ros.core.records import Action
 from girsdf_ros.intention.gaze_yolo import detectors
 from girsdf_ros.intention.objects.detectors.detector import Detections
-from girsdf_ros.intention.pipeline import run_recording, run_side_by_side
+from girsdf_ros.intention.pipeline import run_recording
 from girsdf_ros.lab.evaluation.entries import BASELINES, make_entries
+from girsdf_ros.lab.evaluation.side_by_side import run_side_by_side
 from girsdf_ros.sources.recordings import open_recording
 from test.evaluation.made_up import SESSION, write_labelled
 from test.evaluation.test_command import evaluate, overall

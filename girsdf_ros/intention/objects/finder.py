@@ -14,8 +14,9 @@ from girsdf_ros.core.records import AlignedGaze, CloseUp, Floats, Pixels
 from girsdf_ros.intention.labels import check_targets, rival_filter
 from girsdf_ros.intention.objects.detectors import open_detector
 from girsdf_ros.intention.objects.detectors.detector import Detections
-from girsdf_ros.intention.objects.lookout import Lookout
-from girsdf_ros.intention.objects.tracker import Track, Tracker, View
+from girsdf_ros.intention.objects.schedule import DetectorSchedule
+from girsdf_ros.intention.objects.track import Track, View
+from girsdf_ros.intention.objects.tracker import Tracker
 from girsdf_ros.intention.scorers.scorer import Sighting
 
 OFFLINE_DELAY_S = 0.1
@@ -51,21 +52,21 @@ class ObjectFinder:
         if (motion := tracker.advance(aligned, image)) is None:
             self._forget()
         else:
-            self._lookout.move_with_head(motion)
+            self._schedule.move_with_head(motion)
 
         waited = now - self._keyframe_time + SLACK_S
         delay = min(OFFLINE_DELAY_S, self._period_s)
         if self._job and (self._job.done() if self._realtime else waited >= delay):
             found, self._job = self._job.result(), None
             tracker.merge(found)
-            self._lookout.note_result(found.boxes[found.scores < self._settings.min_score])
+            self._schedule.note_result(found.boxes[found.scores < self._settings.min_score])
         tracks = tracker.in_view()
         is_due = not tracker.calm or now - self._followed_at + SLACK_S >= CALM_S
         if corrects := is_due or tracker.sees_change(image, tracks):
             tracks, self._followed_at = tracker.follow(image), now
 
         if close_up:
-            self._lookout.note_offer(now)
+            self._schedule.note_close_up(now)
         if not self._job and waited >= self._period_s and (corrects or close_up or self._on_gpu):
             self._consider_a_run(image, aligned, close_up, tracks)
         return [
@@ -91,7 +92,7 @@ class ObjectFinder:
             fresh = aligned.fresh()
             gaze = fresh.xy[-1].clip(-1e6, 1e6) / to_scene[:2] if len(fresh) else None
             error_px = aligned.info.pixels(self._settings.gaze_error_deg) / to_scene[0]
-            view = self._lookout.choose(now, image, tracks, gaze, error_px, region)
+            view = self._schedule.choose(now, image, tracks, gaze, error_px, region)
         if view is None:
             return
         shown, region = (
@@ -101,14 +102,14 @@ class ObjectFinder:
             # Or an object swapped since the last look at it would become its own keyframe.
             self._tracker.follow(image)
         self._keyframe_time = self._followed_at = now
-        self._lookout.note_run(now, image, region)
+        self._schedule.note_run(now, image, region)
         self._tracker.mark_keyframe(now, image, region)
         self._job = self._worker.submit(self._detect, shown, region)
 
     def _forget(self) -> None:
         if self._job:
             self._job.cancel()
-        self._job, self._lookout = None, Lookout()
+        self._job, self._schedule = None, DetectorSchedule()
         self._keyframe_time = self._followed_at = -np.inf
 
     def _detect(self, image: Pixels, region: Floats | None) -> Detections:

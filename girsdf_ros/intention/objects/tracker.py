@@ -9,18 +9,12 @@ An object that moves or looks different is in doubt until the detector finds it 
 """
 
 import math
-from collections import Counter
-from dataclasses import dataclass, field
-from enum import Enum, auto
-from functools import cached_property
 from itertools import count
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.optimize import linear_sum_assignment
 
-from girsdf_ros.core.geometry import areas, clip_boxes, iou, warp_boxes, warp_points
-from girsdf_ros.core.optical_flow import follow_points, grey
+from girsdf_ros.core.geometry import clip_boxes, warp_boxes, warp_points
+from girsdf_ros.core.optical_flow import grey
 from girsdf_ros.core.records import AlignedGaze, Box, Floats, FrameInfo, Pixels
 from girsdf_ros.intention.objects.appearance import (
     differ,
@@ -28,116 +22,29 @@ from girsdf_ros.intention.objects.appearance import (
     samples_of,
     softened,
 )
+from girsdf_ros.intention.objects.box_flow import box_shifts
 from girsdf_ros.intention.objects.detectors.detector import Detections
+from girsdf_ros.intention.objects.matching import is_duplicate, match
+from girsdf_ros.intention.objects.track import Keyframe, Track, View, stacked
 
-SAME_LABEL_IOU, OTHER_LABEL_IOU = 0.2, 0.5
-DUPLICATE_IOU = 0.3
 MISSES_SHOWN = 1
 """An object stays in the scene until the detector has missed it more often than this in a row."""
 REMEMBERED_S = 3.0
-"""How long a missing object's id waits for it."""
+"""An object that is found again within this time keeps its id."""
 UNCONFIRMED_S = 8.0
-"""How long an object lasts that no view has been able to find or to miss."""
+"""An object is dropped after this long unseen, even if no view was expected to show it."""
 CALM_PX = 0.75
-REFINED_S = 2.5
-"""How long a close-up's box and label outrank the coarser ones from the whole scene."""
-CUT_MARGIN_PX = 2.0
+"""Boxes that optical flow moves by less than this need no correcting."""
 CHANGE_TOLERANCE = 0.6
-"""Of an object's contrast. A clear bottle leaves much of its box as it was when it goes."""
+"""As a share of the object's contrast. It is low because taking a clear bottle changes little."""
 HIDDEN_S = 0.06
 """An object that looks different for this long has not just been blurred in a frame or two."""
 DRIFT_FADING_S = 0.12
+"""Time constant with which a track's drift decays."""
 MOVING_DEG = 1.2
-"""Drift beyond this is a moving object: with that fading, one faster than 10 degrees a second."""
+"""An object that has drifted this far is moving. With that decay, it takes 10 degrees a second."""
 PARALLAX = 0.3
 """A near object drifts against the background by up to this share of the head's motion."""
-PROBES = np.array([(x, y) for y in (0.25, 0.5, 0.75) for x in (0.25, 0.5, 0.75)])
-
-
-class View(Enum):
-    WHOLE = auto()
-    CLOSE_UP = auto()
-
-
-@dataclass
-class Track:
-    id: int
-    box: Floats
-    keyframe_box: Floats
-    pending_box: Floats
-    """Where it was in the keyframe that the detector is working on."""
-    seen_at: float
-    appearance: Pixels = field(init=False)
-    """Samples of its box, from the last keyframe in which the detector confirmed it."""
-    confirmed_at: float = -np.inf
-    """The time of that keyframe."""
-    disturbed_at: float = -np.inf
-    """When it last moved or looked different."""
-    drift: Floats = field(default_factory=lambda: np.zeros(2))
-    """How far it has lately moved against the background."""
-    refined_at: float = -np.inf
-    """When a close-up last gave its box."""
-    score: float = 1.0
-    changed: bool = False
-    """What is in the box no longer has that appearance: the object is covered, or gone."""
-    changed_at: float = np.inf
-    """The first of the frames in a row in which it has not."""
-    hidden: bool = False
-    """That was at least `HIDDEN_S` ago."""
-    pending_changed: bool = False
-    misses: int = 0
-    missed_at: float = np.inf
-    """The first of those in a row."""
-    disputed: bool = False
-    """The last result gave it another label."""
-    views: set[View] = field(default_factory=set)
-    """Those in which the detector makes it out."""
-    votes: Counter[str] = field(default_factory=Counter)
-
-    @property
-    def label(self) -> str:
-        return max(self.votes, key=self.votes.__getitem__)
-
-    @property
-    def in_doubt(self) -> bool:
-        return self.misses > 0 or self.disturbed_at >= self.confirmed_at or self.disputed
-
-
-@dataclass
-class _Keyframe:
-    time: float
-    image: Pixels
-    region: Floats | None
-    to_present: Floats = field(default_factory=lambda: np.eye(3))
-
-    @property
-    def size(self) -> tuple[int, int]:
-        return self.image.shape[1], self.image.shape[0]
-
-    @cached_property
-    def in_grey(self) -> Pixels:
-        return grey(self.image)
-
-    @cached_property
-    def soft(self) -> Pixels:
-        return softened(self.image)
-
-    @property
-    def view(self) -> View:
-        return View.WHOLE if self.region is None else View.CLOSE_UP
-
-    def shows(self, boxes: Floats) -> NDArray[np.bool_]:
-        """Whether the detector saw as much of each box as the scene does."""
-        if self.region is None:
-            return np.ones(boxes.shape[:-1], dtype=bool)
-        inward = np.array([1, 1, -1, -1])
-        at_scene_edge = np.abs(self.region - (0, 0, *self.size)) < CUT_MARGIN_PX
-        return np.all(at_scene_edge | (inward * (boxes - self.region) > CUT_MARGIN_PX), axis=-1)
-
-    def is_best_view_of(self, track: Track) -> bool:
-        if self.view is View.CLOSE_UP:
-            return bool(self.shows(track.pending_box))
-        return track.in_doubt or track.pending_changed or self.time - track.refined_at > REFINED_S
 
 
 class Tracker:
@@ -156,15 +63,15 @@ class Tracker:
 
     def reset(self) -> None:
         self._tracks: list[Track] = []
-        self._keyframe: _Keyframe | None = None
-        self._pending: _Keyframe | None = None
+        self._keyframe: Keyframe | None = None
+        self._pending: Keyframe | None = None
         self._turned = np.zeros(2)
         """How far the head has lately moved the middle of the image."""
         self.calm = False
         """The last `follow` found nothing to correct."""
 
     def advance(self, aligned: AlignedGaze, image: Pixels) -> Floats | None:
-        """Moves on to a frame. Returns the head's motion, or None where all has been forgotten."""
+        """Moves on to a frame. Returns the head's motion, or None if the tracker was reset."""
         previous, info = self._info, aligned.info
         self._info, self._now = info, info.time
         scale = np.array([info.width / image.shape[1], info.height / image.shape[0], 1.0])
@@ -187,11 +94,11 @@ class Tracker:
 
     def scene_boxes(self, tracks: list[Track]) -> list[Box]:
         assert self._info is not None
-        boxes = _rows([track.box for track in tracks]) * self.to_scene
+        boxes = stacked([track.box for track in tracks]) * self.to_scene
         return list(map(tuple, clip_boxes(boxes, self._info.width, self._info.height).tolist()))
 
     def move_with_head(self, homography: Floats) -> None:
-        boxes = warp_boxes(_rows([track.box for track in self._tracks]), homography)
+        boxes = warp_boxes(stacked([track.box for track in self._tracks]), homography)
         for track, box in zip(self._tracks, boxes, strict=True):
             track.box = box
         if self._pending:
@@ -199,7 +106,7 @@ class Tracker:
 
     def mark_keyframe(self, time: float, image: Pixels, region: Floats | None = None) -> None:
         """`region` is the box that the detector is given as a close-up; None for the whole."""
-        self._pending = _Keyframe(time, image, region)
+        self._pending = Keyframe(time, image, region)
         for track in self._tracks:
             track.pending_box, track.pending_changed = track.box, track.changed
 
@@ -217,11 +124,11 @@ class Tracker:
         order = detections.boxes[:, 0].argsort()
         rows = order[keyframe.shows(detections.boxes[order])].tolist()
         detections, row_of = detections[rows], {}
-        matches = self._match(detections, keyframe.size)
+        matches = match(detections, self._tracks, keyframe.size)
         matched = {track.id for track in matches.values()}
         for track in self._tracks:
             track.keyframe_box = track.pending_box
-            # A small object is not missed by a view that could never make it out.
+            # A view in which the object is too small to find does not count as a miss.
             expected = keyframe.view in track.views and keyframe.shows(track.pending_box)
             if track.id not in matched and (expected or track.pending_changed):
                 track.misses += 1
@@ -229,32 +136,15 @@ class Tracker:
 
         carried = warp_boxes(detections.boxes, keyframe.to_present)
         for row, box in enumerate(detections.boxes):
-            sure = detections.scores[row] >= self._min_score
+            score, sure = float(detections.scores[row]), detections.scores[row] >= self._min_score
             if row in matches:
                 track = matches[row]
-            elif sure and not self._is_duplicate(detections, row):
+            elif sure and not is_duplicate(detections, row, self._tracks):
                 track = Track(next(self._ids), carried[row], box, box, keyframe.time)
                 self._tracks.append(track)
             else:
                 continue
-            if track.misses:
-                track.views.clear()
-            if sure or not track.views:
-                track.views.add(keyframe.view)
-            # A weak result may be what covers the object, and must not become its appearance.
-            confirms = sure or not track.pending_changed
-            if confirms and keyframe.is_best_view_of(track):
-                track.box, track.keyframe_box = box + track.box - track.pending_box, box
-                track.refined_at = keyframe.time if keyframe.view is View.CLOSE_UP else -np.inf
-                # One weak result must not hand the object's gaze to its neighbour.
-                score = float(detections.scores[row])
-                track.score = score if sure else (score + track.score) / 2
-                _vote(track.votes, detections.labels[row])
-                track.disputed = track.label != detections.labels[row]
-            if confirms:
-                track.appearance = samples_of(keyframe.soft, track.keyframe_box[None])[0]
-                track.confirmed_at = keyframe.time
-            track.seen_at, track.misses, track.missed_at = keyframe.time, 0, np.inf
+            _take_result(track, keyframe, box, detections.labels[row], score, sure)
             row_of[track.id] = rows[row]
         return row_of
 
@@ -263,13 +153,9 @@ class Tracker:
         tracks, self.calm = self.in_view(), True
         if not tracks or self._keyframe is None:
             return []
-        boxes = _rows([track.box for track in tracks])
-        keyframe_boxes = _rows([track.keyframe_box for track in tracks])
-        start, guess = _probes(keyframe_boxes), _probes(boxes)
-        in_grey = self._keyframe.in_grey
-        end, found = follow_points(in_grey, grey(image), start, guess, window=11, levels=2)
-        probed = (end - guess).reshape(len(tracks), -1, 2)
-        shifts = _agreed_shifts(probed, found.reshape(len(tracks), -1))
+        boxes = stacked([track.box for track in tracks])
+        keyframe_boxes = stacked([track.keyframe_box for track in tracks])
+        shifts = box_shifts(self._keyframe.in_grey, keyframe_boxes, grey(image), boxes)
         boxes += shifts[:, [0, 1, 0, 1]]
         soft = softened(image)
         known, present = _appearances(tracks), samples_of(soft, boxes)
@@ -277,7 +163,7 @@ class Tracker:
         for row in np.flatnonzero(changes):
             changes[row] = differs_in_any_pose(known[row], soft, boxes[row], CHANGE_TOLERANCE)
         for track, box, shift, changed in zip(tracks, boxes, shifts, changes, strict=True):
-            # Looking different and then being named differently, it may be another object.
+            # If it looked different and was then given another label, it may be another object.
             track.box, track.changed = box, changed or (track.disputed and track.pending_changed)
             track.changed_at = min(track.changed_at, self._now) if track.changed else np.inf
             track.hidden = self._now - track.changed_at >= HIDDEN_S
@@ -288,8 +174,8 @@ class Tracker:
         return tracks
 
     def _is_moving(self, track: Track) -> bool:
-        """Against both the background and the picture. For a wearer who moves and keeps facing an
-        object, it is the background that slides."""
+        """It must move against both the background and the picture. When a wearer walks and keeps
+        facing a still object, it moves against the background alone."""
         least_px = min(math.hypot(*track.drift), math.hypot(*(track.drift + self._turned)))
         return least_px > self._moving_px + PARALLAX * math.hypot(*self._turned)
 
@@ -297,11 +183,11 @@ class Tracker:
         """Whether any of them looks different. Much cheaper than `follow`."""
         if not tracks:
             return False
-        present = samples_of(softened(image), _rows([track.box for track in tracks]))
+        present = samples_of(softened(image), stacked([track.box for track in tracks]))
         return bool(differ(_appearances(tracks), present, CHANGE_TOLERANCE).any())
 
     def in_view(self) -> list[Track]:
-        """The tracks that have not been given up, and that a quarter or more of is in the image."""
+        """The tracks that have not been given up, and are at least a quarter inside the image."""
         if self._keyframe is None:
             return []
         width, height = self._keyframe.size
@@ -312,61 +198,28 @@ class Tracker:
 
         return [t for t in self._tracks if t.misses <= MISSES_SHOWN and is_shown(*t.box.tolist())]
 
-    def _is_duplicate(self, detections: Detections, row: int) -> bool:
-        """Whether a box is a part of a known object, or a looser box around it. Tracking both would
-        split the object's gaze, so that neither could be committed to."""
-        label, box = detections.labels[row], detections.boxes[row]
-        better = (np.array(detections.labels) == label) & (
-            detections.scores > detections.scores[row]
-        )
-        seen = [t.pending_box for t in self._tracks if t.label == label and not t.misses]
-        others = _rows([*detections.boxes[better], *seen])
-        overlap = iou(box[None], others)[0]
-        # Where one box is wholly inside the other, their IoU is the ratio of their areas.
-        nested = np.minimum(areas(others), areas(box)) / np.maximum(areas(others), areas(box)).clip(
-            1
-        )
-        return bool(((overlap > DUPLICATE_IOU) & (overlap > 0.75 * nested)).any())
 
-    def _match(self, detections: Detections, size: tuple[int, int]) -> dict[int, Track]:
-        boxes = clip_boxes(_rows([track.pending_box for track in self._tracks]), *size)
-        overlap = iou(detections.boxes, boxes)
-        known = np.array([track.label for track in self._tracks], dtype=str)
-        same = np.array(detections.labels, dtype=str)[:, None] == known
-        allowed = overlap >= np.where(same, SAME_LABEL_IOU, OTHER_LABEL_IOU)
-        # A track that is being seen has first claim; one left over from a stray box must not
-        # take its object, and so change the object's id.
-        current = np.array([track.misses == 0 for track in self._tracks])
-        merit = allowed * (overlap + 0.5 * same + 0.25 * current) * detections.scores[:, None]
-        rows, columns = linear_sum_assignment(merit, maximize=True)
-        return {
-            int(r): self._tracks[c] for r, c in zip(rows, columns, strict=True) if allowed[r, c]
-        }
-
-
-def _vote(votes: Counter[str], label: str) -> None:
-    """One odd result does not rename an object, and a few in a row do."""
-    votes.subtract(other for other in list(votes) if other != label and votes[other] > 0)
-    votes[label] = min(votes[label] + 1, 3)
+def _take_result(
+    track: Track, keyframe: Keyframe, box: Floats, label: str, score: float, sure: bool
+) -> None:
+    """Updates a track that the detector has found at `box` in the keyframe."""
+    if track.misses:
+        track.views.clear()
+    if sure or not track.views:
+        track.views.add(keyframe.view)
+    # A weak result may be of whatever covers the object, and must not become its appearance.
+    confirms = sure or not track.pending_changed
+    if confirms and keyframe.is_best_view_of(track):
+        track.box, track.keyframe_box = box + track.box - track.pending_box, box
+        track.refined_at = keyframe.time if keyframe.view is View.CLOSE_UP else -np.inf
+        # Scores weigh an object's share of the gaze, so one weak result only halves the drop.
+        track.score = score if sure else (score + track.score) / 2
+        track.vote(label)
+    if confirms:
+        track.appearance = samples_of(keyframe.soft, track.keyframe_box[None])[0]
+        track.confirmed_at = keyframe.time
+    track.seen_at, track.misses, track.missed_at = keyframe.time, 0, np.inf
 
 
 def _appearances(tracks: list[Track]) -> Pixels:
     return np.array([track.appearance for track in tracks])
-
-
-def _rows(boxes: list[Floats]) -> Floats:
-    return np.array(boxes, dtype=float).reshape(-1, 4)
-
-
-def _probes(boxes: Floats) -> Floats:
-    return (boxes[:, None, :2] + PROBES * (boxes[:, 2:] - boxes[:, :2])[:, None]).reshape(-1, 2)
-
-
-def _agreed_shifts(shifts: Floats, found: NDArray[np.bool_]) -> Floats:
-    """For each box, the shift that most of its probes agree on, or none."""
-    close = np.linalg.norm(shifts[:, :, None] - shifts[:, None], axis=-1) < 2.0
-    close &= found[:, :, None] & found[:, None]
-    agreeing = close[np.arange(len(close)), close.sum(axis=2).argmax(axis=1)]
-    support = agreeing.sum(axis=1, keepdims=True)
-    total = np.where(agreeing[..., None], shifts, 0).sum(axis=1)
-    return np.where(support >= 4, total / np.maximum(support, 1), 0.0)

@@ -74,7 +74,7 @@ def read_looks(settings: Settings, job: tuple[Recording, Sequence[Case]]) -> lis
     trials = [look.case.trial for look in looks]
     objects: tuple[SceneObject, ...] = ()
     sightings: list[Sighting] = []
-    for scene, aligned in aligned_scenes(recording, settings, trials):
+    for _, scene, aligned in aligned_scenes(recording, settings, trials):
         time = scene.info.time
         if during := [look for look in looks if look.case.trial.covers(time)]:
             if (present := labelled.at(time) if labelled else scene.objects) != objects:

@@ -13,7 +13,7 @@ from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.processes.parallel import map_in_processes
 from girsdf_ros.core.records import Intention, SceneObject
 from girsdf_ros.intention.labels import plain
-from girsdf_ros.intention.pipeline import Step, run_side_by_side
+from girsdf_ros.intention.pipeline import Step
 from girsdf_ros.intention.scorers.gazeemd import threshold_key
 from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.dataset.detection import Picture
@@ -21,6 +21,7 @@ from girsdf_ros.lab.dataset.labels import Labels
 from girsdf_ros.lab.dataset.trace import NO_TARGET, Trace
 from girsdf_ros.lab.evaluation import observation
 from girsdf_ros.lab.evaluation.outcome import Outcome, Rules
+from girsdf_ros.lab.evaluation.side_by_side import run_side_by_side
 from girsdf_ros.sources.recordings import Recording
 from girsdf_ros.sources.recordings.labels import LabelledScene
 

@@ -60,4 +60,4 @@ class Motion:
 
 
 def aligned_frames(recording: Recording, settings: Settings) -> Iterable[AlignedGaze]:
-    return (aligned for _, aligned in aligned_scenes(recording, settings))
+    return (aligned for _, _, aligned in aligned_scenes(recording, settings))

@@ -78,7 +78,7 @@ def examples_of(path: Path, trials: Sequence[Trial], settings: Settings) -> Iter
     labelled = LabelledScene(Labels(recording).objects())
     objects: tuple[SceneObject, ...] = ()
     boxes, previous, due, unseen = np.empty((0, 4)), 0.0, -np.inf, set(trials)
-    for scene, aligned in aligned_scenes(recording, settings):
+    for _, scene, aligned in aligned_scenes(recording, settings):
         if (time := scene.info.time) >= trials[-1].end:
             break
         if (present := labelled.at(time)) is objects:
