@@ -7,6 +7,7 @@ from typing import TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
+from girsdf_ros.arm.server.watchdog import HeartbeatWatchdog
 from girsdf_ros.core.config.loading import load_settings
 from girsdf_ros.core.config.options import OPTIONS, overrides_from
 from girsdf_ros.core.config.settings import Settings
@@ -21,11 +22,20 @@ from girsdf_ros.sources.recordings import open_recording
 from girsdf_ros.sources.recordings.arrays import ArrayRecording
 from girsdf_ros.view import overlay
 
-__all__ = ["Action", "Intention", "Result", "SceneObject", "UserError", "run", "run_frames"]
+__all__ = [
+    "Action",
+    "HeartbeatWatchdog",
+    "Intention",
+    "Result",
+    "SceneObject",
+    "UserError",
+    "run",
+    "run_frames",
+]
 
 
 class Options(TypedDict, total=False):
-    """Those of `girsdf run`. `parameters` is its --set, as in {"fusion.commit_s": 3}."""
+    """The options of `girsdf run`. `parameters` is its --set, as in {"fusion.commit_s": 3}."""
 
     model: str | Path
     detector: str | Path
@@ -38,7 +48,7 @@ class Options(TypedDict, total=False):
 
 
 class Result:
-    """What was made of one frame. It holds that frame, so of a long video keep only its fields."""
+    """The result for one frame. It holds the frame's pixels, so keep its fields rather than it."""
 
     def __init__(self, step: Step) -> None:
         self._step = step

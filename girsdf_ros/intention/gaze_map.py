@@ -30,7 +30,8 @@ class GazeMapper:
         xy = aligned.gaze.tracked().xy
         if len(xy):
             sigma = info.pixels(self._settings.sigma_deg)
-            # w1 follows the sample rate, not the image: only a full, still window reaches 255.
+            # The gain (the paper's w1) depends on the sample rate and not on this image, so
+            # that only a full window of still gaze reaches 255.
             gain = 255 / (aligned.gaze_rate_hz * aligned.window_s)
             columns, along_x = _gaussians(xy[:, 0], sigma, info.width, width)
             rows, along_y = _gaussians(xy[:, 1], sigma, info.height, height)

@@ -1,7 +1,7 @@
 """Refuses misspelt labels in the settings, before anything runs.
 
 A lab's own detector may call things anything, so a label is judged by what this run can find.
-A lab's lists may also serve several detectors, so one that is only unused is no mistake.
+A lab's lists may also serve several detectors, so a label that is merely unused is not an error.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -38,7 +38,7 @@ class Vocabulary:
 
     @cached_property
     def labels(self) -> set[str] | None:
-        """None if the network's file is on another machine, which then does the judging."""
+        """None if the network's file is on another machine. That machine then checks them."""
         classes = _classes(self.settings) if self.uses_network else ()
         if classes is None:
             return None
@@ -53,7 +53,7 @@ class Vocabulary:
 
 
 def check_scoring_labels(vocabulary: Vocabulary) -> None:
-    """Those in gaze_yolo's settings."""
+    """Checks the labels in gaze_yolo's settings."""
     settings = vocabulary.settings
     # A network checks the targets against its own classes, as it loads.
     if settings.targets and not vocabulary.uses_network:
@@ -91,7 +91,8 @@ def absent_labels(labels: Iterable[str], vocabulary: Vocabulary) -> list[str]:
 
 
 def intended_label(label: str, labels: Collection[str]) -> str:
-    """A lab's `block` is no slip for COCO's `clock`, which nobody would pick up."""
+    """The label that this may be a typo for. Things that nobody picks up are not suggested, so a
+    lab's `block` is not taken for COCO's `clock`."""
     return misspelling_of(label, sorted(set(labels) - NOT_GRASPABLE - {label}))
 
 

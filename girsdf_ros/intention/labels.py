@@ -33,7 +33,7 @@ FURNITURE = split_labels(
     "dining table, table, diningtable, desk, coffee table, bench, chair, couch, bed"
 )
 BACKDROPS = frozenset(PEOPLE + FURNITURE)
-"""Their boxes lie behind the objects, so gaze inside one says nothing against a target."""
+"""Their boxes lie behind the objects, so they do not compete with them for gaze."""
 LIMBS = split_labels("face, head, hand, arm, human face, human head, human hand, human arm")
 NOT_GRASPABLE = frozenset(COCO).difference(GRASPABLE).union(BACKDROPS, LIMBS)
 
@@ -44,7 +44,7 @@ def plain(label: str) -> str:
 
 
 def is_person(label: str) -> bool:
-    """Or a part of one."""
+    """Parts of the body count too."""
     return plain(label) in PEOPLE + LIMBS
 
 
@@ -67,6 +67,7 @@ def target_filter(targets: str) -> Callable[[str], bool]:
 
 
 def rival_filter(targets: str) -> Callable[[str], bool]:
-    """What competes for gaze: a look at a knife that is no target is no look at the cup by it."""
+    """Which labels compete for gaze. Non-targets do, so that a look at a knife is not taken for a
+    look at the cup beside it."""
     is_target = target_filter(targets)
     return lambda label: is_target(label) or plain(label) not in BACKDROPS

@@ -1,4 +1,4 @@
-"""The settings that follow from the chosen models."""
+"""Adjusts the settings to those that the chosen models were trained with."""
 
 from dataclasses import replace
 

@@ -1,7 +1,8 @@
 """The commit rule: fresh gaze stays with one object, with a grasp intention, for a set time.
 
-A hold is the count towards a commit, and breaks easily. A look lasts until gaze has really moved
-on, whatever the detector makes of the object meanwhile, and gives at most one commit id.
+Two things are tracked. A hold is the time counted towards a commit, and any doubt resets it. A look
+lasts until gaze has really moved away, even if the object's id or label changes meanwhile. Each
+look gives at most one commit id.
 """
 
 import math
@@ -14,9 +15,9 @@ from girsdf_ros.core.geometry import iou
 from girsdf_ros.core.records import SceneObject, ScoredObjects
 
 LONGEST_GLANCE_S = 0.1
-"""Gaze on another object for longer than this is a choice being weighed, not noise."""
+"""Gaze on another object for longer than this resets the hold: the wearer is still choosing."""
 GLANCE_FADING = 0.1
-"""Of each second, this much of past glances is forgiven."""
+"""The time counted on other objects falls by this much for each second away from them."""
 LOOK_AWAY_S, LOOK_LOST_S = 0.5, 5.0
 """A look is over once gaze has been seen elsewhere, or not seen at all, for this long."""
 ELSEWHERE_DEG = 3.0
@@ -27,7 +28,9 @@ SAME_SPOT_DEG, SAME_SPOT_IOU = 1.5, 0.3
 class _Hold:
     held_s: float = 0.0
     lapse_s: float = 0.0
+    """Counts up while gaze is off the target, and down while it is on."""
     rival_s: float = 0.0
+    """Counts up while gaze is on another object, and slowly down otherwise."""
 
 
 @dataclass
@@ -42,7 +45,7 @@ class _Look:
     committed_to: tuple[int, str] | None = None
 
     def is_still_on(self, other: SceneObject, scored: ScoredObjects) -> bool:
-        """Whether another object has only taken the target's place, under the same gaze."""
+        """Whether gaze has stayed where it was, and `other` has appeared in the target's place."""
         return bool(
             math.dist(self.gaze, scored.gaze) < scored.info.pixels(SAME_SPOT_DEG)
             or iou(np.array([self.target.box]), np.array([other.box])) > SAME_SPOT_IOU
@@ -85,7 +88,7 @@ class CommitRule:
 
         present = next((item for item in scored.objects if item.id == look.target.id), None)
         on_target = bool(present and present.held and scored.gaze_fresh)
-        # A fusion may smooth over a score of 0, which is how a model rules a grasp out.
+        # A model rules a grasp out by a score of 0. Fusion may smooth that away, so check it here.
         ruled_out = bool(present and not present.grasp and scored.gaze_fresh)
         self._count_hold(look, scored, on_target, wanted is not None and not ruled_out, elapsed_s)
         self._follow_look(look, scored, present, on_target, elapsed_s)
@@ -105,7 +108,7 @@ class CommitRule:
     ) -> None:
         hold = look.hold
         on_rival = not on_target and any(item.held for item in scored.objects)
-        # A lapse is paid back only by as long a hold, so gaze that keeps flickering never adds up.
+        # A lapse is cancelled only by an equal time on target, so flickering gaze never commits.
         hold.lapse_s = max(0.0, hold.lapse_s + elapsed_s * (-1 if on_target else 1))
         hold.rival_s = max(0.0, hold.rival_s + elapsed_s * (1 if on_rival else -GLANCE_FADING))
         if (

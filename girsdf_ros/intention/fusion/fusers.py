@@ -23,7 +23,7 @@ class Belief:
 
 
 class Fuser(Protocol):
-    """Made anew whenever time jumps."""
+    """Keeps state between frames, so a new one is made whenever time jumps."""
 
     def __call__(self, time: float, objects: Sequence[SceneObject]) -> Belief | None:
         """None for no target."""
@@ -41,7 +41,7 @@ class HmmFuser:
         ids, scores = [o.id for o in objects], with_none([o.view for o in objects])
         states = self._target.step(time, ids, scores, target_transitions(len(objects)))
         best = int(states.argmax())
-        # The HMM decides, but its sharpened posterior is overconfident; the scores are calibrated.
+        # The HMM picks the target, but is overconfident. So p_target is the mean viewing score.
         self._scores.add(time, ids, [o.view for o in objects])
         if best == len(objects):
             self._target_id = None

@@ -9,11 +9,12 @@ import numpy as np
 from girsdf_ros.core.records import Floats
 
 SHARPNESS = 16.0
-"""Eq. 8's plain softmax favours no state by more than e to 1, which a sticky matrix never yields
-to. Scaled by this, a lead of about 0.1 in score wins."""
+"""Scores are multiplied by this before Eq. 8's softmax, so that a lead of about 0.1 wins. Unscaled,
+no state is favoured by more than e to 1, which is too little ever to leave the present state."""
 
-# Odds against staying. The paper gives their order; its values are in a supplement that we lack.
-# They do not shrink with the number of objects, or a crowded table would lock the target.
+# The odds of each transition, where staying has odds of 1. The paper gives only their order; its
+# values are in a supplement that we lack. If they shrank with the number of objects, the target
+# could never change on a crowded table.
 TO_OTHER_OBJECT, TO_NO_TARGET, FROM_NO_TARGET = 0.2, 0.3, 0.35
 TO_OTHER_ACTION = 0.3
 
@@ -33,7 +34,7 @@ ACTION_TRANSITIONS = np.array([[1, TO_OTHER_ACTION], [TO_OTHER_ACTION, 1]]) / (1
 
 
 def with_none(scores: Sequence[float]) -> Floats:
-    """Appends the score of none of them (Eq. 8, first line).
+    """Appends the score of the state "no target" (Eq. 8, first line).
 
     First the scores are scaled until the best is their sum, at most 1. Otherwise gaze that close
     neighbours share would count as a look at nothing.
@@ -70,7 +71,7 @@ class Window:
             self.frames.popleft()
 
     def mean(self, ids: Sequence[int]) -> Floats:
-        """Of each id and, last, of none of them, which includes whatever has gone."""
+        """Each id's mean probability, and then the rest, which includes ids that have gone."""
         rows = [[frame.get(state, 0.0) for state in ids] for _, frame in self.frames]
         mean = [sum(column) / len(rows) for column in zip(*rows, strict=True)]
         return np.array([*mean, max(0.0, 1 - sum(mean))])

@@ -17,7 +17,8 @@ from girsdf_ros.intention.model_card import open_recurrent
 STEPS, STEP_S = 5, 1 / 30
 """The paper's five frames, in seconds so that a skipped frame does not stretch the window."""
 LEAST_VIEW = 0.25
-"""Summed over the window. When the target is lost, its twin across the table is not named."""
+"""An instance needs viewing scores that sum to this over the window. Otherwise, when the target is
+lost, another object of its class would be named."""
 
 
 class ScoreWindow:

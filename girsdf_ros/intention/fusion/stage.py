@@ -22,7 +22,7 @@ class Fusion:
         self._gaze_lost_s = 0.0
 
     def interrupt(self) -> None:
-        """Ends a commit and its count, for a gap that the frames' own stamps need not show."""
+        """Ends any commit and restarts the count. Call it when input has stalled."""
         self._commit.interrupt()
 
     def step(self, scored: ScoredObjects) -> Intention:
@@ -32,7 +32,7 @@ class Fusion:
         elapsed_s = info.time - (self._previous or info).time
         self._previous = info
 
-        # A blink is no observation, so the last one stands, whatever the scores do meanwhile.
+        # Scores mean nothing during a blink, so the last ones from before it are used.
         self._gaze_lost_s = 0.0 if scored.gaze_fresh else self._gaze_lost_s + elapsed_s
         blinking = not scored.gaze_fresh and self._gaze_lost_s <= self._settings.blink_s
         if not blinking:

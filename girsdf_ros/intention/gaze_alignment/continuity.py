@@ -16,16 +16,16 @@ from girsdf_ros.core.records import Floats, Pixels
 
 THUMBNAIL_PX = 48
 NEAR_PX = 2
-"""Of the thumbnail. A smaller shift than this from the estimate is not a different motion."""
+"""A shift within this many thumbnail pixels of the estimate counts as the same motion."""
 LEAST_OVERLAP = 0.25
 """The share of each picture's detail that a shift must keep in view to be considered."""
 NOISE = 0.1
-"""Variance in grey levels, so that a blank picture matches only another blank one."""
+"""Variance added to every pixel, so that a blank picture matches only another blank one."""
 WORST_MISMATCH = 0.5
 SAMPLING = 0.1
 """Mismatch that the thumbnail's coarse pixels can cause by themselves."""
 CLEAR_LEAD = 2.0
-"""How many times worse every other shift must match, when nothing else vouches for the estimate."""
+"""An estimate is unambiguous if every other shift matches this many times worse."""
 
 Detail = NDArray[np.float32]
 

@@ -1,8 +1,8 @@
 """Head motion between two frames, from sparse optical flow.
 
-Three things keep a hand from passing for the background: each cell of a grid has one vote however
-rich its texture; cells that have long moved with the background vote more; and the vote is on a
-rigid motion, since a homography can shear to fit the hand and the table at once.
+Three things keep a moving hand from being taken for the background. Each cell of a grid gives one
+point, however rich its texture. Cells that have long moved with the background get more votes. And
+the vote is on a rigid motion, since a homography can shear to fit the hand and the table at once.
 """
 
 import cv2
@@ -32,7 +32,7 @@ class HeadMotionEstimator:
 
         voters = np.repeat(np.arange(len(cells)), self._votes[cells].astype(int))
         flow = np.sort(np.hypot(*(end - start)[voters].T))
-        # The faster the turn, the more lens and parallax make the background itself disagree.
+        # In a fast turn, distortion and parallax make even the background fit less well.
         tolerance = 0.4 + 0.25 * float(flow[len(flow) // 4])
         rigid, _ = cv2.estimateAffinePartial2D(
             start[voters], end[voters], ransacReprojThreshold=tolerance, maxIters=200

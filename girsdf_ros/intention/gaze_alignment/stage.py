@@ -25,7 +25,7 @@ LONGEST_BRIDGE_S = 0.25
 SHORTEST_TURN_S = 0.09
 """In less time, the head does not turn further than optical flow can follow."""
 RESTING_GAZE_S, RESTING_GAZE_DEG = 0.18, 3.0
-"""For this long, gaze that stays within this angle shows that the head has not turned far."""
+"""Across a gap in the video up to this long, gaze within this angle rules out a large turn."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class GazeAlignment:
         return AlignedGaze(info, gaze, scene.gaze_rate_hz, self._window_s, motion)
 
     def _head_step(self, scene: Scene) -> Floats:
-        """The homography from the previous frame; none at all where the images do not show it."""
+        """The homography from the previous frame, or the identity if it cannot be measured."""
         if scene.image is None:
             return np.eye(3)
         image = grey(scene.image)
@@ -92,7 +92,7 @@ class GazeAlignment:
 
 
 def _may_hide_a_turn(scene: Scene, since: float) -> bool:
-    """Whether video has been missing for long, or while gaze jumped or was lost."""
+    """Whether the gap in the video was long, or gaze jumped or was lost during it."""
     gap_s = scene.info.time - since
     if not SHORTEST_TURN_S <= gap_s <= RESTING_GAZE_S:
         return gap_s > RESTING_GAZE_S

@@ -1,7 +1,8 @@
 """Runs a trained Gaze-YOLO, and gives its objects ids.
 
-Its map spans many frames, so most results repeat the one before. After such a result the network
-rests briefly, unless gaze reaches or leaves an object, and head motion carries the boxes.
+The gaze map spans many frames, so most results repeat the one before. After such a result the
+network skips two frames, while the tracker moves the boxes. It runs at once if gaze reaches or
+leaves an object.
 """
 
 import math
@@ -27,7 +28,7 @@ from girsdf_ros.intention.scorers.scorer import Sighting
 REST_S = 0.095
 """Two frames are left out at 30 Hz, whichever way their times are rounded."""
 SETTLED = 0.05
-"""An object's viewing and grasp scores have moved by less than this since the result before."""
+"""A result repeats the one before if no object's scores have moved by this much."""
 UNSEEN = (0.0, 0.0)
 
 
@@ -49,7 +50,7 @@ class TrainedModel:
         aligned, image = gaze_map.aligned, self._checked_image(scene, gaze_map)
         if self._tracker.advance(aligned, image) is None:
             self._rests_until = -math.inf
-        # The network cannot tell that an object is moving, nor, while it rests, that one has gone.
+        # Only the tracker notices that an object is moving, or has gone in a skipped frame.
         self._tracker.follow(image)
         objects = self._objects(aligned) if scene.info.time < self._rests_until else None
         if objects is None or _held_ids(objects) != self._held:
@@ -60,7 +61,7 @@ class TrainedModel:
         return ScoredObjects.of(objects, self._is_target, aligned)
 
     def _run_network(self, now: float, image: Pixels, gaze_map: Pixels) -> None:
-        # Half the score that makes an object keeps it, so a doubtful one does not flicker.
+        # A known object is kept at half the score that a new one needs, so it does not flicker.
         found = self.network(image, gaze_map, self._settings.min_score / 2)
         rows = [row for row, label in enumerate(found.detections.labels) if self._competes(label)]
         self._tracker.mark_keyframe(now, image)
@@ -74,7 +75,7 @@ class TrainedModel:
             else before.get(track.id, UNSEEN)
             for track in tracks
         }
-        # What gaze is nowhere near may come and go.
+        # Objects far from the gaze score about 0, so their coming and going changes nothing here.
         settled = all(
             math.dist(before.get(key, UNSEEN), self._scores.get(key, UNSEEN)) < SETTLED
             for key in before | self._scores
@@ -90,7 +91,7 @@ class TrainedModel:
 
     def _objects(self, aligned: AlignedGaze) -> tuple[SceneObject, ...]:
         sightings = self._sightings()
-        # `held` is never learnt: whatever a network believes, only fresh gaze can lead to a commit.
+        # `held` comes from the gaze and not the network, so no commit can happen without gaze.
         held = held_objects(sightings, aligned, self._settings.gaze_error_deg).tolist()
         return tuple(
             SceneObject(o.id, o.label, o.box, *self._scores[o.id], on and not o.remembered)
@@ -98,7 +99,7 @@ class TrainedModel:
         )
 
     def _checked_image(self, scene: Scene, gaze_map: GazeMap) -> Pixels:
-        """Nodes that were started one by one may not have the model's settings."""
+        """Refuses input made with other settings than the model's, as by nodes started by hand."""
         model = self._settings.model
         if scene.image is None:
             raise UserError(f"{model} needs video, and this source has none; leave out --model.")

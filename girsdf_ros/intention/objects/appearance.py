@@ -19,9 +19,9 @@ NOISE = 3.0
 """In grey levels."""
 LOST_CONTRAST = 0.75
 OTHER_COLOUR = 0.1
-"""In any primary's share of the light."""
+"""A box has changed colour if the share of red, green or blue has changed by this much."""
 DARK = 60.0
-"""Added to that light, since near black the shares are noise."""
+"""Added to the brightness before taking those shares, since near black they are noise."""
 
 
 def looks_different(
@@ -32,8 +32,8 @@ def looks_different(
 
 
 def differ(earlier: Pixels, later: Pixels, tolerance: float = LOST_CONTRAST) -> NDArray[np.bool_]:
-    """Whether each box has changed by `tolerance` of how much its contents stood out, or changed
-    colour. A change of brightness alone does not count, nor does what either image cuts off."""
+    """Whether each box's samples have changed by `tolerance` of their contrast, or in colour.
+    A change of brightness alone does not count, nor do samples outside either image."""
     before, after = earlier[..., :3], later[..., :3]
     shown = (earlier[..., 3] & later[..., 3]).astype(bool)
     weights = shown / np.maximum(shown.sum(axis=1, keepdims=True), 1)
@@ -63,7 +63,7 @@ def differs_in_any_pose(earlier: Pixels, image: Pixels, box: Floats, tolerance: 
 
 
 def softened(image: Pixels) -> Pixels:
-    """What `samples_of` takes, so that a box that is a pixel or two off still matches."""
+    """Blurs an image for `samples_of`, so that a box that is a pixel or two off still matches."""
     return np.asarray(cv2.blur(image, (5, 5)), np.uint8)
 
 

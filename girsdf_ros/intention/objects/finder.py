@@ -22,11 +22,11 @@ from girsdf_ros.intention.scorers.scorer import Sighting
 OFFLINE_DELAY_S = 0.1
 """Offline, a result is used this long after its frame, about as it would be live on a CPU."""
 LONGEST_UNSEEN_S = 3.0
-"""Should the detector fall this far behind, its last sighting no longer vouches for an object."""
+"""An object that the detector has not seen for this long cannot be committed to."""
 CALM_S = 0.1
-"""While boxes need no correcting and look the same, head motion alone carries them this long."""
+"""While the scene is still, optical flow corrects the boxes only this often."""
 SLACK_S = 0.005
-"""Keeps a frame that falls on a period from depending on rounding."""
+"""Added to elapsed times, so that rounding does not decide on a frame that is exactly due."""
 NICENESS = 5
 
 
@@ -37,7 +37,7 @@ class ObjectFinder:
         self._competes = rival_filter(settings.targets)
         self.detector = open_detector(settings.detector, settings.device)
         check_targets(settings.targets, self.detector.labels, "the detector")
-        self._worker = ThreadPoolExecutor(1, "detector", _yield_to_the_graph if realtime else None)
+        self._worker = ThreadPoolExecutor(1, "detector", _lower_priority if realtime else None)
         self._tracker = Tracker(settings.min_score)
         self._on_gpu = self.detector.provider == CUDA
         self._period_s = 0.0 if self._on_gpu else settings.detect_period_s
@@ -68,7 +68,7 @@ class ObjectFinder:
         if close_up:
             self._schedule.note_close_up(now)
         if not self._job and waited >= self._period_s and (corrects or close_up or self._on_gpu):
-            self._consider_a_run(image, aligned, close_up, tracks)
+            self._start_run_if_due(image, aligned, close_up, tracks)
         return [
             Sighting(
                 track.id,
@@ -81,7 +81,7 @@ class ObjectFinder:
             for track, box in zip(tracks, tracker.scene_boxes(tracks), strict=True)
         ]
 
-    def _consider_a_run(
+    def _start_run_if_due(
         self, image: Pixels, aligned: AlignedGaze, close_up: CloseUp | None, tracks: list[Track]
     ) -> None:
         now, to_scene = aligned.info.time, self._tracker.to_scene
@@ -99,7 +99,7 @@ class ObjectFinder:
             (close_up.image, region) if close_up and view is View.CLOSE_UP else (image, None)
         )
         if self._followed_at != now:
-            # Or an object swapped since the last look at it would become its own keyframe.
+            # Check for changes first, or an object swapped just now would pass for the old one.
             self._tracker.follow(image)
         self._keyframe_time = self._followed_at = now
         self._schedule.note_run(now, image, region)
@@ -113,7 +113,7 @@ class ObjectFinder:
         self._keyframe_time = self._followed_at = -np.inf
 
     def _detect(self, image: Pixels, region: Floats | None) -> Detections:
-        # Half the score that makes an object keeps it, so a doubtful one does not flicker.
+        # A known object is kept at half the score that a new one needs, so it does not flicker.
         found = self.detector(image, self._settings.min_score / 2)
         rows = [row for row, label in enumerate(found.labels) if self._competes(label)]
         found = found[rows].distinct()
@@ -123,7 +123,7 @@ class ObjectFinder:
         return replace(found, boxes=found.boxes * scale + np.tile(region[:2], 2))
 
 
-def _yield_to_the_graph() -> None:
+def _lower_priority() -> None:
     # On Linux a thread has a priority of its own.
     with contextlib.suppress(OSError):
         own = os.getpriority(os.PRIO_PROCESS, threading.get_native_id())

@@ -12,9 +12,9 @@ from girsdf_ros.core.records import Floats, Pixels
 from girsdf_ros.intention.scorers.baseline import contain
 
 THUMBNAIL_PX = 160
-"""At most; the default image halves to 104."""
+"""Images are halved until they fit in this. The default size ends at 104."""
 TOLERANCE = 10
-"""In levels of any colour, beyond those of the neighbouring pixels."""
+"""A pixel has changed if any colour is this many levels outside its neighbours' earlier range."""
 CHANGED_PX = 4
 SHARED_VIEW = 0.85
 """When less of an earlier picture is still in view, the head has turned to something new."""
@@ -22,7 +22,7 @@ SHARED_VIEW = 0.85
 
 @dataclass(frozen=True)
 class Changes:
-    """Since a shot, in the pixels of its thumbnail. Boxes are in the present image."""
+    """Masks over a shot's thumbnail. The methods take boxes in the present image."""
 
     changed: NDArray[np.bool_]
     shown: NDArray[np.bool_]
@@ -73,7 +73,7 @@ class Shot:
 
 
 def thumbnail_of(image: Pixels) -> tuple[Pixels, int]:
-    """Opaque, so that a warp marks what it lacks; and how many pixels go to one of its own."""
+    """A thumbnail and its scale. After a warp, its alpha channel shows which pixels are real."""
     step = 1
     while max(image.shape) > THUMBNAIL_PX:
         image, step = np.asarray(cv2.pyrDown(image), np.uint8), 2 * step

@@ -1,18 +1,19 @@
-"""Gaze that creeps along an object, as it seems to when the steps of reading are lost in noise."""
+"""Detects gaze that drifts steadily one way. Reading looks like this when noise hides its steps."""
 
 import numpy as np
 
 from girsdf_ros.core.records import FrameInfo, Gaze
 
 PARTS, PART_S = 5, (0.25, 0.4)
-"""Gaze must advance between all these stretches, which together outlast a beat of nystagmus."""
+"""Recent gaze is cut into this many parts, of either length, and must advance from each to the
+next. Together they are longer than a beat of nystagmus."""
 LEAST_DEG = 2.0
 UNEVENNESS = 0.7
-"""No advance between two stretches differs from their mean by more than this share of it."""
+"""Each advance must be within this share of the mean advance."""
 
 
 def creeps(gaze: Gaze, info: FrameInfo) -> bool:
-    """Whether it is doing so up to this frame. `gaze` has no lost samples."""
+    """Whether gaze has been drifting up to this frame. `gaze` has no lost samples."""
     return any(_advances(gaze, info, part_s) for part_s in PART_S)
 
 

@@ -18,11 +18,11 @@ LEAST_STEP_DEG = 0.4
 SIGNIFICANCE = 4.0
 """A jump is at least this many standard errors long."""
 SHARPER = 1.05
-"""A jump fits this many times as well as a glide. A clean one fits about 1.3 times as well."""
+"""A jump must fit this many times as well as a glide. For a clean saccade the ratio is 1.3."""
 KEPT = 0.6
 """The share of a jump that must remain between the fixations. Nystagmus drifts all the way back."""
 APART = 2.0
-"""A step is this many times as long as gaze is spread within the fixations at its ends."""
+"""A step must be this many times the spread of the steadier of its two fixations."""
 
 Points = NDArray[np.complex128]
 
@@ -36,7 +36,7 @@ class Step:
     end: complex
 
     @property
-    def way(self) -> complex:
+    def vector(self) -> complex:
         return self.end - self.start
 
 
@@ -67,8 +67,8 @@ def _jumps(points: Points, side: int, least_px: float) -> dict[int, complex]:
     offsets = np.delete(np.arange(-side, side + 1), side)
     windows = points[np.arange(side, len(points) - side)[:, None] + offsets]
     windows -= windows.mean(axis=1, keepdims=True)
-    ways = (windows * np.sign(offsets)).sum(axis=1) / side
-    lengths = np.abs(ways)
+    vectors = (windows * np.sign(offsets)).sum(axis=1) / side
+    lengths = np.abs(vectors)
     # The sums of squares that each shape explains.
     by_jump = lengths**2 * side / 2
     by_glide = np.abs((windows * offsets).sum(axis=1)) ** 2 / (offsets**2).sum()
@@ -81,4 +81,4 @@ def _jumps(points: Points, side: int, least_px: float) -> dict[int, complex]:
     for row in sorted(np.flatnonzero(is_jump).tolist(), key=lambda row: -lengths[row]):
         if all(abs(row - other) > side for other in chosen):
             chosen.append(row)
-    return {row + side: complex(ways[row]) for row in sorted(chosen)}
+    return {row + side: complex(vectors[row]) for row in sorted(chosen)}

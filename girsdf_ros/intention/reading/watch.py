@@ -1,7 +1,7 @@
 """Which objects are being read or looked over, from the last seconds of gaze on each.
 
-Gaze must step both against the object's box and against the scene. Against the box alone, it would
-seem to whenever the detector moves the box; against the scene alone, when it follows the object.
+Gaze must move relative to both the object's box and the scene. It moves relative to the box alone
+when the detector shifts the box, and to the scene alone when it follows a moving object.
 """
 
 import math
@@ -22,7 +22,7 @@ BIN_S = 0.02
 """Samples are averaged over this long, so a fast tracker costs no more than a slow one."""
 
 
-class Reading:
+class ReadingWatch:
     def __init__(self, error_deg: float) -> None:
         self._error_deg = error_deg
         self._examined: FrameInfo | None = None
@@ -34,7 +34,7 @@ class Reading:
         self._read: set[int] = set()
 
     def step(self, objects: Sequence[SceneObject], aligned: AlignedGaze) -> set[int]:
-        """Their ids."""
+        """The ids of the objects that are being read."""
         info = aligned.info
         if not info.follows(self._examined):
             self._examined, self._offsets, self._held_at = None, {}, {}

@@ -1,4 +1,4 @@
-"""Untrained, a wish to grasp shows only in how long and how steadily gaze stays on an object."""
+"""The untrained grasp score: it grows with how long and how steadily gaze stays on an object."""
 
 from collections.abc import Sequence
 
@@ -11,9 +11,10 @@ from girsdf_ros.intention.scorers.scorer import Sighting
 from girsdf_ros.intention.scorers.shares import distances_outside, sample_shares
 
 HELD_SHARE = 0.7
-"""Of the newest gaze. Well over half, so that gaze between two objects holds neither."""
+"""An object is held if it gets this share of the newest gaze. Gaze between two holds neither."""
 HELD_REACH = 0.6
-"""In errors. Further from the box, gaze may be on a neighbour that the detector does not know."""
+"""How far outside a box gaze may be and still hold it, in multiples of the gaze error. Further out,
+it may be on a neighbour that the detector has missed."""
 DWELL_LOSS = 3.0
 """Dwell drains this many times as fast as it builds."""
 STEADY_WINDOW_S = 0.6

@@ -18,12 +18,12 @@ from girsdf_ros.intention.scorers.shares import sample_shares
 SPACING_S = 0.02
 """One sample in this time is read, so a fast tracker costs no more than a slow one."""
 ELSEWHERE_WEIGHT = 0.35
-"""Gaze on no object is often just on its way to one, or measured badly."""
+"""The weight of gaze on no object. It is low, since such gaze is often in transit or inaccurate."""
 LET_GO_S = 0.25
 """Once all gaze has been elsewhere for this long, the look is over."""
 AGREEMENT = 1.9
-"""Samples that agree are worth more than one, but far less than their number: they share the
-tracker's offset. This power of the mean share is what makes the scores calibrated on GAIPAT."""
+"""Each object's mean share of the gaze is raised to this power, which calibrates the scores on
+GAIPAT. It is far below the number of samples, because they all share the tracker's offset."""
 FULL_EVIDENCE_S = 0.04
 """Less gaze than this in the window lowers every score, so a stray sample names nothing."""
 
@@ -42,7 +42,7 @@ class GazeHead:
             view = self._view(objects, gaze, aligned)
             self._last_views = dict(zip((item.id for item in objects), view.tolist(), strict=True))
             self._last_gaze_time = float(gaze.time[-1])
-        # Gaze that is lost, unlike gaze that has moved away, leaves the last belief to fade.
+        # While gaze is lost, the last scores are kept and fade away.
         lost = min((aligned.info.time - self._last_gaze_time) / self._settings.memory_s, 9.0)
         view = np.array([self._last_views.get(item.id, 0.0) for item in objects]) * 0.5 ** (lost**4)
         return self._dwell(objects, aligned, view)

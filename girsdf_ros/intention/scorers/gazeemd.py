@@ -36,7 +36,8 @@ class GazeEmd(Baseline):
         if not objects or not len(xy):
             return None
         distance = distances(boxes, xy)
-        # Eq. 4 tries the nearest alone, so a small neighbour that fails would veto a large object.
+        # Eq. 4 tests only the nearest object against its threshold. We test all, or a small
+        # neighbour that fails would hide a large object that passes.
         passing = distance < self._thresholds(objects, boxes, aligned)
         if not passing.any():
             return None
@@ -47,7 +48,7 @@ class GazeEmd(Baseline):
     def _thresholds(
         self, objects: Sequence[Sighting], boxes: Floats, aligned: AlignedGaze
     ) -> Floats:
-        """Untrained, the distance of gaze that rests one tracker's error beyond a corner."""
+        """The fitted ones, or else the distance of gaze that rests one error beyond a corner."""
         corner = np.hypot(*(boxes[:, 2:] - boxes[:, :2]).T) / 2
         error = aligned.info.pixels(self.settings.gaze_error_deg)
         untrained = corner + error - hypothetical_radii(boxes).mean(axis=1)

@@ -49,6 +49,6 @@ class HitScan(Baseline):
         return frontmost(boxes, np.isfinite(last_hit) & (last_hit == last_hit.max(initial=-np.inf)))
 
     def _end_looks(self, now: float, period: float) -> None:
-        """By the clock, so that a look also ends when no samples come at all."""
+        """Goes by time and not by a count of samples, so that a look ends if samples stop."""
         longest = max(self.settings.look_exit_s, 2 * period) - period / 2
         self._hits = {key: hits for key, hits in self._hits.items() if now - hits.last < longest}

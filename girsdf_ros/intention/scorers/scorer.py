@@ -1,4 +1,4 @@
-"""What every scorer looks like."""
+"""The interface of a scorer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Sighting:
 
 
 class Scorer(Protocol):
-    """Made anew whenever time jumps."""
+    """Keeps state between frames, so a new one is made whenever time jumps."""
 
     def __call__(self, objects: Sequence[Sighting], gaze_map: GazeMap) -> tuple[SceneObject, ...]:
         """The same objects, scored."""

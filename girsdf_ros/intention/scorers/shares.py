@@ -5,13 +5,14 @@ import numpy as np
 from girsdf_ros.core.records import Floats
 
 LOOK_SPREAD = 0.2
-"""Of a box's half size: looks at an object gather near its middle."""
+"""Standard deviation of looks around an object's middle, as a share of half its box."""
 TAIL = 4.0
 """Degrees of freedom of the error's Student distribution. Trackers are sometimes far off."""
 REACH = 1.7
-"""In errors. A sample this far outside the nearest box is as likely to be on no object."""
+"""A sample this many gaze errors outside the nearest box has even odds of being on no object."""
 BEHIND = 0.5
-"""Where boxes overlap, the smaller is in front. The larger counts as their areas' ratio to this."""
+"""Where boxes overlap, the smaller is taken to be in front. The larger box's weight is multiplied
+by (small area / large area) ** BEHIND."""
 
 
 def sample_shares(

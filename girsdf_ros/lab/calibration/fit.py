@@ -1,4 +1,4 @@
-"""From prompted looks to a profile's values."""
+"""Fits a wearer's profile to their prompted looks."""
 
 import math
 from collections import defaultdict
@@ -19,11 +19,11 @@ from girsdf_ros.lab.dataset.roc import best_threshold
 LEAST_LOOKS = 6
 LARGEST_ERROR_DEG = 10.0
 ERROR_MARGIN, LEAST_ERROR_DEG = 1.3, 1.0
-"""Glasses slip, and a minute at one distance shows less error than a day will."""
+"""The measured error is raised by this margin, since glasses slip and distances vary in use."""
 STEADY_MARGIN, LEAST_STEADY_DEG = 2.0, 0.5
 LONGEST_DWELL_S = 3.0
 EMD_EVERY = 5
-"""Of the frames. Neighbours share nearly all of their gaze, and the EMD is the largest cost."""
+"""Only every fifth frame is used: the EMD is costly, and successive frames share most gaze."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Fit:
 
 
 def fit_profile(looks: Sequence[Look], settings: GazeYoloSettings) -> Fit:
-    """Leaves `looks` corrected by the offset."""
+    """Also shifts the gaze in `looks` by the fitted offset."""
     if len(looks) < LEAST_LOOKS:
         raise UserError(
             f"Only {len(looks)} grasp or view trials have gaze and their object's box, and "
@@ -95,7 +95,7 @@ def _steady_deg(looks: Sequence[Look], settings: GazeYoloSettings) -> float:
 
 
 def _grasp_dwell_s(looks: Sequence[Look], settings: GazeYoloSettings) -> float:
-    """Longer than most of this wearer's views build up, and never shorter than the default."""
+    """The dwell that nine in ten of this wearer's views stay under, but at least the default."""
     peaks = []
     for look in (look for look in looks if not look.is_grasp):
         dwell, peak = Dwell(replace(settings, grasp_dwell_s=LONGEST_DWELL_S)), 0.0

@@ -15,10 +15,10 @@ from girsdf_ros.sources.recordings import Recording
 from girsdf_ros.sources.recordings.labels import LabelledScene
 
 REACTION_S = 0.7
-"""After a prompt, gaze takes about this long to arrive; at most a third of a trial is left out."""
+"""This much is skipped after a prompt, while gaze arrives; but at most a third of the trial."""
 LEAST_FRAMES = 5
 MOST_LOOKS = 100
-"""Every frame of each is kept in memory, and six numbers are all that is fitted."""
+"""This limits memory, since every frame of each look is kept. It is ample for six values."""
 
 
 @dataclass
@@ -43,7 +43,7 @@ class Look:
         ]
 
     def misses_deg(self) -> Floats:
-        """For each of those frames, the way from the gaze to the middle of the target."""
+        """For each of those frames, the vector from the gaze to the middle of the target."""
         return np.array(
             [
                 (np.reshape(objects[row].box, (2, 2)).mean(axis=0) - aligned.fresh().xy[-1])
@@ -59,14 +59,14 @@ class Look:
 
 
 def chosen_cases(cases: Sequence[Case]) -> list[Case]:
-    """Those with a target. Of too many, a sample."""
+    """The cases that have a target, or a sample of them if there are too many."""
     aimed = [case for case in cases if case.trial.action is not Action.NONE]
     sample = set(shuffled(aimed)[:MOST_LOOKS])
     return [case for case in aimed if case in sample]
 
 
 def read_looks(settings: Settings, job: tuple[Recording, Sequence[Case]]) -> list[Look]:
-    """Of one recording's cases, in time order. Those with next to no gaze are left out."""
+    """The looks of one recording's cases, in time order. Any with almost no gaze are left out."""
     recording, looks = job[0], [Look(case) for case in job[1]]
     uncorrected = replace(settings.eye_tracker, offset_x_deg=0.0, offset_y_deg=0.0)
     settings = replace(settings, eye_tracker=uncorrected)

@@ -18,7 +18,7 @@ from girsdf_ros.sources.recordings.metadata import read_json
 
 TRIAL_FOLDS = 5
 UNNAMED_SUBJECT = "unnamed"
-"""Recordings that name nobody may all be of one person."""
+"""Recordings without a subject are treated as one person's, since they may be."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ Folds = dict[str, list[Case]]
 
 
 def read_cases(recordings: Iterable[Recording]) -> list[Case]:
-    # Named twice, a recording would count twice, and be on both sides of a split.
+    # A recording that is given twice must not count twice, or be on both sides of a split.
     distinct = {recording.path.resolve(): recording for recording in recordings}
     names = Counter(recording.name for recording in distinct.values())
     cases = []
@@ -55,7 +55,7 @@ def read_cases(recordings: Iterable[Recording]) -> list[Case]:
         known = labels.names()
         name = recording.name if names[recording.name] == 1 else str(recording.path)
         subject = labels.subject() or UNNAMED_SUBJECT
-        # Typed as p1 and as P1, one person would be on both sides of a split.
+        # p1 and P1 are one person, who must not be on both sides of a split.
         subject = spellings.setdefault(plain(normalize("NFKC", subject)), subject)
         about = labels.folder / "recording.json"
         simulated = subject == "simulated" or (
@@ -76,7 +76,7 @@ def read_cases(recordings: Iterable[Recording]) -> list[Case]:
 
 
 def refuse_copies(recordings: Iterable[Recording]) -> None:
-    """A backup, or a bag made from a recording, would count twice and leak between folds."""
+    """Refuses a backup or a converted bag, which would count twice and leak between folds."""
     first: dict[object, Path] = {}
     for recording in recordings:
         labels, path = Labels(recording), recording.path.resolve()
@@ -103,7 +103,7 @@ def by_subject(cases: Iterable[Case]) -> Folds:
 
 
 def refuse_unnamed(subjects: Folds) -> None:
-    """Before anything is fitted without one subject."""
+    """Leaving one subject out needs every recording's subject."""
     if UNNAMED_SUBJECT in subjects:
         raise UserError(
             f"{subjects[UNNAMED_SUBJECT][0].path} names no subject, so one person could be on "
@@ -118,7 +118,7 @@ def by_trial(cases: Sequence[Case]) -> Folds:
 
 
 def shuffled(cases: Iterable[Case]) -> list[Case]:
-    """The same way each time, in whatever order the recordings were named."""
+    """Gives the same order each time, whatever the order of `cases`."""
     order = sorted(cases, key=lambda case: (case.recording, case.trial.start))
     random.Random(0).shuffle(order)
     return order

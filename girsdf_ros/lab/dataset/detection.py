@@ -34,7 +34,8 @@ def average_precision(pictures: Iterable[Picture], min_iou: float) -> float:
 def _claims(
     found: "Detections", truth: Sequence[SceneObject], min_iou: float
 ) -> Iterator[tuple[str, float, bool]]:
-    """The surest box chooses first, and each labelled object is found once."""
+    """Each box's label, score and whether it is right. Boxes are matched in order of score, and
+    each labelled object at most once."""
     overlaps = iou(found.boxes, np.array([item.box for item in truth]).reshape(-1, 4))
     classes = np.array([plain(item.label) for item in truth], dtype=object)
     for row in np.argsort(-found.scores, kind="stable"):

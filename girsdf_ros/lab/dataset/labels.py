@@ -24,7 +24,7 @@ class Labels:
     def subject(self) -> str | None:
         path = self.folder / "recording.json"
         subject = read_json(path).get("subject") if path.exists() else None
-        # JSON's escapes can spell half a character, which no output could hold.
+        # JSON can hold a lone surrogate, which cannot be written to any file or terminal.
         return None if subject is None else str(subject).encode(errors="replace").decode().strip()
 
     def trials(self) -> list[Trial]:

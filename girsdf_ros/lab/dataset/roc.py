@@ -14,7 +14,7 @@ Evidence = tuple[NDArray[np.float32], NDArray[np.bool_]]
 
 
 def pool(parts: Iterable[Mapping[str, Evidence]]) -> dict[str, Evidence]:
-    """Joins each label's evidence. Labels that lack either targets or others have no curve."""
+    """Joins each label's evidence. Labels without both targets and non-targets are left out."""
     lists = defaultdict(list)
     for part in parts:
         for label, evidence in part.items():

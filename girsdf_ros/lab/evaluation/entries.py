@@ -13,7 +13,7 @@ from girsdf_ros.intention.scorers import SCORERS
 FITTED_EMD = "gazeemd-roc"
 BASELINES = ("gazeemd", "fixation", "hitscan")
 Loader = Callable[[Mapping[str, object]], Settings]
-"""The user's settings, with some more changes."""
+"""Loads the user's settings, with the given overrides on top."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Entry:
         return self.model in (FITTED_EMD, GAZE_YOLO) or self.fusion in RECURRENT
 
     def settings(self, load: Loader) -> Settings:
-        """Those of `girsdf run`, with an untrained stand-in for what is still to be fitted."""
+        """The settings to run it with. What is still to be fitted has an untrained stand-in."""
         stand_ins = {FITTED_EMD: "gazeemd", GAZE_YOLO: "pretrained"}
         changes: dict[str, object] = {
             "gaze_yolo.model": stand_ins.get(self.model, self.model),
@@ -60,7 +60,7 @@ class Plan:
 def make_entries(
     models: Sequence[str], fusions: Sequence[str], looks_s: Sequence[float]
 ) -> list[Entry]:
-    """Every pair that fits. A fusion network reads only a Gaze-YOLO."""
+    """Every pair of a model and a fusion that work together. An LSTM or GRU needs a Gaze-YOLO."""
     for model in models:
         check_name("--model", model, (*SCORERS, BUNDLED, FITTED_EMD, GAZE_YOLO))
     for fusion in fusions:

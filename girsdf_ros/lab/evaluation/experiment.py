@@ -34,7 +34,7 @@ class Series:
     entry: Entry
     split: str
     amount: int | None = None
-    """On a curve of III-G, the percentage of the trials, or the number of subjects, trained on."""
+    """For a learning curve (GIRSDF III-G): the percentage of trials, or the number of subjects."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Results:
     """Figures over all trials come from the first."""
     folds: dict[Series, dict[str, list[Outcome]]]
     thresholds: dict[Entry, Settings]
-    """GazeEMD fitted to all the cases, for use on others."""
+    """GazeEMD's thresholds fitted to all the cases, for use on new recordings."""
 
     def outcomes(self, entry: Entry) -> list[Outcome]:
         return [o for fold in self.folds[Series(entry, self.splits[0])].values() for o in fold]
@@ -72,7 +72,7 @@ def run_experiment(
     with tempfile.TemporaryDirectory(prefix="girsdf-evaluate-") as scratch:
         score = Scoring(recordings, cases, rules, Path(scratch), progress)
         fitting = Fitting(cases, plan, Path(scratch), tell)
-        # Only thresholds need a pass before the fitting; everything else shares the one after it.
+        # GazeEMD's thresholds are fitted to a first pass. All else is scored in the second.
         with_thresholds = [entry for entry in plan.entries if entry.model == FITTED_EMD]
         scored = score({unfitted[entry]: cases for entry in with_thresholds})
 
@@ -96,7 +96,7 @@ def run_experiment(
 def fits(
     cases: Sequence[Case], folds: dict[str, Folds], plan: Plan
 ) -> Iterator[tuple[Series, str, list[Case], list[Case]]]:
-    """Each series in each fold, the trials that are not held out, and its part of those."""
+    """For each series and fold: both, the fold's training trials, and those the series uses."""
     fitted = any(entry.is_fitted for entry in plan.entries)
     for split in folds:
         for name, held_out in folds[split].items():

@@ -34,7 +34,7 @@ BEGINNINGS = {
 
 
 def check_folder(folder: Path, entries: Sequence[Entry]) -> None:
-    """Before the work starts. Earlier results may be replaced, and no other file."""
+    """Refuses a folder that is read-only, or where a file not ours would be overwritten."""
     fitted = {_thresholds_name(e): THRESHOLDS_HEADER for e in entries if e.model == FITTED_EMD}
     for name, beginning in (BEGINNINGS | fitted).items():
         path = folder / name
@@ -50,7 +50,7 @@ def write_files(folder: Path, summary: Summary) -> list[Path]:
     texts = {"report.html": render_report(summary)}
     texts |= {_thresholds_name(e): _config(settings) for e, settings in results.thresholds.items()}
     tables = {"measures.csv": _measure_rows(summary), "by-trial.csv": _trial_rows(results)}
-    # None replaces its forerunner until all are written, so that two runs' files never mix.
+    # No old file is replaced until all new ones are written, so two runs' files never mix.
     with ExitStack() as drafts:
         for name, rows in tables.items():
             draft = drafts.enter_context(whole_or_nothing(folder / name))
@@ -92,7 +92,7 @@ def _trial_rows(results: Results) -> Iterator[Sequence[object]]:
 
 
 def _cell(value: object) -> object:
-    """What is undefined, or never happened, is left empty."""
+    """NaN (undefined) and infinity (never happened) become empty cells."""
     if isinstance(value, float):
         return (
             float(f"{value:.6f}" if abs(value) >= 0.01 else f"{value:.4g}")

@@ -1,4 +1,4 @@
-"""Fits to a fold's training trials whatever an entry leaves open."""
+"""Fits an entry's thresholds or networks to a fold's training trials."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence

@@ -112,7 +112,7 @@ def wrong_commits(outcomes: Outcomes) -> float:
 
 
 def wrong_commits_an_hour(outcomes: Outcomes) -> float:
-    # Video that ends within a trial leaves no chance to go wrong in the rest of it.
+    # If the video ends within a trial, the rest of that trial is not counted as time.
     seconds = sum(min(o.case.trial.end - o.case.trial.start, _span(o.trace)) for o in outcomes)
     return ratio(3600 * wrong_commits(outcomes), seconds)
 
@@ -168,7 +168,7 @@ def _median(waits: Sequence[float]) -> float:
 
 
 def _span(trace: Trace) -> float:
-    """With a frame's worth at each end."""
+    """The time that the trace covers, with one frame added at each end."""
     return float(np.ptp(trace.time)) * (len(trace) + 1) / max(1, len(trace) - 1)
 
 

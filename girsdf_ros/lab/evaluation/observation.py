@@ -12,11 +12,11 @@ from girsdf_ros.lab.dataset.detection import Picture
 from girsdf_ros.lab.dataset.trace import labelled_id
 
 LOWEST_SCORE = 0.05
-"""Average precision needs the doubtful boxes too."""
+"""Average precision needs low-scoring boxes too."""
 
 
 def labelled_ids(seen: Step, labelled: tuple[SceneObject, ...]) -> dict[int, int]:
-    """The labels' id for each of the pipeline's. Without video they are the same."""
+    """Maps the tracker's ids to those in objects.csv. Without video they are the same."""
     if seen.scene.image is None:
         return {item.id: item.id for item in seen.scored.objects}
     return {item.id: labelled_id(item.box, labelled) for item in seen.scored.objects}
@@ -35,7 +35,7 @@ def roc_scores(seen: Step, settings: GazeYoloSettings) -> list[float]:
 
 
 def network_of(settings: GazeYoloSettings) -> str:
-    """What finds the boxes."""
+    """The name of the network that finds the boxes."""
     return settings.detector if settings.model in SCORERS else settings.model
 
 

@@ -34,7 +34,7 @@ class Outcome:
     commits: tuple[tuple[float, int], ...] = ()
     """The time and object of each commit that began in the trial."""
     unlabelled_commits: int = 0
-    """Those that began outside every trial, between this one and the next."""
+    """How many commits began between this trial and the next."""
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
     """By the label that the model gave the object."""
     picture: Picture | None = None

@@ -17,7 +17,7 @@ from girsdf_ros.lab.evaluation.summary import CURVE_MEASURES, Summary
 from girsdf_ros.lab.evaluation.tables import titled
 
 STYLE: Any = {
-    # Names are not formulas, and the browser has fonts for scripts that Matplotlib lacks.
+    # A $ in a name is plain text. The browser draws the text, since it has more fonts.
     "text.parse_math": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "girsdf",
@@ -30,7 +30,7 @@ CURVES = {"trial": "Share of the training trials (%)", "subject": "Subjects trai
 
 
 def plots(summary: Summary) -> list[tuple[str, str]]:
-    """Each with its caption."""
+    """The caption and URL of each plot."""
     with mpl.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
         drawn = [*_subjects(summary), _reliability(summary), *_curves(summary)]

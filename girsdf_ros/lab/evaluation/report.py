@@ -17,7 +17,7 @@ from girsdf_ros.lab.evaluation.plots import plots
 from girsdf_ros.lab.evaluation.summary import Summary
 
 STATES = ("right", "action", "wrong", "missing")
-"""Of a frame, as the template's colours name them."""
+"""How a frame can turn out. The template has a colour for each."""
 
 
 def render_report(summary: Summary) -> str:

@@ -24,7 +24,7 @@ class Retraining:
         self._load, self._scratch, self._tell = plan.load, scratch, tell
         self._recipe = Recipe(plan.epochs or Recipe.epochs, device=plan.load({}).gaze_yolo.device)
         self._files: dict[tuple[str, str, frozenset[Case]], Path] = {}
-        # Folds come one after the other, and each needs the outputs of one network for each model.
+        # Folds run in turn, so only one fold's outputs for each model need be kept.
         models = len({entry.model for entry in plan.entries})
         self._outputs = lru_cache(models)(partial(detector_outputs, cases))
 

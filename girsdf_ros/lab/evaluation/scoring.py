@@ -45,7 +45,7 @@ class Scoring:
             self._cases[case.path].append(case)
 
     def __call__(self, wanted: Mapping[Settings, Iterable[Case]]) -> Scored:
-        """One pass over the recordings, for every settings' cases."""
+        """Scores each settings on its cases, in one pass over the recordings."""
         by_path: defaultdict[Path, dict[Settings, set[Case]]] = defaultdict(dict)
         for settings, cases in wanted.items():
             for case in cases:
@@ -79,7 +79,7 @@ class _Job:
 
 @dataclass
 class _Notes:
-    """Of one settings in one trial, while it lasts."""
+    """What is collected for one settings during one trial."""
 
     intentions: list[Intention] = field(default_factory=list)
     commits: list[tuple[float, int]] = field(default_factory=list)
@@ -98,7 +98,7 @@ class _Frame:
         self._pictures: dict[str, Picture | None] = {}
 
     def note(self, notes: _Notes, case: Case, from_s: float, seen: Step, settings: Settings) -> int:
-        """Returns the labels' id of the target."""
+        """Adds this frame to `notes`, and returns the target's id in objects.csv."""
         scorer, trial, intention = settings.gaze_yolo, case.trial, seen.intention
         if id(seen.scored) not in self._objects:
             ids = observation.labelled_ids(seen, self._labelled)
@@ -140,7 +140,7 @@ def _score(job: _Job) -> Scored:
             running[case] = {n: _Notes() for n, s in enumerate(variants) if case in job.wanted[s]}
         for case in [case for case in running if case.trial.end <= time]:
             finish(case)
-        # Commit ids only grow, and one that comes back after a lapse is not acted on again.
+        # Only a higher id is a new commit. One that returns after a lapse is not acted on again.
         committing = {n for n, s in enumerate(results) if s.intention.commit_id > last_commits[n]}
         for n in committing:
             last_commits[n] = results[n].intention.commit_id

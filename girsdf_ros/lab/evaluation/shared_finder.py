@@ -1,4 +1,4 @@
-"""Runs the detector once for all the models that use it, however many passes they take."""
+"""Runs the detector once for each frame, for all models and all passes over a recording."""
 
 import pickle
 from pathlib import Path

@@ -12,7 +12,7 @@ from girsdf_ros.core.records import Floats
 
 LEVEL = 0.05
 FEWEST_VALUES = 3
-"""That Shapiro-Wilk takes."""
+"""The Shapiro-Wilk test needs this many."""
 NO_SPREAD = 1e-12
 
 
@@ -25,13 +25,13 @@ class Spread:
 
 
 def spread(values: Floats, limits: tuple[float, float]) -> Spread:
-    """Of the defined values, with Student's 95% interval of their mean."""
+    """Mean, SD and Student's 95% interval of the mean. NaNs are left out."""
     values = values[~np.isnan(values)]
     if len(values) < 2:
         return Spread(*values.tolist())
     mean, sd = float(values.mean()), float(values.std(ddof=1))
     if sd < NO_SPREAD:
-        # That nobody had a wrong commit does not prove that nobody will.
+        # No interval is given, since one of zero width would claim certainty.
         return Spread(mean, 0.0)
     interval = stats.t.interval(1 - LEVEL, len(values) - 1, mean, sd / math.sqrt(len(values)))
     return Spread(mean, sd, *np.clip(interval, *limits).tolist())
@@ -46,7 +46,7 @@ class Comparison:
 
 
 def compare(groups: Floats) -> Comparison:
-    """A row for each model and a column for each fold. Only folds that define all rows count."""
+    """A row for each model and a column for each fold. Folds with a NaN are left out."""
     untested = [math.nan] * len(groups)
     usable = (~np.isnan(groups)).sum(axis=1) >= FEWEST_VALUES
     kept = groups[usable][:, ~np.isnan(groups[usable]).any(axis=0)]

@@ -40,7 +40,7 @@ class Summary:
         return self.figures[Series(entry, split or self.results.splits[0])][key]
 
     def p_value(self, series: Series, key: str) -> float:
-        """Against the first entry."""
+        """The p-value of this series' difference from the first entry."""
         if series.amount is not None:
             return math.nan
         return self.comparisons[series.split, key].p_values[

@@ -39,7 +39,7 @@ WITHOUT_INTERVAL = (
     "calibration_error",
     "calibration_error_at_grasp",
 )
-"""Over all trials, these are not the mean of the subjects' values, nor near it."""
+"""Their overall value is not a mean over subjects, so the mean's interval would mislead."""
 SPLIT_TITLES = {"trial": "Five folds by trial", "subject": "Leaving one subject out"}
 
 

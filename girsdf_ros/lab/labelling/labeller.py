@@ -37,7 +37,7 @@ class Request:
     settings: Settings
     again: bool
     pictures: Path | None
-    """Where to export them."""
+    """The folder to export pictures to, if any."""
     every_s: float
     show_progress: bool
 
@@ -52,7 +52,7 @@ class Report:
 
 
 class Labeller:
-    """Making one reads and checks the recording's labels, and changes nothing."""
+    """The constructor only reads and checks the labels. `label` writes them."""
 
     def __init__(self, recording: Recording, request: Request, imported: CocoImport | None) -> None:
         if recording.path.is_file() and not recording.path.with_name("metadata.yaml").exists():
@@ -72,10 +72,10 @@ class Labeller:
 
     def label(self) -> Report:
         if self._corrections:
-            self._take(self._corrections)
+            self._import(self._corrections)
         elif self._request.again or not self._objects.exists():
             steps = run_recording(self._recording, self._request.settings)
-            self._store(*propose(self._watch(steps)), "model-labelled")
+            self._store(*propose(self._with_progress(steps)), "model-labelled")
         else:
             self._say(f"{self._objects}: kept as it is; --again proposes new boxes")
         scenes = list(self._labels.objects())
@@ -83,8 +83,10 @@ class Labeller:
         self._draw(LabelledScene(scenes))
         return self._report
 
-    def _take(self, corrected: Corrections) -> None:
-        motion = Motion.of(self._watch(aligned_frames(self._recording, self._request.settings)))
+    def _import(self, corrected: Corrections) -> None:
+        motion = Motion.of(
+            self._with_progress(aligned_frames(self._recording, self._request.settings))
+        )
         keyframes = corrected.keyframes(motion.size, len(motion.times))
         empty = sum(not boxes for boxes in keyframes.values())
         self._say(f"{corrected.path}: pictures {len(keyframes)}, of them showing nothing {empty}")
@@ -99,11 +101,11 @@ class Labeller:
             self._say(f"{path}: trials {len(self._trials)}, of them newly joined {len(added)}")
 
     def _draw(self, scene: LabelledScene) -> None:
-        """The contact sheet, and the pictures to export."""
+        """Writes the contact sheet, and any pictures to export."""
         self._report.origin = origin = self._origin()
         sheet, export = ContactSheet(self._recording.frame_count), self._request.pictures
         name, full_size, due = picture_name(self._recording), Scaler(), -math.inf
-        for number, frame in enumerate(self._watch(self._recording.frames())):
+        for number, frame in enumerate(self._with_progress(self._recording.frames())):
             objects = scene.at(frame.time)
             if sheet.wants(number, objects):
                 sheet.add(frame.picture, objects, f"{origin}, {self._moment(frame.time)}")
@@ -145,7 +147,7 @@ class Labeller:
     def _say(self, line: str) -> None:
         self._report.said.append(line)
 
-    def _watch(self, frames: Iterable[Any]) -> Iterable[Any]:
+    def _with_progress(self, frames: Iterable[Any]) -> Iterable[Any]:
         if not self._request.show_progress:
             return frames
         return with_progress(frames, self._recording.name, self._recording.frame_count)

@@ -38,8 +38,8 @@ class Motion:
         self.times.append(aligned.info.time)
 
     def place(self, box: Box, frame: int) -> Floats:
-        """Roughly where the box's centre would be in the first frame. Summed shifts stay finite
-        when the wearer turns right round, and a chain of homographies does not."""
+        """Roughly where the box's centre would be in the first frame. It sums shifts, because a
+        chain of homographies goes to infinity when the wearer turns right round."""
         return np.asarray(np.reshape(box, (2, 2)).mean(axis=0) - self._pans[frame])
 
     def carry(self, boxes: Floats, start: int, stop: int) -> Floats:
@@ -52,7 +52,7 @@ class Motion:
         return np.array(carried)
 
     def in_view(self, boxes: Floats, first: int) -> dict[int, Box]:
-        """Of one object's boxes in the frames from `first` on, those in the picture, cut to it."""
+        """Given one object's boxes from frame `first` on, those in view, clipped, by frame."""
         cut = clip_boxes(boxes, *self.size)
         with np.errstate(all="ignore"):
             shown = np.flatnonzero(areas(cut) > LEAST_IN_VIEW * areas(boxes)).tolist()

@@ -27,7 +27,7 @@ from girsdf_ros.sources.recordings import open_recording
 from girsdf_ros.sources.recordings.labels import LabelledScene, Trial
 
 PERIOD_S = 0.1
-"""Frames closer together than this teach the same thing."""
+"""Frames closer together than this are too alike to be worth training on."""
 JPEG_QUALITY = 92
 
 

@@ -23,7 +23,7 @@ from girsdf_ros.sources.recordings.labels import LabelledScene, TimedObjects, Tr
 
 SCORED_FROM_S = 0.8
 PICTURE_PERIOD_S, LOWEST_SCORE = 0.5, 0.01
-"""Average precision needs the doubtful boxes too, so some frames go through the network twice."""
+"""Average precision needs low-scoring boxes too, so some frames go through the network twice."""
 
 
 @dataclass(frozen=True)
