@@ -7,7 +7,7 @@ import pytest
 from girsdf_ros.core.config.loading import load_settings
 from girsdf_ros.core.processes import parallel
 from girsdf_ros.core.records import Action
-from girsdf_ros.intention.gaze_yolo import detectors
+from girsdf_ros.intention.objects import detectors
 from girsdf_ros.intention.objects.detectors.detector import Detections
 from girsdf_ros.intention.pipeline import run_recording
 from girsdf_ros.lab.evaluation.entries import BASELINES, make_entries

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from girsdf_ros.common.profile import read_profile
-from girsdf_ros.eye_tracker.recordings import open_recording
+from girsdf_ros.core.config.profile import read_profile
+from girsdf_ros.sources.recordings import open_recording
 from test.graph import girsdf, read_rows
 
 HERE = Path(__file__).parent

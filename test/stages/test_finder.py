@@ -9,7 +9,7 @@ from girsdf_ros.core.camera import guessed_camera
 from girsdf_ros.core.config.loading import load_settings
 from girsdf_ros.core.networks.inference import CPU, CUDA
 from girsdf_ros.core.records import Gaze
-from girsdf_ros.intention.gaze_yolo import detectors
+from girsdf_ros.intention.objects import detectors
 from girsdf_ros.intention.objects.detectors.detector import Detections
 from girsdf_ros.intention.pipeline import run_recording
 from girsdf_ros.sources.recordings import Recording
