@@ -39,10 +39,11 @@ def run(
     from girsdf_ros.core.processes.parallel import map_in_processes
     from girsdf_ros.intention.label_checks import Vocabulary, check_scoring_labels
     from girsdf_ros.intention.model_settings import fit_to_models
+    from girsdf_ros.sources.recordings import try_recordings
 
     settings = load_settings(options.overrides(context), config)
     fit_to_models(settings)
-    recordings, faults = _open_each(sources)
+    recordings, faults = try_recordings(sources)
     if not recordings:
         raise _failure(faults, len(faults))
     total = len(recordings) + len(faults)
@@ -71,18 +72,6 @@ def run(
             typer.echo(outcome)
     if faults:
         raise _failure(faults, total)
-
-
-def _open_each(sources: list[str]) -> "tuple[list[Recording], dict[Path, UserError]]":
-    from girsdf_ros.sources.recordings import find_formats, open_as
-
-    recordings, faults = [], {}
-    for reader, path in [found for source in sources for found in find_formats(source)]:
-        try:
-            recordings.append(open_as(reader, path))
-        except UserError as fault:
-            faults[path] = fault
-    return recordings, faults
 
 
 def _failure(faults: dict[Path, UserError], total: int) -> UserError:

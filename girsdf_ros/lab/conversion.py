@@ -16,9 +16,9 @@ from girsdf_ros.core import topics
 from girsdf_ros.core.files.output import whole_or_nothing
 from girsdf_ros.core.records import FrameInfo, Gaze
 from girsdf_ros.sources.bags import types
-from girsdf_ros.sources.bags.ahead import map_ahead
 from girsdf_ros.sources.bags.fields import camera_fields, object_fields
 from girsdf_ros.sources.bags.images import JPEG_FORMAT, to_jpeg
+from girsdf_ros.sources.bags.prefetch import map_ahead
 from girsdf_ros.sources.bags.writer import BagWriter
 from girsdf_ros.sources.pairing import Scaler
 from girsdf_ros.sources.source import Frame
@@ -66,27 +66,11 @@ class _Entries(threading.local):
 
     def of_frame(self, frame: Frame) -> list[Entry]:
         time_ns, header = self._stamp(frame.time)
-        camera = frame.camera
         whole = _message("sensor_msgs/msg/RegionOfInterest", 0, 0, 0, 0, do_rectify=False)
         unbinned = {"binning_x": 0, "binning_y": 0, "roi": whole}
-        info = _message(types.CAMERA_INFO, header=header, **camera_fields(camera), **unbinned)
+        info = _message(types.CAMERA_INFO, header=header, **camera_fields(frame.camera), **unbinned)
         if frame.picture is None:
-            about = asdict(FrameInfo(frame.time, camera.width, camera.height, camera.fx))
-            del about["time"]
-            objects = [
-                _message("girsdf/msg/SceneObject", **object_fields(o)) for o in frame.objects
-            ]
-            topic, scene = (
-                topics.SCENE_OBJECTS,
-                _message(
-                    types.OBJECTS,
-                    header=header,
-                    info=_message("girsdf/msg/FrameInfo", **about),
-                    gaze_fresh=False,
-                    gaze=np.full(2, np.nan),
-                    objects=objects,
-                ),
-            )
+            topic, scene = topics.SCENE_OBJECTS, _objects_message(frame, header)
         else:
             jpeg = to_jpeg(self._to_bgr(frame.picture))
             topic = topics.COMPRESSED_IMAGE
@@ -97,6 +81,16 @@ class _Entries(threading.local):
         time_ns = FIRST_FRAME_NS + round((time - self._start) * 1e9)
         stamp = _message("builtin_interfaces/msg/Time", *divmod(time_ns, 10**9))
         return time_ns, _message("std_msgs/msg/Header", stamp, topics.CAMERA_FRAME)
+
+
+def _objects_message(frame: Frame, header: Any) -> Any:
+    camera = frame.camera
+    fields = asdict(FrameInfo(frame.time, camera.width, camera.height, camera.fx))
+    del fields["time"]
+    info = _message("girsdf/msg/FrameInfo", **fields)
+    objects = [_message("girsdf/msg/SceneObject", **object_fields(o)) for o in frame.objects]
+    no_gaze = {"gaze_fresh": False, "gaze": np.full(2, np.nan)}
+    return _message(types.OBJECTS, header=header, info=info, objects=objects, **no_gaze)
 
 
 def _message(kind: str, *values: Any, **fields: Any) -> Any:

@@ -70,7 +70,7 @@ class Replay:
 
     def _play(self, sink: Sink, stop: Event) -> None:
         origin, shift = -math.inf, 0.0
-        for gaze, frame in self._recording.steps_and_rest():
+        for gaze, frame in self._recording.steps_and_trailing_gaze():
             if frame is None:
                 # A loop goes back at its last frame, and a restart after that frame plays nothing.
                 if self._loop or origin == -math.inf or not _play_rest(gaze, shift, sink, stop):

@@ -3,12 +3,11 @@
 from itertools import pairwise
 from pathlib import Path
 
-from girsdf_ros.sources.bags import types
 from girsdf_ros.sources.bags.fields import stamp_ns
 from girsdf_ros.sources.bags.images import BadFrameError
+from girsdf_ros.sources.bags.types import FRAMES, GAZES, typestore
 from girsdf_ros.sources.bags.writer import BagWriter
 from girsdf_ros.sources.message_frames import frame_from
-from girsdf_ros.sources.recordings.rosbag import FRAMES, GAZES
 
 LONGEST_GAP_S = 0.5
 
@@ -28,7 +27,7 @@ class ClockedBag(BagWriter):
         super().write(topic, kind, time_ns, data)
         if kind not in (*FRAMES, *GAZES):
             return
-        message = types.typestore().deserialize_cdr(data, kind)
+        message = typestore().deserialize_cdr(data, kind)
         if (stamp := stamp_ns(message)) <= 0:
             return
         if kind in FRAMES and not self._first_ns:

@@ -3,6 +3,7 @@
 import os
 import re
 import struct
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -93,15 +94,14 @@ class Bag:
     """Use `open_bag`."""
 
     def __init__(self, path: Path, parts: list[Any]) -> None:
-        self._path, self._parts = path, parts
+        self.path, self._parts = path, parts
         files = getattr(parts[0], "storages", parts)
-        self.counts: dict[tuple[str, str], int] = {}
-        """Messages by topic and type, for those that have any."""
+        self.counts: Counter[tuple[str, str]] = Counter()
+        """The number of messages, by topic and type. Empty topics are left out."""
         for connection in (c for file in files for c in file.connections if c.msgcount):
-            key = (connection.topic, _full_name(connection.msgtype))
-            self.counts[key] = self.counts.get(key, 0) + connection.msgcount
+            self.counts[connection.topic, _full_name(connection.msgtype)] += connection.msgcount
         self.unfinished = any(getattr(file, "unfinished", False) for file in files)
-        found, promised = sum(self.counts.values()), parts[0].metadata.message_count
+        found, promised = self.counts.total(), parts[0].metadata.message_count
         if self.unfinished and found < promised:
             raise ValueError(f"it has {found} of its {promised} messages")
 
@@ -116,7 +116,7 @@ class Bag:
 
     def _timed(self, topics: Collection[str], kinds: Collection[str]) -> Iterator[tuple[int, Any]]:
         store = typestore()
-        with _faults_explained(self._path):
+        with _faults_explained(self.path):
             for part in self._parts:
                 wanted = [
                     c

@@ -17,6 +17,10 @@ OBJECTS = "girsdf/msg/ScoredObjects"
 INTENTION = "girsdf/msg/Intention"
 NUMBER = "std_msgs/msg/Float64"
 
+IMAGES = (COMPRESSED_IMAGE, IMAGE)
+FRAMES = (*IMAGES, OBJECTS)
+GAZES = (GAZE, POINT)
+
 
 @cache
 def typestore() -> "Typestore":

@@ -5,6 +5,8 @@ import re
 import socket
 import threading
 from concurrent.futures import Future
+from contextlib import suppress
+from ipaddress import AddressValueError, IPv4Address
 from typing import NamedTuple
 
 from girsdf_ros.core.errors import UserError
@@ -12,7 +14,6 @@ from girsdf_ros.core.errors import UserError
 DEFAULT_PORT = 8080
 LABEL = r"[a-z0-9_-]{1,63}"
 PATTERN = re.compile(rf"pupil://((?:{LABEL}\.)*{LABEL}\.?)(?::([0-9]{{1,5}}))?/?", re.I | re.A)
-OCTET = r"(25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"
 
 
 class Address(NamedTuple):
@@ -44,12 +45,12 @@ def parse_address(source: str) -> Address | None:
         return None
     if match := PATTERN.fullmatch(source.strip()):
         host, port = match[1], int(match[2] or DEFAULT_PORT)
-        # The system would read a mistyped number, such as 192.168.1, as some other machine's.
-        mistyped = re.fullmatch(r"[0-9.]+", host) and not re.fullmatch(
-            r"\.".join([OCTET] * 4), host
-        )
-        if not mistyped and 0 < port < 2**16:
-            return Address(host, port)
+        with suppress(AddressValueError):
+            # The resolver would read a mistyped number, such as 192.168.1, as another address.
+            if re.fullmatch(r"[0-9.]+", host):
+                IPv4Address(host)
+            if 0 < port < 2**16:
+                return Address(host, port)
     raise UserError(
         f"{source!r} is not a phone's address; give pupil://HOST or pupil://HOST:PORT with the "
         "IPv4 address that the Companion app shows, as in pupil://192.168.1.20."

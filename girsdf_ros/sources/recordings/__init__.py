@@ -1,7 +1,7 @@
 """Finds recordings and tells their formats apart."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import import_module
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from girsdf_ros.core.errors import UserError, did_you_mean, lacks_room, no_room
 from girsdf_ros.core.files.paths import expanded, share_folder
 from girsdf_ros.sources.recordings.recording import Recording
 
-__all__ = ["Recording", "find_recordings", "open_recording"]
+__all__ = ["Recording", "find_recordings", "open_recording", "try_recordings"]
 
 # Module and class of each reader. The first that recognises a path gets it, and later ones are
 # not even imported.
@@ -22,35 +22,41 @@ FORMATS = (
     ("rosbag", "RosbagRecording"),
 )
 DEEPEST_LEVEL = 3
-"""A folder of downloads, each with a level of its own around its recordings."""
+"""Deep enough for a folder of downloads, each of which wraps its recordings in another folder."""
 MOST_LISTED = 10
 
 
 def open_recording(source: str | Path) -> Recording:
     """The recording at `source`, or the only one below it. The string "demo" is the bundled one."""
-    (reader, path), *others = found = find_formats(source)
-    if others:
+    if len(found := _find(source)) > 1:
         names = _listed([path for _, path in found], source)
         raise UserError(f"{source} holds {len(found)} recordings; choose one: {names}")
-    return open_as(reader, path)
+    return _open(*found[0])
 
 
 def find_recordings(source: str | Path) -> list[Recording]:
     """The recording at `source`, or all those below it, in the order of their paths."""
+    recordings, faults = try_recordings([source])
+    if not faults:
+        return recordings
+    first_fault, total = next(iter(faults.values())), len(recordings) + len(faults)
+    if total == 1:
+        raise first_fault
+    raise UserError(
+        f"Of the {total} recordings in {source}, {len(recordings)} can be used. Mend or "
+        f"move out {_listed(list(faults), source)}. {first_fault}"
+    )
+
+
+def try_recordings(sources: Iterable[str | Path]) -> tuple[list[Recording], dict[Path, UserError]]:
+    """The recordings at or below `sources` that open, and the error of each one that does not."""
     recordings, faults = [], {}
-    for reader, path in (found := find_formats(source)):
+    for reader, path in [found for source in sources for found in _find(source)]:
         try:
-            recordings.append(open_as(reader, path))
+            recordings.append(_open(reader, path))
         except UserError as fault:
-            if len(found) == 1:
-                raise
             faults[path] = fault
-    if faults:
-        raise UserError(
-            f"Of the {len(found)} recordings in {source}, {len(recordings)} can be used. Mend or "
-            f"move out {_listed(list(faults), source)}. {next(iter(faults.values()))}"
-        )
-    return recordings
+    return recordings, faults
 
 
 def _listed(paths: list[Path], source: str | Path) -> str:
@@ -62,14 +68,14 @@ def _path(source: str | Path) -> Path:
     return share_folder() / "resource" / "demo" if source == "demo" else expanded(source)
 
 
-def open_as(reader: type[Recording], path: Path) -> Recording:
+def _open(reader: type[Recording], path: Path) -> Recording:
     try:
         return reader(path)
     except OSError as error:
         raise _unreadable(path, error) from error
 
 
-def find_formats(source: str | Path) -> list[tuple[type[Recording], Path]]:
+def _find(source: str | Path) -> list[tuple[type[Recording], Path]]:
     path = _path(source)
     try:
         if not source or not path.exists():
@@ -97,7 +103,7 @@ def _search(path: Path, levels: int) -> Iterator[tuple[type[Recording], Path]]:
             return
     if levels and path.is_dir():
         for child in sorted(path.iterdir()):
-            # Archives made on a Mac shadow every file; drives have folders that nobody may read.
+            # Skip the shadow copies in a Mac's archives, and a drive's unreadable system folders.
             if not child.name.startswith((".", "__MACOSX", "lost+found")):
                 yield from _search(child, levels - 1)
 

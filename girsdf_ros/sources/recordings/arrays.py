@@ -16,7 +16,7 @@ from girsdf_ros.core.camera import (
     read_scene_camera,
 )
 from girsdf_ros.core.errors import UserError, check_choice, one_line
-from girsdf_ros.core.records import LONGEST_PAUSE_S, Floats, Gaze, Pixels
+from girsdf_ros.core.records import LONGEST_PAUSE_S, Floats, Pixels
 from girsdf_ros.sources.recordings.gaze_series import GazeSeries
 from girsdf_ros.sources.recordings.recording import Recording
 from girsdf_ros.sources.recordings.series import Series, timed_points
@@ -26,11 +26,7 @@ CHANNELS = ("rgb", "bgr")
 
 
 class ArrayRecording(Recording):
-    """Unlike the others, it can be read only once, since `images` may be an iterator."""
-
-    @staticmethod
-    def recognises(path: Path) -> bool:
-        return False
+    """Unlike other recordings, it can be read only once, since `images` may be an iterator."""
 
     def __init__(
         self,
@@ -57,10 +53,7 @@ class ArrayRecording(Recording):
         rows = timed_points(*_gaze_table(gaze).T)
         self._gaze = GazeSeries(Series(self.path, lambda: [rows]))
         self._gaze.check(self._camera, (self._times[0], self._times[-1]))
-
-    @property
-    def frame_count(self) -> int:
-        return len(self._times)
+        self._frame_count = len(self._times)
 
     def frames(self) -> Iterator[Frame]:
         camera = self._camera
@@ -74,9 +67,6 @@ class ArrayRecording(Recording):
                     f"{camera.width}x{camera.height}. Give all in the size that gaze refers to."
                 )
             yield Frame(time, camera, picture)
-
-    def gaze(self) -> Iterator[Gaze]:
-        return iter(self._gaze)
 
     def _picture(self, given: ArrayLike, number: int) -> VideoFrame:
         image = np.asarray(given)

@@ -18,11 +18,16 @@ def read_json(path: Path) -> dict[str, Any]:
     return {name.strip().casefold(): value for name, value in fields.items()}
 
 
+def read_description(folder: Path) -> dict[str, Any]:
+    """The fields of the folder's recording.json, if it has one."""
+    return read_json(path) if (path := folder / "recording.json").exists() else {}
+
+
 def calibration_in(folder: Path, video_size: tuple[int, int]) -> Camera | None:
     """The recording's own intrinsics, at the size that they were measured for."""
     if (path := folder / "scene_camera.json").exists():
         return read_scene_camera(path, video_size)
-    # Neon Player's. Anyone's recording may have some other file of that name.
+    # Neon Player writes this one, but another recording may use the name for something else.
     if (path := folder / "calibration.json").is_file():
         with path.open("rb") as file:
             if b'"scene_camera_' in file.read(LARGEST_JSON_BYTES):

@@ -93,18 +93,13 @@ def _read_gaze(stems: list[Path], worn_changes: np.ndarray) -> Iterator[Rows]:
         count = min(raw.stat().st_size // layout.itemsize, times.stat().st_size // STAMP.itemsize)
         for start in range(0, count, CHUNK_ROWS):
             size = min(CHUNK_ROWS, count - start)
-            stamps, points = _read(times, STAMP, start, size), _read(raw, layout, start, size)
+            stamps = np.fromfile(times, STAMP, size, offset=start * STAMP.itemsize)
+            points = np.fromfile(raw, layout, size, offset=start * layout.itemsize)
             worn = worn_changes.searchsorted(stamps, side="right") % 2 == 0
             if worn_path.exists():
-                flags = _read(worn_path, WORN, start, size)
+                flags = np.fromfile(worn_path, WORN, size, offset=start * WORN.itemsize)
                 worn[: len(flags)] = flags != 0
             yield timed_points(stamps, points[x], points[y], worn)
-
-
-def _read(path: Path, dtype: np.dtype, start: int, count: int) -> np.ndarray:
-    with path.open("rb") as file:
-        file.seek(start * dtype.itemsize)
-        return np.frombuffer(file.read(count * dtype.itemsize), dtype)
 
 
 def _gaze_layout(stem: Path) -> tuple[np.dtype, str, str]:

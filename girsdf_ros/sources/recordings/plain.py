@@ -4,28 +4,29 @@ import math
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from girsdf_ros.core.camera import LARGEST_SIDE_PX, SMALLEST_SIDE_PX, guessed_camera
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.files.tables import Kind, Rows, has_column, read_chunks, refuse_rows
-from girsdf_ros.core.records import Gaze
 from girsdf_ros.sources.recordings.cloud import STAMP
 from girsdf_ros.sources.recordings.gaze_series import GazeSeries
 from girsdf_ros.sources.recordings.labels import LabelledScene, ObjectTable
-from girsdf_ros.sources.recordings.metadata import calibration_in, read_json
+from girsdf_ros.sources.recordings.metadata import calibration_in, read_description
 from girsdf_ros.sources.recordings.recording import Recording
 from girsdf_ros.sources.recordings.series import Series, timed_points
 from girsdf_ros.sources.recordings.video import Video
 from girsdf_ros.sources.source import Frame
 
 STEP_HZ = 30
+"""The frame rate of a recording without video."""
 SAME_TIME_S = 1e-6
 
 
 class PlainRecording(Recording):
+    _frame_count: int
+
     @staticmethod
     def recognises(path: Path) -> bool:
         if (path / "scene.mp4").is_file():
@@ -49,20 +50,17 @@ class PlainRecording(Recording):
         self._camera = (calibration_in(path, size) or guessed_camera(*size)).scaled_to(*size)
         self._gaze = GazeSeries(Series(gaze, partial(_read_gaze, gaze)))
         span = self._video.span if self._video else None
-        self._start, self._end = self._gaze.check(self._camera, span)
-        if not self._video:
-            self.object_table = ObjectTable(path / "objects.csv")
-            if self.object_table.first_time > self._end:
-                raise UserError(
-                    f"{path / 'objects.csv'} has no object before the gaze ends, at "
-                    f"{self._end:.2f} s. List the objects, on the clock of gaze.csv."
-                )
-
-    @property
-    def frame_count(self) -> int:
+        self._start, end = self._gaze.check(self._camera, span)
         if self._video:
-            return self._video.frame_count
-        return math.ceil((self._end - self._start - SAME_TIME_S) * STEP_HZ) + 1
+            self._frame_count = self._video.frame_count
+            return
+        self._frame_count = math.ceil((end - self._start - SAME_TIME_S) * STEP_HZ) + 1
+        self.object_table = ObjectTable(path / "objects.csv")
+        if self.object_table.first_time > end:
+            raise UserError(
+                f"{path / 'objects.csv'} has no object before the gaze ends, at {end:.2f} s. "
+                "List the objects, on the clock of gaze.csv."
+            )
 
     def frames(self) -> Iterator[Frame]:
         if not self._video:
@@ -70,22 +68,15 @@ class PlainRecording(Recording):
         pictures = (picture for _, picture in self._video.frames())
         return (Frame(each.time or 0.0, self._camera, each) for each in pictures)
 
-    def gaze(self) -> Iterator[Gaze]:
-        return iter(self._gaze)
-
     def _frames_without_video(self) -> Iterator[Frame]:
         scene = LabelledScene(self.object_table or (), SAME_TIME_S)
-        for step in range(self.frame_count):
+        for step in range(self._frame_count):
             time = self._start + step / STEP_HZ
             yield Frame(time, self._camera, None, scene.at(time))
 
-    def _description(self) -> dict[str, Any]:
-        path = self.path / "recording.json"
-        return read_json(path) if path.exists() else {}
-
     def _side(self, name: str) -> int:
         try:
-            pixels = float(str(self._description().get(name)))
+            pixels = float(str(read_description(self.path).get(name)))
         except ValueError:
             pixels = math.nan
         if not (SMALLEST_SIDE_PX <= pixels <= LARGEST_SIDE_PX and pixels.is_integer()):

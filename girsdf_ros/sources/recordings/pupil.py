@@ -12,7 +12,6 @@ from av import VideoFrame
 from girsdf_ros.core.camera import default_camera
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.files.tables import Kind, read_chunks
-from girsdf_ros.core.records import Gaze
 from girsdf_ros.sources.recordings.gaze_series import LONGEST_RECORDING_S, GazeSeries
 from girsdf_ros.sources.recordings.metadata import calibration_in
 from girsdf_ros.sources.recordings.recording import Recording
@@ -64,22 +63,15 @@ class PupilRecording(Recording):
         scale = (size[0] / across, size[1] / down)
         self._gaze = GazeSeries(gaze, self._origin, self.ticks_per_s, scale)
         stamps = np.concatenate([part.stamps[part.usable(self.ticks_per_s)] for part in parts])
+        # This includes any padding after the first real frame, which only decoding would reveal.
         self._frame_count = int((stamps >= self._origin).sum())
         self._gaze.check(self._camera, (0.0, self._seconds(stamps.max())))
-
-    @property
-    def frame_count(self) -> int:
-        """Padding after the first true frame is counted too: only decoding would tell it."""
-        return self._frame_count
 
     def frames(self) -> Iterator[Frame]:
         for stamp, picture in self._pictures():
             yield Frame(self._seconds(stamp), self._camera, picture)
         for fault in self._faults:
             logging.getLogger(__name__).warning("girsdf: left out a part: %s", fault)
-
-    def gaze(self) -> Iterator[Gaze]:
-        return iter(self._gaze)
 
     def _sound_parts(
         self, videos: Iterable[Path], stamps_of: Callable[[Path], np.ndarray]

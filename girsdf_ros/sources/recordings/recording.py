@@ -1,7 +1,7 @@
-"""The one interface behind which every recording format stands."""
+"""The base class of every recording format."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -11,22 +11,25 @@ from girsdf_ros.sources.source import Frame
 
 
 class Recording(ABC):
-    """Opening one checks what can be checked quickly; any fault is a `UserError`.
+    """A format's constructor makes the quick checks, raises `UserError` for any fault, and sets
+    `_gaze` and `_frame_count`.
 
     Times are seconds from the first scene frame, except that a plain recording keeps its own
-    clock. Both streams start afresh at each call, hold only a little in memory, and only read.
+    clock. `frames` and `gaze` start over at each call, keep little in memory, and change no file.
     """
 
     object_table: ObjectTable | None = None
-    """Where the frames are made from an objects.csv, which is then checked already."""
+    """The checked objects.csv, if the frames are made from it instead of from video."""
+    _gaze: Iterable[Gaze]
+    _frame_count: int | None = None
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     @staticmethod
-    @abstractmethod
     def recognises(path: Path) -> bool:
         """Whether `path` is meant to be of this format, even if it is incomplete."""
+        return False
 
     @property
     def name(self) -> str:
@@ -34,17 +37,17 @@ class Recording(ABC):
         return path.name if path.is_dir() else path.stem
 
     @property
-    @abstractmethod
     def frame_count(self) -> int | None:
         """For progress bars; None where it cannot be known cheaply."""
+        return self._frame_count
 
     @abstractmethod
     def frames(self) -> Iterator[Frame]:
         """In time order."""
 
-    @abstractmethod
     def gaze(self) -> Iterator[Gaze]:
         """Every sample in time order, in chunks; lost and not-worn ones are NaN."""
+        return iter(self._gaze)
 
     @property
     def lacks_video(self) -> bool:
@@ -52,20 +55,20 @@ class Recording(ABC):
         return first is None or first.picture is None
 
     def object_labels(self) -> set[str]:
-        """Those of the objects that stand in for video."""
+        """The labels of the objects in a recording without video."""
         if self.object_table:
             return set(self.object_table.labels.values())
         return {item.label for frame in self.frames() for item in frame.objects}
 
     def steps(self) -> Iterator[tuple[Gaze, Frame]]:
         """Each frame, with the gaze since the frame before it and up to its own time."""
-        for gaze, frame in self.steps_and_rest():
+        for gaze, frame in self.steps_and_trailing_gaze():
             if frame is None:
                 return
             yield gaze, frame
 
-    def steps_and_rest(self) -> Iterator[tuple[Gaze, Frame | None]]:
-        """The steps, and then any gaze that outlasts the frames, in chunks without a frame."""
+    def steps_and_trailing_gaze(self) -> Iterator[tuple[Gaze, Frame | None]]:
+        """As `steps`, followed by the gaze after the last frame, in chunks without a frame."""
         chunks, waiting = self.gaze(), Gaze()
         for frame in self.frames():
             while not len(waiting) or waiting.time[-1] <= frame.time:

@@ -1,13 +1,10 @@
-"""rosbag2, as MCAP or SQLite3: ours, or any other with a scene camera and gaze in its pixels."""
+"""A rosbag2 (MCAP or SQLite3) as a recording. Any bag with images and gaze in pixels will do."""
 
 import logging
 import math
-import os
-import re
 import tempfile
-import weakref
 from collections.abc import Iterator
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +12,14 @@ import numpy as np
 
 from girsdf_ros.core import topics
 from girsdf_ros.core.errors import UserError
-from girsdf_ros.core.files.tables import Rows
+from girsdf_ros.core.files.tables import CHUNK_ROWS, Rows
 from girsdf_ros.core.records import Gaze
-from girsdf_ros.sources.bags import types
-from girsdf_ros.sources.bags.ahead import map_ahead
+from girsdf_ros.sources.bags import topic_choice
 from girsdf_ros.sources.bags.fields import gaze_point, stamp_ns
 from girsdf_ros.sources.bags.images import BadFrameError
+from girsdf_ros.sources.bags.prefetch import map_ahead
 from girsdf_ros.sources.bags.reader import Bag, is_bag, open_bag
+from girsdf_ros.sources.bags.types import CAMERA_INFO, FRAMES, GAZES, NUMBER
 from girsdf_ros.sources.message_frames import frame_from
 from girsdf_ros.sources.recordings.gaze_series import GazeSeries, refuse_apart
 from girsdf_ros.sources.recordings.recording import Recording
@@ -29,13 +27,9 @@ from girsdf_ros.sources.recordings.series import Series, timed_points
 from girsdf_ros.sources.source import Frame
 from girsdf_ros.sources.synchroniser import LARGEST_SLIP_S, LONGEST_LEAD_S
 
-IMAGES = (types.COMPRESSED_IMAGE, types.IMAGE)
-FRAMES = (*IMAGES, types.OBJECTS)
-GAZES = (types.GAZE, types.POINT)
 ROW = timed_points(np.empty(0, np.int64), [], []).dtype
-BATCH = 4096
 MOST_BAD_FRAMES = 30
-"""After so many at the start, the whole topic is taken to be unusable."""
+"""If a topic starts with this many bad frames, all of it is taken to be unusable."""
 
 log = logging.getLogger(__name__)
 
@@ -46,30 +40,26 @@ class RosbagRecording(Recording):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         with open_bag(path) as bag:
-            self._topic = self._frame_topic(bag)
-            gaze_topic = self._only(_fitting(bag, GAZES, topics.GAZE), "gaze", GAZES)
-            self._count = sum(bag.counts.get((self._topic, kind), 0) for kind in FRAMES)
-            self._info = next(bag.messages(self._info_topic(bag), [types.CAMERA_INFO]), None)
-            starts = _named(bag, [types.NUMBER], topics.START_TIME)
-            self._start = next((m.data for m in bag.messages(starts, [types.NUMBER])), 0.0)
+            self._topic, gaze_topic = topic_choice.scene_topic(bag), topic_choice.gaze_topic(bag)
+            self._frame_count = sum(bag.counts[self._topic, kind] for kind in FRAMES)
+            info_topic = topic_choice.camera_info_topic(bag, self._topic)
+            self._info = next(bag.messages([info_topic], [CAMERA_INFO]), None)
+            starts = topic_choice.topics_of(bag, [NUMBER], topics.START_TIME)
+            self._start = next((m.data for m in bag.messages(starts, [NUMBER])), 0.0)
             self._first_ns, first = self._first_frame(bag)
-            self._spool_gaze(bag, gaze_topic)
+            gaze = self._gather_gaze(bag, gaze_topic)
             skew_s = bag.delay_s(self._topic, FRAMES) - bag.delay_s(gaze_topic, GAZES)
             if abs(skew_s) > LONGEST_LEAD_S:
                 raise UserError(
                     f"In {path}, the stamps on {gaze_topic} are {skew_s:+.3f} s from those that "
                     f"{self._topic} had at the same moment. Stamp both on one clock."
                 )
-        self._gaze = GazeSeries(Series(path, self._read_spool), self._first_ns, 1e9)
+        self._gaze = GazeSeries(Series(path, lambda: gaze), self._first_ns, 1e9)
         self._gaze_span = self._gaze.check(first.camera, None)
 
     def __reduce__(self) -> tuple[type["RosbagRecording"], tuple[Path]]:
-        """Another process opens the bag anew, since the scratch file cannot go with it."""
+        """A worker process opens the bag again, since the mapped file of gaze is not pickled."""
         return RosbagRecording, (self.path,)
-
-    @property
-    def frame_count(self) -> int:
-        return self._count
 
     def frames(self) -> Iterator[Frame]:
         latest, faults = -math.inf, 0
@@ -113,56 +103,24 @@ class RosbagRecording(Recording):
             "Put the driver right, and record again."
         )
 
-    def _spool_gaze(self, bag: Bag, topic: str) -> None:
-        """Gaze lies scattered among the images, so it is gathered once, in a scratch file."""
-        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
-        weakref.finalize(self, self._spool.close)
+    def _gather_gaze(self, bag: Bag, topic: str) -> list[Rows]:
+        """Gaze lies scattered among the images, so it is copied once to a memory-mapped file."""
         samples = ((stamp_ns(m), *gaze_point(m)) for m in bag.messages([topic], GAZES))
         stamped, latest = (sample for sample in samples if sample[0] > 0), 0
-        while len(rows := np.array(list(islice(stamped, BATCH)), ROW)):
-            if (back_s := -np.diff(rows["time"], prepend=latest).min() / 1e9) > LARGEST_SLIP_S:
-                raise self._goes_back(topic, back_s)
-            latest = rows["time"][-1]
-            self._spool.write(timed_points(rows["time"], rows["x"], rows["y"]).tobytes())
-        self._spool.flush()
-        if not latest:
-            raise UserError(
-                f"Every stamp on {topic} in {self.path} is zero. Stamp gaze with its capture time."
-            )
-
-    def _read_spool(self) -> Iterator[Rows]:
-        size = BATCH * ROW.itemsize
-        for offset in count(0, size):
-            if not (data := os.pread(self._spool.fileno(), size, offset)):
-                return
-            yield np.frombuffer(data, ROW)
-
-    def _frame_topic(self, bag: Bag) -> str:
-        # image_transport offers one camera as NAME, NAME/compressed, and in ways that we pass over.
-        cameras: dict[str, str] = {}
-        fitting = _fitting(bag, IMAGES, topics.IMAGE, topics.COMPRESSED_IMAGE)
-        for topic in fitting or _named(bag, [types.OBJECTS], topics.SCENE_OBJECTS):
-            if not topic.endswith(("/compressedDepth", "/zstd")):
-                cameras.setdefault(topic.removesuffix("/compressed"), topic)
-        return self._only(list(cameras.values()), "the scene", IMAGES)
-
-    def _info_topic(self, bag: Bag) -> list[str]:
-        """The one beside the scene's topic, or a lone one that is not beside another camera's."""
-        beside, infos = _info_beside(self._topic), _named(bag, [types.CAMERA_INFO])
-        unclaimed = set(infos) - set(map(_info_beside, _named(bag, IMAGES)))
-        return list(unclaimed) if len(unclaimed) == 1 and beside not in infos else [beside]
-
-    def _only(self, found: list[str], role: str, kinds: tuple[str, ...]) -> str:
-        if not found:
-            raise UserError(
-                f"{self.path} has no messages for {role}. Record a topic of {' or '.join(kinds)}."
-            )
-        if len(found) > 1:
-            raise UserError(
-                f"In {self.path}, several topics could be {role}: {', '.join(sorted(found))}. Keep "
-                "one, with `rosbags-convert --src BAG --dst NEW --exclude-topic OTHER...`."
-            )
-        return found[0]
+        with tempfile.TemporaryFile() as file:
+            while len(rows := np.array(list(islice(stamped, CHUNK_ROWS)), ROW)):
+                if (back_s := -np.diff(rows["time"], prepend=latest).min() / 1e9) > LARGEST_SLIP_S:
+                    raise self._goes_back(topic, back_s)
+                latest = rows["time"][-1]
+                file.write(timed_points(rows["time"], rows["x"], rows["y"]).tobytes())
+            if not latest:
+                raise UserError(
+                    f"Every stamp on {topic} in {self.path} is zero. "
+                    "Stamp gaze with its capture time."
+                )
+            file.flush()
+            mapped = np.asarray(np.memmap(file, ROW, "r"))
+        return np.split(mapped, range(CHUNK_ROWS, len(mapped), CHUNK_ROWS))
 
     def _goes_back(self, topic: str, back_s: float) -> UserError:
         return UserError(
@@ -171,24 +129,7 @@ class RosbagRecording(Recording):
         )
 
 
-def _info_beside(image_topic: str) -> str:
-    return re.sub(r"[^/]*$", "camera_info", image_topic.removesuffix("/compressed"), count=1)
-
-
 def _stamp_of_frame(message: Any) -> int:
     if stamp_ns(message) <= 0:
         raise BadFrameError("its stamp is zero")
     return stamp_ns(message)
-
-
-def _named(bag: Bag, kinds: tuple[str, ...] | list[str], *names: str) -> list[str]:
-    """Topics of these types, fullest first; given names, only those, in whatever namespace."""
-    endings = tuple(f"/{name}" for name in names) or ""
-    keys = sorted(bag.counts, key=bag.counts.__getitem__, reverse=True)
-    found = (topic for topic, kind in keys if kind in kinds and f"/{topic}".endswith(endings))
-    return list(dict.fromkeys(found))
-
-
-def _fitting(bag: Bag, kinds: tuple[str, ...], *names: str) -> list[str]:
-    """Topics by our names or, where there are none, by type alone."""
-    return _named(bag, kinds, *names) or _named(bag, kinds)

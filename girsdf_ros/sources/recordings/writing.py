@@ -1,4 +1,4 @@
-"""Writes the label files that `Labels` reads."""
+"""Writes a recording's label files: objects.csv, trials.csv and recording.json."""
 
 import csv
 import json
@@ -9,7 +9,7 @@ from pathlib import Path
 from girsdf_ros.core.files.intention_table import as_text
 from girsdf_ros.core.files.output import whole_or_nothing
 from girsdf_ros.sources.recordings.labels import CORNERS, TimedObjects, Trial
-from girsdf_ros.sources.recordings.metadata import read_json
+from girsdf_ros.sources.recordings.metadata import read_description
 
 
 def write_objects(path: Path, scenes: Iterable[TimedObjects], origin: str = "") -> None:
@@ -36,9 +36,8 @@ def write_trials(path: Path, trials: Iterable[Trial]) -> None:
 
 def write_subject(folder: Path, subject: str, **more: object) -> None:
     """Adds to recording.json, keeping whatever else it says."""
-    path = folder / "recording.json"
-    fields = (read_json(path) if path.exists() else {}) | {"subject": subject} | more
-    with whole_or_nothing(path) as draft:
+    fields = read_description(folder) | {"subject": subject} | more
+    with whole_or_nothing(folder / "recording.json") as draft:
         draft.write_text(json.dumps(fields) + "\n")
 
 
