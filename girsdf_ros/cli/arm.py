@@ -2,6 +2,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from girsdf_ros.cli import options
 from girsdf_ros.core import topics
 from girsdf_ros.core.errors import UserError
 
@@ -11,14 +12,14 @@ SERVICES = {
     "reset": topics.RESET,
     "release": topics.RELEASE,
 }
-PATIENCE_S = 8.0
+ANSWER_TIMEOUT_S = 8.0
 
 
 def arm(
     command: Annotated[
         Literal["enable", "stop", "reset", "release"], typer.Argument(help="What to do")
     ],
-    namespace: Annotated[str, typer.Option(help="The ROS namespace of the graph")] = "",
+    namespace: options.Namespace = "",
 ) -> None:
     """Enable a running graph's arm, stop it, reset a stop, or open its fingers.
 
@@ -31,7 +32,7 @@ def arm(
     with RosSession(["--ros-args", *remap_arguments(namespace, ())]) as session:
         operator = session.add(Operator(SERVICES[command]))
         service = operator.resolve_service_name(SERVICES[command])
-        session.spin(PATIENCE_S)
+        session.spin(ANSWER_TIMEOUT_S)
     if operator.answer is None:
         own = " With --arm external, your own server must serve it." * (command == "release")
         raise UserError(

@@ -1,5 +1,3 @@
-"""`girsdf bench`"""
-
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated

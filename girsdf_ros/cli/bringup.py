@@ -34,7 +34,7 @@ def bringup(
     config: options.Config = None,
     profile: options.Profile = None,
     assignments: options.Set = None,
-    namespace: Annotated[str, typer.Option(help="The ROS namespace of the graph")] = "",
+    namespace: options.Namespace = "",
     remap: Annotated[
         list[str] | None, typer.Option(metavar="FROM:=TO", help="Give a topic another name")
     ] = None,

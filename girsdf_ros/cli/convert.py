@@ -3,12 +3,13 @@ from typing import Annotated
 
 import typer
 
+from girsdf_ros.cli import options
 from girsdf_ros.core.progress import with_progress
 
 
 def convert(
     source: Annotated[str, typer.Argument(help="A recording, or demo")],
-    out: Annotated[Path, typer.Option(help="The bag's folder, which must not exist")],
+    out: options.NewBag,
 ) -> None:
     """Write a recording as a rosbag2."""
     from girsdf_ros.lab.conversion import write_bag

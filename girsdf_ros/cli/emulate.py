@@ -1,5 +1,3 @@
-"""`girsdf emulate`"""
-
 from typing import Annotated, Any
 
 import typer

@@ -34,7 +34,8 @@ def label(
 ) -> None:
     """Propose boxes for recordings, draw them to check, and join them to prompted trials."""
     from girsdf_ros.core.processes.parallel import map_in_processes
-    from girsdf_ros.lab.labelling.coco import CocoExport, CocoImport
+    from girsdf_ros.lab.labelling.coco import CocoImport
+    from girsdf_ros.lab.labelling.coco_export import CocoExport
     from girsdf_ros.lab.labelling.labeller import Labeller, Request
     from girsdf_ros.sources.recordings import find_recordings
 
@@ -57,11 +58,7 @@ def label(
             typer.echo("\n".join(report.said))
             problems += report.problems
             if coco:
-                coco.add(report.pictures, report.origin)
-                # The protocol's objects are on offer in the tool even where none was found.
-                for prompt in labeller.prompts:
-                    if prompt.label:
-                        coco.category(prompt.label)
+                coco.add(report.pictures, report.origin, (p.label for p in labeller.prompts))
         pictures = coco.finish() if coco else 0
     if coco:
         typer.echo(f"{export}: pictures {pictures}, as COCO")

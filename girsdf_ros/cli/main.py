@@ -1,46 +1,32 @@
 """The `girsdf` command. Subcommands import what they need when called, to keep --help quick."""
 
 import sys
+from importlib import import_module
 
 import typer
 
-from girsdf_ros.cli.arm import arm
-from girsdf_ros.cli.bench import bench
-from girsdf_ros.cli.bringup import bringup
-from girsdf_ros.cli.calibrate import calibrate
-from girsdf_ros.cli.convert import convert
-from girsdf_ros.cli.demo import demo
-from girsdf_ros.cli.doctor import doctor
-from girsdf_ros.cli.emulate import emulate
-from girsdf_ros.cli.evaluate import evaluate
-from girsdf_ros.cli.label import label
-from girsdf_ros.cli.parameters import parameters
-from girsdf_ros.cli.record import record
-from girsdf_ros.cli.run import run
-from girsdf_ros.cli.simulate import simulate
-from girsdf_ros.cli.tags import tags
-from girsdf_ros.cli.train import train
 from girsdf_ros.core.errors import UserError, lacks_room, no_room, one_line
 from girsdf_ros.core.processes.interruption import interruptible
 from girsdf_ros.core.processes.threads import use_single_threads
 
+# Each is the function of that name in cli/NAME.py. --help lists them in this order.
 COMMANDS = (
-    demo,
-    bringup,
-    arm,
-    run,
-    convert,
-    record,
-    simulate,
-    label,
-    train,
-    calibrate,
-    evaluate,
-    emulate,
-    tags,
-    doctor,
-    bench,
-    parameters,
+    "demo",
+    "bringup",
+    "arm",
+    "run",
+    "convert",
+    "record",
+    "simulate",
+    "label",
+    "train",
+    "calibrate",
+    "evaluate",
+    "emulate",
+    "tags",
+    "doctor",
+    "bench",
+    "parameters",
 )
 
 app = typer.Typer(
@@ -49,8 +35,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in COMMANDS:
-    app.command()(command)
+for name in COMMANDS:
+    app.command()(getattr(import_module(f"girsdf_ros.cli.{name}"), name))
 
 
 def main() -> None:

@@ -31,6 +31,8 @@ Config = Annotated[
     Path | None, typer.Option(help="A YAML file of parameters that differ from the defaults")
 ]
 Profile = Annotated[Path | None, typer.Option(help="A wearer's profile, from `girsdf calibrate`")]
+Namespace = Annotated[str, typer.Option(help="The ROS namespace of the graph")]
+NewBag = Annotated[Path, typer.Option(help="The bag's folder, which must not exist")]
 Set = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NODE.PARAMETER=VALUE", help="Change any one parameter"),

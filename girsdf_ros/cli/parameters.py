@@ -1,5 +1,4 @@
 from dataclasses import asdict
-from typing import Annotated
 
 import typer
 
@@ -7,10 +6,7 @@ from girsdf_ros.cli import options
 from girsdf_ros.core.config.loading import allowed_values, load_settings, spec_of
 
 
-def parameters(
-    config: options.Config = None,
-    namespace: Annotated[str, typer.Option(help="The ROS namespace of the graph")] = "",
-) -> None:
+def parameters(config: options.Config = None, namespace: options.Namespace = "") -> None:
     """List every parameter with its value, meaning and range."""
     for node, values in asdict(load_settings(config=config, namespace=namespace)).items():
         for parameter, value in values.items():

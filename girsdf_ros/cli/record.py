@@ -7,16 +7,17 @@ from typing import Annotated
 
 import typer
 
+from girsdf_ros.cli import options
 from girsdf_ros.core.errors import UserError, lacks_room
 from girsdf_ros.core.processes.interruption import end_with_output
 
 
 def record(
-    out: Annotated[Path, typer.Option(help="The bag's folder, which must not exist")],
+    out: options.NewBag,
     duration: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Stop this long after the first message")
     ] = None,
-    namespace: Annotated[str, typer.Option(help="The ROS namespace of the graph")] = "",
+    namespace: options.Namespace = "",
     remap: Annotated[
         list[str] | None, typer.Option(metavar="FROM:=TO", help="As given to the graph")
     ] = None,

@@ -54,9 +54,3 @@ class Faults:
     rtp_wrap_s: float = 43200.0
     """When, after the emulator starts, the 32-bit RTP clock passes zero."""
     episodes: list[Episode] = field(default_factory=list)
-
-    def active(self, kind: str, played_s: float) -> bool:
-        return any(
-            episode.kind == kind and 0 <= played_s - episode.start_s < episode.duration_s
-            for episode in self.episodes
-        )

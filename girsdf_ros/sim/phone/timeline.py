@@ -23,7 +23,8 @@ class Timeline:
 
     def suffers(self, kind: str) -> bool:
         played = 0.0 if self.began is None else max(0.0, time.monotonic() - self.began)
-        return self.faults.active(kind, played)
+        episodes = (each for each in self.faults.episodes if each.kind == kind)
+        return any(0 <= played - each.start_s < each.duration_s for each in episodes)
 
     async def reachable(self) -> None:
         """Lost Wi-Fi refuses nothing: answers just do not come until it is back."""
