@@ -3,6 +3,7 @@
 std_msgs/Header header
 FrameInfo info
 GazeWindow gaze
+# How many seconds of gaze the window holds.
 float64 window_s
 
 # Head motion: for each recent frame, oldest first, its age in seconds and the row-major 3x3

@@ -1,6 +1,6 @@
 # What the manipulator node is doing. Published on each change, and ten times a second.
 
-# no arm, disabled, ready, confirming, grasping or stopped.
+# One of: no arm, disabled, ready, confirming, grasping, stopped.
 string state
 # The object that is being confirmed or grasped.
 string label

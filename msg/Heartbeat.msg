@@ -1,13 +1,13 @@
 # From the manipulator node to whoever serves `Grasp`, 20 times a second and at once on a stop.
-# Judge silence by when messages arrive, since the two machines' clocks may differ.
+# Measure timeouts from when messages arrive, since the two machines' clocks may differ.
 
 string graph_id
 # False: do not move.
 bool go
-# Why not.
+# Why `go` is false.
 string reason
 
-# With `go`: where the wearer's head is now, and the room that hands and people may take up, in the
+# While `go` is true: the wearer's head, and boxes around where hands and people may be, in the
 # goal's frame. Stop if the rest of the path no longer clears them.
 geometry_msgs/Point head
 LocatedObject[] people

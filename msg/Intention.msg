@@ -13,11 +13,11 @@ int32 object_id -1
 string label
 uint8 action
 
-# Fused probabilities of that target, and of a wish to grasp it; 0 for no target.
+# Fused probabilities that this is the target, and that the wearer wants it grasped; 0 for none.
 float32 p_target
 float32 p_grasp
 
-# The grasp intention has held long enough to act on.
+# The grasp intention has lasted long enough to act on.
 bool committed
 # The same in every message of one commit, so that a subscriber acts once; 0 for none.
 uint32 commit_id

@@ -5,7 +5,7 @@ FrameInfo info
 # bgr8 at the working size; empty for a recording without video.
 sensor_msgs/Image image
 GazeWindow gaze
-# With some frames, the scene around the gaze in more detail, and its x0, y0, x1, y1 in the scene.
+# Only in some frames: a zoomed crop around the gaze, and its x0, y0, x1, y1 in the scene.
 sensor_msgs/Image close_up
 float64[4] close_up_box
 # Where there is no image, the recording's own objects.

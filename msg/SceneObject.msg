@@ -4,9 +4,9 @@ string label
 float64[4] box
 
 # The scores run from 0 to 1, and are 0 until gaze_yolo has scored the object.
-# The wearer is looking at this object.
+# How likely it is that the wearer is looking at this object.
 float32 view
-# If so, they want it grasped.
+# If they are, how likely it is that they want it grasped.
 float32 grasp
-# The newest gaze is on this object and on no other, and the object is not just remembered.
+# The newest gaze is on this object and on no other, and the object is seen, not just remembered.
 bool held

@@ -4,6 +4,6 @@ std_msgs/Header header
 FrameInfo info
 # Gaze was tracked up to this frame.
 bool gaze_fresh
-# If so, its newest x, y in full-size scene pixels.
+# If `gaze_fresh`, the newest gaze's x, y in full-size scene pixels.
 float64[2] gaze
 SceneObject[] objects

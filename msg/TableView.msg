@@ -8,12 +8,12 @@ std_msgs/Header header
 # The graph whose glasses took the frame.
 string graph_id
 
-# Why the camera's pose is unknown; empty when it is known. If not, there are no objects.
+# Why the camera's pose is unknown, in which case there are no objects; empty when it is known.
 string problem
-# The camera on the wearer's head.
+# The position of the camera on the wearer's head.
 geometry_msgs/Point head
-# Targets and all else that was found, with the ids of `objects`. The room that a hand or a person
-# may take up is one or more of them, with the label `person` and negative ids.
+# Targets and obstacles, with the same ids as on the `objects` topic. A hand or a person is one or
+# more boxes around where it may be, with the label `person` and negative ids.
 LocatedObject[] objects
 
 # Gaze was tracked up to this frame.
@@ -25,7 +25,7 @@ float32 stop_look_s
 # The stop marker has been seen, and is not known to be covered or gone.
 bool stop_seen
 
-# How much older than this frame the tags are that gave the pose.
+# Seconds from the frame whose tags gave the pose to this frame.
 float32 pose_age_s
-# The same for the list of people and other obstacles; infinite if none has come.
+# Seconds from the frame in which people and obstacles were found; infinite if there is none yet.
 float32 obstacles_age_s

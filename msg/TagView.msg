@@ -1,4 +1,4 @@
-# Some frames again, grey and at full size, for finding AprilTags.
+# A copy of some of the frames, grey and at full size, for finding AprilTags.
 
 std_msgs/Header header
 FrameInfo info

@@ -19,13 +19,13 @@ def bench(
     ] = None,
     only: Annotated[
         str,
-        typer.Option(help="With commas, some of: live, emulator, offline, start, appear, stops"),
+        typer.Option(help="Parts, with commas: live, emulator, offline, start, appear, stops"),
     ] = "",
     models: Annotated[
         list[str] | None,
         typer.Option("--model", help="Repeatable [default: pretrained and gaze-yolo-demo]"),
     ] = None,
-    seconds: Annotated[int, typer.Option(min=1, max=LONGEST_S, help="Of each live run")] = 5,
+    seconds: Annotated[int, typer.Option(min=1, max=LONGEST_S, help="Length of a live run")] = 5,
     rounds: Annotated[int, typer.Option(min=1, max=100, help="Runs of each system")] = 2,
     yolo: Annotated[str, typer.Option(help="A YOLO ONNX file for the usual graph")] = "",
     out: Annotated[Path | None, typer.Option(help="Also save every reading, as .json")] = None,

@@ -34,7 +34,7 @@ def demo(
     with TemporaryDirectory(prefix="girsdf-") as folder, annotated_video(video) as add_frame:
         poses = Path(folder) / "poses"
         fixed = {"eye_tracker.source": "demo", "eye_tracker.loop": False, "sim_arm.poses": poses}
-        # The arm is always named here, so a lab's --config cannot put its real one in the demo.
+        # --arm always overrides the config file, so a lab's real arm cannot end up in the demo.
         overrides = {"viewer.port": 0} | options.overrides(context) | fixed
         if overrides["manipulator.arm"] not in ("sim", "none"):
             raise UserError("The demo moves no real arm; give --arm sim or none.")
@@ -57,7 +57,7 @@ def demo(
         recording = open_recording("demo")
         decision = next(iter(decisions.values()))
         for frame in with_progress(recording.frames(), "Drawing", recording.frame_count):
-            # Where the graph skipped a frame, its last decision stood.
+            # For a frame that the graph skipped, draw its previous decision.
             decision = decisions.get(frame.time, decision)
             beside = film.picture(decision[2].time, frame.camera.height) if film else None
             add_frame(frame, *decision, beside)

@@ -23,7 +23,7 @@ def emulate(
     host: Annotated[str, typer.Option(help="The address to serve on.")] = "127.0.0.1",
     loop: Annotated[bool, typer.Option("--loop", help="Start again at the end.")] = False,
     wait_for_client: Annotated[
-        bool, typer.Option("--wait-for-client", help="Start when gaze and video are both played.")
+        bool, typer.Option("--wait-for-client", help="Start once a client plays both streams.")
     ] = False,
     announce: Annotated[
         bool, typer.Option("--announce", help="Be discoverable by mDNS on the host's network.")
@@ -35,8 +35,8 @@ def emulate(
     advertise_tcp: Annotated[
         bool, typer.Option("--advertise-tcp", help="Have Pupil's simple client use TCP.")
     ] = False,
-    clock_offset: Annotated[float, _number("Seconds that the phone is ahead.", -1e8, 1e8)] = 0.0,
-    clock_drift: Annotated[float, _number("Parts per million that it gains.", -1e4, 1e4)] = 0.0,
+    clock_offset: Annotated[float, _number("Seconds that its clock is ahead.", -1e8, 1e8)] = 0.0,
+    clock_drift: Annotated[float, _number("Its clock's drift, in ppm.", -1e4, 1e4)] = 0.0,
     rtp_wrap: Annotated[float, _number("Seconds until the RTP clock wraps.", 0, 47e3)] = 43200.0,
     video_delay: Annotated[float, _number("Seconds that video comes late.", 0, 5)] = 0.0,
     packet_loss: Annotated[float, _number("Share of packets lost, 0 to 1.", 0, 1)] = 0.0,

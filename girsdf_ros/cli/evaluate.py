@@ -42,7 +42,7 @@ def evaluate(
         typer.Option(metavar="MS", help="The baselines' event length; repeat it to compare"),
     ] = None,
     split: Annotated[
-        str | None, typer.Option(metavar="subject|trial", help="Only these folds")
+        str | None, typer.Option(metavar="subject|trial", help="Use only this kind of fold")
     ] = None,
     from_s: Annotated[float, typer.Option(help="Count frames from this far into each trial")] = 0.0,
     curves: Annotated[

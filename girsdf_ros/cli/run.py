@@ -56,7 +56,7 @@ def run(
         if path.name in RECORDING_FILES and path.resolve().parent in folders:
             raise UserError(f"{path} would be read as part of the recording; choose another name.")
     if settings.gaze_yolo.detector != load_settings().gaze_yolo.detector:
-        # A recording without video would never load it, and so hide the mistake.
+        # Check the detector now, since a recording without video would never load it.
         from girsdf_ros.intention.objects.detectors import open_detector
 
         open_detector(settings.gaze_yolo.detector, settings.gaze_yolo.device)
@@ -75,7 +75,7 @@ def run(
 
 
 def _failure(faults: dict[Path, UserError], total: int) -> UserError:
-    """Tells each cause, and returns the last word. A cause that all share is that word itself."""
+    """Prints each cause and returns a summary. If all failed for one cause, returns that error."""
     by_cause = defaultdict(list)
     for path, fault in faults.items():
         by_cause[one_line(fault)].append(str(path))
@@ -89,7 +89,7 @@ def _failure(faults: dict[Path, UserError], total: int) -> UserError:
 def _attempt(
     settings: Settings, video: Path | None, show_progress: bool, job: "tuple[Recording, Path]"
 ) -> str | UserError:
-    """One recording's fault must not end the others' work."""
+    """Returns an error instead of raising it, so that the other recordings still run."""
     try:
         return _write_results(settings, video, show_progress, *job)
     except UserError as fault:

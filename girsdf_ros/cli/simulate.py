@@ -19,7 +19,7 @@ def simulate(
     from girsdf_ros.sim.trials import SimulatedTrial
 
     planned = [SimulatedTrial(seed, s, t) for s in range(subjects) for t in range(trials)]
-    # Each appears whole and follows from its name, so a run that was cut short can be finished.
+    # Each trial is written atomically and determined by its name, so an interrupted run can resume.
     missing = [trial for trial in planned if not (out / trial.name / "recording.json").exists()]
     taken = (trial.name for trial in missing or planned if (out / trial.name).exists())
     if name := next(taken, None):

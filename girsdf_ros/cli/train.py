@@ -67,7 +67,7 @@ def train(
         raise UserError(f"{taken} exists; choose another --out, or add --overwrite.")
     if model and network == "gaze-yolo":
         raise UserError("--model is for training an LSTM or GRU; add --network, or leave it out.")
-    settings = _with(load_settings(options.overrides(context), config), fusion="hmm")
+    settings = _with_fusion(load_settings(options.overrides(context), config), fusion="hmm")
     if network != "gaze-yolo":
         _check_detector(settings, network, out)
 
@@ -108,11 +108,11 @@ def train(
     note = " (simulated)" * any(case.simulated for case in held_out)
     typer.echo(f"Held-out AP50: {ap50(held_out, outputs):.1%}{note}")
     for name, fusion in fusers.items():
-        right = frames_right(held_out, outputs, _with(settings, fusion).fusion)
+        right = frames_right(held_out, outputs, _with_fusion(settings, fusion).fusion)
         typer.echo(f"Held-out frames right from {SCORED_FROM_S} s, {name}: {right:.1%}{note}")
 
 
-def _with(settings: Settings, fusion: str) -> Settings:
+def _with_fusion(settings: Settings, fusion: str) -> Settings:
     return replace(settings, fusion=replace(settings.fusion, fusion=fusion))
 
 

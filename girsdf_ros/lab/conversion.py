@@ -1,4 +1,4 @@
-"""Any recording, as a bag."""
+"""Writes any recording as a rosbag2."""
 
 import heapq
 import shutil
@@ -24,7 +24,7 @@ from girsdf_ros.sources.pairing import Scaler
 from girsdf_ros.sources.source import Frame
 
 FIRST_FRAME_NS = 10**18
-"""Far from zero, since gaze may start earlier, and far from now, so as never to pass for live."""
+"""The first frame's stamp, in 2001: earlier gaze stays above zero, and nothing passes for live."""
 
 Entry = tuple[int, str, Any]
 """A message's time in nanoseconds, its topic, and the message."""
@@ -33,8 +33,8 @@ Entry = tuple[int, str, Any]
 def write_bag(
     frames: Iterable[Frame], gaze: Iterable[Gaze], path: Path, labels: Iterable[Path] = ()
 ) -> Counter[str]:
-    """Returns the number of messages on each topic. The bag is read on its source's clock, so
-    files of `labels` are copied into its folder as they are."""
+    """Returns the number of messages on each topic. The bag stores the recording's start time,
+    so the files in `labels` still apply to it, and are copied into its folder unchanged."""
     with whole_or_nothing(path) as draft, BagWriter(draft) as bag:
         for file in labels:
             shutil.copyfile(file, draft / file.name)
@@ -53,7 +53,7 @@ def write_bag(
 
 
 class _Entries(threading.local):
-    """Each thread gets a scaler of its own."""
+    """Makes the bag's entries. It is thread-local, since threads cannot share a `Scaler`."""
 
     def __init__(self, start: float) -> None:
         self._start = start

@@ -1,1 +1,1 @@
-"""The eye_tracker's work: frames and gaze from any source, paired by capture time."""
+"""Frames and gaze from glasses, recordings or bags, and their pairing by capture time."""

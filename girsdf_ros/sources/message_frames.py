@@ -11,7 +11,7 @@ from girsdf_ros.sources.source import Frame
 
 
 def frame_from(message: Any, time: float, camera_info: Any | None) -> Frame:
-    """Of an Image, a CompressedImage or, where there is no video, a ScoredObjects."""
+    """`message` is an Image, a CompressedImage or, where there is no video, a ScoredObjects."""
     if hasattr(message, "objects"):
         size = (message.info.width, message.info.height)
         picture, objects = None, objects_from(message.objects)

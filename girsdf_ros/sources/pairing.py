@@ -12,10 +12,10 @@ from girsdf_ros.core.records import CLOSE_UP_PERIOD_S, CloseUp, FrameInfo, Gaze,
 from girsdf_ros.sources.source import Frame
 
 KEPT_S = GAZE_HISTORY_S + 3.0
-"""Video may be this much later than gaze, less the history that goes with each frame."""
+"""How long gaze is kept: the history that goes with each frame, plus the video's worst latency."""
 MOST_SAMPLES = 20_000
 NOMINAL_RATE_HZ = 200.0
-"""Assumed until there are enough samples to tell, so that a stray one never counts as many."""
+"""The gaze rate until it can be measured. It is high, so that a lone sample has little weight."""
 
 
 class Scaler:
@@ -29,7 +29,7 @@ class Scaler:
         width, height = picture.width, picture.height
         if self._long_side:
             width, height = fit_size(width, height, self._long_side)
-        # Left alone, FFmpeg wakes a thread on every core for half a millisecond of work.
+        # By default, FFmpeg wakes a thread on every core for half a millisecond of work.
         scaled = self._reformatter.reformat(
             picture, width, height, "bgr24", interpolation="AREA", threads=1
         )
@@ -45,7 +45,7 @@ class Pairing:
         self._zoom = Scaler(self._zoomed_size)
         self._close_up_slot: int | None = None
         self._gaze = Gaze()
-        # Another graph, or this node once restarted, must not seem to continue these frames.
+        # Random, so that frames from another graph, or after a restart, have another epoch.
         self._epoch = secrets.randbits(31)
 
     def restart(self) -> None:
@@ -56,7 +56,7 @@ class Pairing:
         samples = samples[np.isfinite(samples.time)]
         if not len(samples):
             return
-        # Several trackers write the very corner for gaze that they have lost.
+        # Several trackers report lost gaze as (0, 0).
         xy = np.where(samples.xy.any(axis=1, keepdims=True), samples.xy, np.nan)
         gaze = self._gaze + Gaze(samples.time, xy)
         joined = gaze.time[-len(samples) - 1 :]
@@ -76,6 +76,7 @@ class Pairing:
         return Scene(info, image, gaze, _rate_hz(gaze), frame.objects, close_up)
 
     def _close_up(self, picture: VideoFrame | None, gaze: Gaze, info: FrameInfo) -> CloseUp | None:
+        """A zoomed crop around the median gaze, for at most one frame in each period."""
         slot = int((info.source_time + 0.005) // CLOSE_UP_PERIOD_S)
         if picture is None or self._zoomed_size <= self._size or slot == self._close_up_slot:
             return None
@@ -96,6 +97,6 @@ def _rate_hz(gaze: Gaze) -> float:
     if len(gaze) < 10:
         return NOMINAL_RATE_HZ
     intervals = np.sort(gaze.time[1:] - gaze.time[:-1])
-    # Gaps are left out, but not by a median: glasses stamp samples in uneven pairs.
+    # The mean interval, without gaps. A median would be wrong: glasses stamp in uneven pairs.
     usual = intervals[intervals <= 3 * intervals[len(intervals) * 3 // 4]]
     return 1 / (float(usual.sum()) / len(usual))

@@ -17,20 +17,20 @@ from girsdf_ros.sources.source import Sink
 LONGEST_CATCH_UP_S = 0.25
 """After a longer stall, playing resumes from where it was rather than racing to catch up."""
 FRAME_S = 1 / 30
-"""The pause between passes, and between lots of gaze after the last frame."""
+"""The pause between loops, and between the batches of gaze that follow the last frame."""
 CLOCK_STEP_S = 0.5
-"""The ROS clock has been set if it moves this far against the steady one."""
+"""The ROS clock is taken to have jumped if it moves this far against the monotonic clock."""
 
 
 class Bookmark:
-    """Outlives a node that dies, so that the next goes on from where the recording has got to.
+    """Keeps the replay's position in a file, so that a node resumes there after a crash.
     Starting over would commit to every grasp a second time."""
 
     def __init__(self, graph_id: str) -> None:
         self._path = cache_folder() / "replays" / uuid.uuid5(uuid.NAMESPACE_OID, graph_id).hex
 
     def position(self) -> float:
-        """On the recording's clock."""
+        """Where to resume, on the recording's clock; -inf to play from the start."""
         if os.environ.get(RESTARTED):
             with suppress(OSError, ValueError):
                 return time.monotonic() - float(self._path.read_text())
@@ -64,16 +64,17 @@ class Replay:
         while self._loop and not stop.wait(FRAME_S):
             sink.restart()
             self._play(sink, stop)
-        # A crash elsewhere in the process also sets `stop`, and a restart follows that.
+        # `stop` without a signal means a crash in this process, and the restart needs the bookmark.
         if self._bookmark and (signalled.is_set() or not stop.is_set()):
             self._bookmark.remove()
 
     def _play(self, sink: Sink, stop: Event) -> None:
+        # A frame is due at monotonic time `origin + frame.time`, and stamped `frame.time + shift`.
         origin, shift = -math.inf, 0.0
         for gaze, frame in self._recording.steps_and_trailing_gaze():
             if frame is None:
-                # A loop goes back at its last frame, and a restart after that frame plays nothing.
-                if self._loop or origin == -math.inf or not _play_rest(gaze, shift, sink, stop):
+                # Trailing gaze is skipped when looping, and when resuming after the last frame.
+                if self._loop or origin == -math.inf or not _play_trailing(gaze, shift, sink, stop):
                     return
                 continue
             if frame.time < self._begin and not stop.is_set():
@@ -93,8 +94,8 @@ class Replay:
             sink.frame(replace(frame, time=frame.time + shift), frame.time, live=False)
 
 
-def _play_rest(gaze: Gaze, shift: float, sink: Sink, stop: Event) -> bool:
-    """At its own pace, but without its gaps, which nothing waits for. False once stopped."""
+def _play_trailing(gaze: Gaze, shift: float, sink: Sink, stop: Event) -> bool:
+    """Plays the gaze after the last frame in real time, skipping gaps. Returns False if stopped."""
     while len(gaze):
         due = int(gaze.time.searchsorted(gaze.time[0] + FRAME_S, side="right"))
         if stop.wait(FRAME_S):

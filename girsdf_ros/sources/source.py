@@ -1,4 +1,4 @@
-"""What every source of frames and gaze looks like to the eye_tracker node."""
+"""The interface between a source of frames and gaze and the eye_tracker node."""
 
 from dataclasses import dataclass
 from threading import Event
@@ -10,7 +10,7 @@ from girsdf_ros.core.camera import Camera
 from girsdf_ros.core.records import Gaze, SceneObject
 
 EMULATOR_ID_PREFIX = "girsdf-emulator-"
-"""How every emulator's device id begins, so that none is taken for a person wearing glasses."""
+"""Starts every emulator's device id, so that an emulator is never taken for a live wearer."""
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Frame:
     picture: VideoFrame | None
     """Full size and as decoded, so that it is scaled and converted in one pass, when needed."""
     objects: tuple[SceneObject, ...] = ()
-    """Where there is no picture, the whole scene."""
+    """For a recording without video, every object in the scene."""
 
 
 class Sink(Protocol):
@@ -32,13 +32,13 @@ class Sink(Protocol):
     def gaze(self, samples: Gaze) -> None: ...
 
     def frame(self, frame: Frame, source_time: float, live: bool) -> None:
-        """`source_time` is the source's own stamp; `live`, that a person wears the glasses now."""
+        """`source_time` is the source's own stamp. `live` means a person wears the glasses now."""
 
     def restart(self) -> None:
-        """What follows does not continue what came before."""
+        """Marks a discontinuity, such as a loop or a clock jump: earlier data no longer applies."""
 
     def status(self, message: str, ok: bool) -> None:
-        """Tells the user that something went wrong, or came right."""
+        """Tells the user of a problem or, with `ok`, of good news such as a recovery."""
 
     def measure(self, name: str, value: object) -> None:
         """Keeps a value, such as the battery's level, for the diagnostics."""

@@ -1,4 +1,4 @@
-"""Puts frames and gaze from other people's topics in step, by their capture stamps."""
+"""Synchronises frames and gaze from a bag player's or driver's topics, by their capture stamps."""
 
 import math
 from collections import deque
@@ -12,7 +12,7 @@ from girsdf_ros.core.records import Gaze
 Message = TypeVar("Message")
 
 LARGEST_SLIP_S = 0.25
-"""A stamp that goes back further starts a new pass; one that goes back less is out of order."""
+"""A stamp that goes back by more means that the source started over; by less, out of order."""
 LONGEST_WAIT_S = 0.25
 """How long a frame waits for the gaze up to its stamp."""
 LONGEST_LEAD_S = 3.0
@@ -38,7 +38,7 @@ class Due(Generic[Message]):
 class Synchroniser(Generic[Message]):
     """With `restamp`, both streams get one offset that makes old stamps look captured now.
 
-    `arrived` is on any steady clock; `ros_now` is the ROS clock at that moment.
+    `arrived` is on any monotonic clock; `ros_now` is the ROS clock at that moment.
     """
 
     def __init__(self, restamp: bool) -> None:
@@ -49,7 +49,7 @@ class Synchroniser(Generic[Message]):
         self._offset = 0.0
         self._restart = False
         self.slips = 0
-        """How often the offset had to change although the stamps went on."""
+        """How often the offset changed while stamps kept rising, as after a pause in playback."""
 
     def add_gaze(self, stamp: float, x: float, y: float) -> None:
         if stamp < self._newest_gaze - LARGEST_SLIP_S:
@@ -83,7 +83,7 @@ class Synchroniser(Generic[Message]):
         return self._newest_gaze >= stamp or now - arrived >= LONGEST_WAIT_S
 
     def take(self, now: float) -> Due[Message] | None:
-        """The newest frame that need wait no longer. Gaze is kept even where frames are skipped."""
+        """The newest frame that is due, with all gaze up to it. Older frames are dropped."""
         if not self.has_due(now):
             return None
         while self.has_due(now):

@@ -81,5 +81,5 @@ def test_without_time_echo_it_says_so_and_late_video_still_matches_gaze(serve, l
 def test_a_slow_echo_is_ignored_unless_it_proves_the_clock_changed():
     known = Offset(5.0, 0.002, measured=0)
     assert known.updated(Offset(5.04, 0.1, measured=1)) == known
-    assert known.updated(Offset(9.0, 0.1, measured=1)) == Offset(9.0, 0.1, 1, era=1)
+    assert known.updated(Offset(9.0, 0.1, measured=1)) == Offset(9.0, 0.1, 1, jumps=1)
     assert known.updated(Offset(5.04, 0.1, measured=3600)).seconds == 5.04

@@ -11,8 +11,8 @@ import pytest
 from girsdf_ros.core.camera import INVISIBLE, NEON
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.sim.phone import phone as emulator
-from girsdf_ros.sim.phone.control import Control
 from girsdf_ros.sim.phone.faults import Faults
+from girsdf_ros.sim.phone.http_api import HttpApi
 from girsdf_ros.sim.phone.rtp import GAZE_SIZES
 from girsdf_ros.sources.glasses.video import VideoStream
 from test.glasses.rig import SPOT_Y, HeadTurn, Listener, spot_x, wait_for
@@ -71,8 +71,8 @@ def test_a_stuck_frame_holds_up_no_gaze_and_only_the_newest_frame_follows_it(ser
 
 
 def test_video_too_slow_to_decode_drops_its_backlog_and_delays_no_gaze(serve, listen, monkeypatch):
-    use = VideoStream.use
-    monkeypatch.setattr(VideoStream, "use", lambda *given: time.sleep(0.1) or use(*given))
+    forward = VideoStream.forward
+    monkeypatch.setattr(VideoStream, "forward", lambda *given: time.sleep(0.1) or forward(*given))
     sink = listen(serve(loop=True, wait_for_client=True).address)
     sink.wait_for_problem("video stream falls behind")
     sink.wait_for_data()
@@ -128,20 +128,20 @@ def test_a_neon_plugged_in_after_the_start_still_gets_its_own_intrinsics(
     own = replace(NEON, fx=900.5)
     phone = serve(HeadTurn(0.1, own), loop=True)
     with phone.suffering("camera-detached"), monkeypatch.context() as unplugged:
-        unplugged.setattr(Control, "_neon", False)
+        unplugged.setattr(HttpApi, "_neon", False)
         sink = listen(phone.address)
         sink.wait_for_problem("detached")
     assert wait_for(lambda: sink.frames)[0].camera == own
 
 
 def test_a_status_with_only_its_required_fields_is_enough(serve, listen, monkeypatch):
-    components, optional = Control._components, {"time_echo_port", "protocol", "stream_error"}
+    components, optional = HttpApi._components, {"time_echo_port", "protocol", "stream_error"}
 
-    def bare(control, ip):
-        kept = (each for each in components(control, ip) if each["model"] != "Hardware")
+    def bare(api, ip):
+        kept = (each for each in components(api, ip) if each["model"] != "Hardware")
         return [e | {"data": {k: e["data"][k] for k in e["data"].keys() - optional}} for e in kept]
 
-    monkeypatch.setattr(Control, "_components", bare)
+    monkeypatch.setattr(HttpApi, "_components", bare)
     sink = listen(serve(faults=Faults(clock_offset_s=-3600), loop=True).address)
     sink.wait_for_data()
     sink.wait_for_problem("time echo")

@@ -1,4 +1,4 @@
-"""A bag that knows, while it is written, what time `girsdf run` will give to this moment."""
+"""A bag writer that tells the current time on the clock that `girsdf run` will read it with."""
 
 from itertools import pairwise
 from pathlib import Path
@@ -49,7 +49,7 @@ class ClockedBag(BagWriter):
         return bool(self._frames_ns and self._gaze_ns)
 
     def now(self) -> float:
-        """The newest stamp, which is late by the quicker stream's delay: usually gaze's."""
+        """The time of the newest stamp. It lags by the faster stream's latency, usually gaze's."""
         return self._seconds(max(self._frames_ns[-1], self._gaze_ns[-1]))
 
     def saved_until(self) -> float:

@@ -1,4 +1,5 @@
-"""COCO, the format that both CVAT and Label Studio read and write."""
+"""Reads corrected boxes in COCO format, from CVAT or Label Studio, and names the pictures so
+that each can be traced back to its recording and frame."""
 
 import math
 import re
@@ -36,14 +37,14 @@ MALFORMED = (
 
 
 def picture_name(recording: Recording) -> str:
-    """To be formatted with the frame's number."""
+    """A template for the file names of exported pictures; format it with the frame's number."""
     name = re.sub(r"[^A-Za-z0-9-]+", "_", recording.name)[:80]
     return f"{name}-{fingerprint(recording)}-{{:06}}.jpg"
 
 
 @dataclass(frozen=True)
 class Picture:
-    """One that has been written to an export's folder."""
+    """A picture that has been written to an export's folder."""
 
     name: str
     width: int
@@ -53,7 +54,7 @@ class Picture:
 
 @dataclass(frozen=True)
 class Corrections:
-    """One recording's part of an import."""
+    """The imported boxes of one recording, in fractions of the picture."""
 
     path: Path
     recording: str
@@ -107,11 +108,11 @@ class CocoImport:
         labels = {int(each["id"]): _label(each["name"]) for each in _unique(fields, "categories")}
         images = {int(image["id"]): image for image in _unique(fields, "images")}
         boxes: dict[int, list[tuple[str, Box]]] = {image_id: [] for image_id in images}
-        for mark in fields["annotations"]:
-            image_id, category = int(mark["image_id"]), int(mark["category_id"])
+        for drawn in fields["annotations"]:
+            image_id, category = int(drawn["image_id"]), int(drawn["category_id"])
             if image_id not in images or category not in labels:
                 raise ValueError(f"a box has the unlisted image {image_id} or category {category}")
-            boxes[image_id].append((labels[category], _fractions(mark, images[image_id])))
+            boxes[image_id].append((labels[category], _fractions(drawn, images[image_id])))
         for image_id, image in images.items():
             if named := NAME_END.search(image["file_name"].strip()):
                 frames, frame = self._boxes[named[1]], int(named[2])
@@ -167,17 +168,17 @@ def _label(name: object) -> str:
     return label
 
 
-def _fractions(mark: Any, image: Any) -> Box:
-    x, y, width, height = map(float, mark["bbox"])
+def _fractions(drawn: Any, image: Any) -> Box:
+    x, y, width, height = map(float, drawn["bbox"])
     centre, half = np.array([x + width / 2, y + height / 2]), np.array([width, height]) / 2
-    # CVAT gives a turned rectangle as it was before turning.
-    turn = math.radians(float(dict(mark.get("attributes") or {}).get("rotation", 0)))
-    half = abs(math.cos(turn)) * half + abs(math.sin(turn)) * half[::-1]
+    # CVAT gives a rotated rectangle as it was before rotation; take the rotated one's bounds.
+    angle = math.radians(float(dict(drawn.get("attributes") or {}).get("rotation", 0)))
+    half = abs(math.cos(angle)) * half + abs(math.sin(angle)) * half[::-1]
     size = np.array([1 / float(image["width"]), 1 / float(image["height"])])
     box = clip_boxes(np.r_[(centre - half) * size, (centre + half) * size], 1, 1)
     if not areas(box) > 0 or max(x + width, y + height) <= 1:
         raise UserError(
-            f"The box {mark['bbox']} on {image['file_name']} covers no pixel of it. Delete it, or "
+            f"The box {drawn['bbox']} on {image['file_name']} covers no pixel of it. Delete it, or "
             "give x, y, width and height in pixels."
         )
     return tuple(box.tolist())

@@ -12,13 +12,13 @@ from girsdf_ros.lab.labelling.terminal import Terminal
 from girsdf_ros.sources.recordings.writing import write_subject
 
 POLL_S = 0.05
-START_PATIENCE_S, SAVE_PATIENCE_S = 10.0, 4.0
+START_TIMEOUT_S, SAVE_TIMEOUT_S = 10.0, 4.0
 Wait = Callable[[float], object]
-"""Lets so many seconds pass while messages are recorded, and raises what went wrong there."""
+"""Waits that many seconds while messages are recorded, and raises any error from recording."""
 
 
 class Conductor:
-    """Making one checks everything that can be checked before the wearer is kept waiting."""
+    """The constructor makes every check that it can, so that errors come before the first trial."""
 
     def __init__(self, protocol: Path, subject: str, out: Path) -> None:
         self._protocol = read_protocol(protocol)
@@ -34,7 +34,7 @@ class Conductor:
         if not self.bag.counts:
             return
         write_subject(self.bag.folder, self._subject)
-        if not _wait_for(lambda: self.bag.running, START_PATIENCE_S, wait):
+        if not _wait_for(lambda: self.bag.running, START_TIMEOUT_S, wait):
             raise UserError(
                 "Trials need both frames and gaze, and one is missing. Start its source."
             )
@@ -73,15 +73,15 @@ class Conductor:
         end = self.bag.now()
         self._terminal.prompt(self._protocol.words["rest"], ring=True)
         # A trial is written only once its data is, so a kill leaves no label without data.
-        saved = _wait_for(lambda: self.bag.saved_until() >= end, SAVE_PATIENCE_S, wait)
+        saved = _wait_for(lambda: self.bag.saved_until() >= end, SAVE_TIMEOUT_S, wait)
         whole = end - start > self._protocol.trial_s - LONGEST_GAP_S
         if saved and whole and self.bag.unbroken(start, end):
             return Prompt(start, end, task.label, task.action)
         return None
 
 
-def _wait_for(condition: Callable[[], bool], patience_s: float, wait: Wait) -> bool:
-    for _ in range(round(patience_s / POLL_S)):
+def _wait_for(condition: Callable[[], bool], timeout_s: float, wait: Wait) -> bool:
+    for _ in range(round(timeout_s / POLL_S)):
         if condition():
             return True
         wait(POLL_S)

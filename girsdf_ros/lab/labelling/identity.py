@@ -17,8 +17,9 @@ from girsdf_ros.lab.labelling.motion import Motion
 from girsdf_ros.sources.recordings.labels import LabelledScene, TimedObjects
 
 DRIFT_PX_PER_S = 10.0
-"""What a second between two sightings counts for, against a pixel between their places."""
+"""In the cost of joining two sightings, a second between them counts as this many pixels."""
 LATER_SIGHTINGS = 30
+"""How many of the following sightings each one is compared with."""
 SAME_OBJECT_IOU = 0.5
 COMPARED_EVERY = 10
 
@@ -31,15 +32,15 @@ class Track:
 
 
 def merge_sightings(sightings: Iterable[Track], motion: Motion) -> list[Track]:
-    """Joins those of one label that are never seen together, the nearest first."""
+    """Merges tracks that have the same label and no frame in common, the nearest pair first."""
     ordered = sorted(sightings, key=lambda track: min(track.boxes))
-    owner = list(range(len(ordered)))
+    parent = list(range(len(ordered)))
     for _, first, second in sorted(_candidates(ordered, motion)):
-        kept, joined = sorted((_root(owner, first), _root(owner, second)))
+        kept, joined = sorted((_root(parent, first), _root(parent, second)))
         if kept != joined and ordered[kept].boxes.keys().isdisjoint(ordered[joined].boxes.keys()):
             ordered[kept].boxes |= ordered[joined].boxes
-            owner[joined] = kept
-    return [track for number, track in enumerate(ordered) if owner[number] == number]
+            parent[joined] = kept
+    return [track for number, track in enumerate(ordered) if parent[number] == number]
 
 
 def numbered_scenes(
@@ -79,14 +80,14 @@ def _candidates(ordered: Sequence[Track], motion: Motion) -> Iterator[tuple[floa
             later = slice(after := bisect_right(starts, end), after + LATER_SIGHTINGS)
             apart = places[later] - motion.place(ordered[number].boxes[end], end)
             for other, start, (x, y) in zip(numbers[later], starts[later], apart, strict=True):
-                waited = motion.times[start] - motion.times[end]
-                yield np.hypot(x, y) + DRIFT_PX_PER_S * waited, number, other
+                gap_s = motion.times[start] - motion.times[end]
+                yield np.hypot(x, y) + DRIFT_PX_PER_S * gap_s, number, other
 
 
-def _root(owner: list[int], number: int) -> int:
-    while owner[number] != number:
-        owner[number] = owner[owner[number]]
-        number = owner[number]
+def _root(parent: list[int], number: int) -> int:
+    while parent[number] != number:
+        parent[number] = parent[parent[number]]
+        number = parent[number]
     return number
 
 

@@ -33,16 +33,17 @@ def spread(keyframes: Keyframes, motion: Motion) -> list[Track]:
         for track, boxes in carried(start, stop).items():
             add(track, boxes, min(start, stop))
     for start, stop in pairwise(keys):
-        ahead, behind = carried(start, stop), carried(stop, start)
+        forward, backward = carried(start, stop), carried(stop, start)
         share, half = np.linspace(0, 1, stop - start + 1)[:, None], (stop - start + 1) // 2
-        # Where no turn of the head explains an absence, the object came or went halfway.
-        for track in ahead | behind:
-            if track in ahead and track in behind:
-                add(track, (1 - share) * ahead[track] + share * behind[track], start)
-            elif track in ahead:
-                taken_away = motion.in_view(ahead[track][-1:], stop)
-                add(track, ahead[track][: half if taken_away else -1], start)
+        # An object that is in only one of the two keyframes, though its place is in view in both,
+        # is taken to have been put down or taken away halfway between them.
+        for track in forward | backward:
+            if track in forward and track in backward:
+                add(track, (1 - share) * forward[track] + share * backward[track], start)
+            elif track in forward:
+                taken_away = motion.in_view(forward[track][-1:], stop)
+                add(track, forward[track][: half if taken_away else -1], start)
             else:
-                skipped = half if motion.in_view(behind[track][:1], start) else 1
-                add(track, behind[track][skipped:], start + skipped)
+                skipped = half if motion.in_view(backward[track][:1], start) else 1
+                add(track, backward[track][skipped:], start + skipped)
     return tracks

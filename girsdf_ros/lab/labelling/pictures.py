@@ -33,7 +33,7 @@ class ContactSheet:
         self._extra = 0
 
     def wants(self, number: int, objects: Sequence[SceneObject]) -> bool:
-        """Asked once of each frame."""
+        """Whether to add this frame. Call it once for each frame, since it counts extra tiles."""
         if number % self._stride:
             if self._extra == MOST_EXTRA_TILES or all(item.id in self._shown for item in objects):
                 return False

@@ -53,10 +53,10 @@ def read_prompts(folder: Path) -> list[Prompt]:
 def join(
     prompts: Sequence[Prompt], trials: Sequence[Trial], scenes: Sequence[TimedObjects]
 ) -> tuple[list[Trial], list[str]]:
-    """The trials to add for prompts that have none yet, and all that does not fit.
+    """Returns new trials for the prompts that have none, and a message for each mismatch.
 
-    Gaze has no say, even between two cups: a label taken from gaze cannot teach or test a model
-    of gaze.
+    Gaze is never used, even to choose between two cups: labels taken from gaze cannot train or
+    test a model of gaze.
     """
     labels = {item.id: item.label for _, objects in scenes for item in objects}
     problems = [

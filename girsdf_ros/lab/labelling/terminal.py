@@ -1,4 +1,4 @@
-"""The operator's terminal, and through it the wearer's ears: their eyes stay on the table."""
+"""The operator's terminal. Prompts are spoken, so that the wearer's eyes stay on the table."""
 
 import shutil
 import subprocess
@@ -25,12 +25,12 @@ class Terminal:
         print(text, flush=True)
 
     def prompt(self, text: str, ring: bool = False) -> None:
-        """For the wearer. Returns once a voice, if there is one, has said it."""
+        """Prints a prompt for the wearer and, if there is a voice, waits until it is spoken."""
         self.tell(f'  {"Saying" if self._voice else "Say"}: "{text}"{BELL if ring else ""}')
         self._speak(text)
 
     def ask(self, choices: dict[str, str]) -> str:
-        """One of the keys, of which "" is Enter alone. The end of input means "q"."""
+        """Returns the chosen key of `choices`: "" for Enter alone, and "q" at the end of input."""
         if sys.stdin.isatty():
             # A key pressed during a trial must not start the next one.
             termios.tcflush(sys.stdin, termios.TCIFLUSH)

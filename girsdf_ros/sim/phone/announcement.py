@@ -7,7 +7,7 @@ from zeroconf import Error, ServiceInfo
 from zeroconf.asyncio import AsyncZeroconf
 
 from girsdf_ros.core.errors import UserError, one_line
-from girsdf_ros.sim.phone.control import NAME
+from girsdf_ros.sim.phone.http_api import NAME
 
 SERVICE = "_http._tcp.local."
 

@@ -1,4 +1,4 @@
-"""What the emulator can be told to get wrong."""
+"""The faults that the emulator can inject."""
 
 import math
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ KINDS = (
 
 @dataclass(frozen=True)
 class Episode:
-    """A fault that lasts a while. Times count from the start of playback, and are 0 before it."""
+    """A fault that lasts a while. Time counts from the start of playback, and is 0 until then."""
 
     kind: str
     start_s: float = 0.0

@@ -13,8 +13,8 @@ from aiohttp import web
 from girsdf_ros.core.errors import UserError, one_line
 from girsdf_ros.core.processes.tasks import first_to_end
 from girsdf_ros.sim.phone.announcement import announced
-from girsdf_ros.sim.phone.control import Control
 from girsdf_ros.sim.phone.faults import Faults
+from girsdf_ros.sim.phone.http_api import HttpApi
 from girsdf_ros.sim.phone.player import Player
 from girsdf_ros.sim.phone.rtsp import RtspServer
 from girsdf_ros.sim.phone.tape import Tape
@@ -22,7 +22,7 @@ from girsdf_ros.sim.phone.timeline import Timeline
 from girsdf_ros.sources.source import EMULATOR_ID_PREFIX
 
 SETTLE_S = 0.3
-"""Left for clients to take in their first report, and their last packets."""
+"""A pause before and after playback, for clients to receive the first report and last packets."""
 
 Handler = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
@@ -35,14 +35,14 @@ class Options:
     wait_for_client: bool = False
     announce: bool = False
     device_id: str = ""
-    """What follows the emulator's prefix; by default the port."""
+    """The device id, after EMULATOR_ID_PREFIX; by default the port."""
     gaze_bytes: int = 9
     advertise_tcp: bool = False
     """Both transports are always served, but Pupil's simple client takes the advertised one."""
 
 
 class EmulatedPhone:
-    """Takes its port when made, so that a busy one is found before any encoding."""
+    """The constructor binds the port, so that a busy port is reported before the slow encoding."""
 
     def __init__(self, options: Options, faults: Faults) -> None:
         try:
@@ -55,7 +55,7 @@ class EmulatedPhone:
         self.host, self.port = self._socket.getsockname()
         self.timeline = Timeline(faults)
         self.first_frame: float | None = None
-        """The moment at which the recording's first frame counts as captured."""
+        """The monotonic time at which the recording's first frame counts as captured."""
         self._options = options
 
     @property
@@ -63,13 +63,13 @@ class EmulatedPhone:
         return f"pupil://{'127.0.0.1' if self.host == '0.0.0.0' else self.host}:{self.port}"
 
     async def serve(self, tape: Tape, on_ready: Callable[[], object]) -> None:
-        """Until the recording ends, or for ever if it loops."""
+        """Serves until the recording ends, or for ever if it loops."""
         async with contextlib.AsyncExitStack() as stack:
             stack.callback(self._socket.close)
             stack.callback(tape.close)
             rtsp = RtspServer(self.timeline, tape.parameter_sets, self.host)
             stack.callback(rtsp.close)
-            control = Control(
+            api = HttpApi(
                 self.timeline,
                 tape.camera,
                 EMULATOR_ID_PREFIX + (self._options.device_id or str(self.port)),
@@ -77,12 +77,12 @@ class EmulatedPhone:
                 rtsp_port=await self._listen(stack, rtsp.serve),
                 echo_port=await self._listen(stack, self._echo_time),
             )
-            runner = web.AppRunner(control.application(), access_log=None, shutdown_timeout=0.1)
+            runner = web.AppRunner(api.application(), access_log=None, shutdown_timeout=0.1)
             await runner.setup()
             stack.push_async_callback(runner.cleanup)
             await web.SockSite(runner, self._socket).start()
             if self._options.announce:
-                await stack.enter_async_context(announced(control.device_id, self.host, self.port))
+                await stack.enter_async_context(announced(api.device_id, self.host, self.port))
             on_ready()
             await first_to_end(self._play(tape, rtsp), rtsp.keep_reporting())
 
@@ -98,15 +98,15 @@ class EmulatedPhone:
         await asyncio.sleep(SETTLE_S)
 
     async def _echo_time(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        while not self.timeline.suffers("echo-refused"):
+        while not self.timeline.has_fault("echo-refused"):
             theirs = await reader.readexactly(8)
-            await self.timeline.reachable()
+            await self.timeline.wait_until_reachable()
             ours = round(self.timeline.unix(time.monotonic()) * 1000)
             writer.write(theirs + struct.pack("!Q", ours))
             await writer.drain()
 
     async def _listen(self, stack: contextlib.AsyncExitStack, handler: Handler) -> int:
-        """Serves a free TCP port until `stack` unwinds. A client's faults end only its own call."""
+        """Serves a free TCP port until `stack` unwinds. An error closes only that connection."""
 
         async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             endings = OSError, EOFError, ValueError, asyncio.LimitOverrunError

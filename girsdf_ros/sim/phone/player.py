@@ -1,4 +1,4 @@
-"""Sends a tape to whoever is playing its streams, in real time."""
+"""Sends an encoded recording to the RTSP clients, in real time."""
 
 import asyncio
 import math
@@ -19,14 +19,14 @@ class Player:
     gaze_bytes: int
 
     async def play(self, first_frame: float) -> None:
-        """`first_frame` is the moment at which that frame is captured."""
+        """`first_frame` is the monotonic time at which the first frame counts as captured."""
         await asyncio.gather(self._play_video(first_frame), self._play_gaze(first_frame))
 
     async def _passes(self, first_frame: float) -> AsyncIterator[float]:
-        """A phone's clock never goes back, so each pass follows on from the last."""
+        """The start time of each loop. Stamps keep rising from loop to loop, as a phone's do."""
         yield first_frame
         while self.loop:
-            await self._encoded(math.inf)
+            await self._wait_for_encoder(math.inf)
             first_frame += self.tape.duration_s
             await _sleep_until(first_frame)
             yield first_frame
@@ -40,7 +40,7 @@ class Player:
                 payloads = list(rtp.video_payloads(self.tape.units(picture)))
                 for session in self.server.playing("video"):
                     session.send(captured, payloads, picture.key)
-                await self._encoded(picture.time)
+                await self._wait_for_encoder(picture.time)
         for session in self.server.playing("video"):
             session.send(captured, [rtp.DELIMITER], key=False)
 
@@ -48,15 +48,16 @@ class Player:
         gaze, timeline = self.tape.gaze, self.server.timeline
         async for start in self._passes(first_frame):
             for offset, (x, y) in zip(gaze.time, gaze.xy, strict=True):
-                await self._encoded(offset)
+                await self._wait_for_encoder(offset)
                 if self.loop and not 0 <= offset < self.tape.duration_s:
                     continue
                 await _sleep_until(start + offset)
-                payload = rtp.gaze_payload(x, y, not timeline.suffers("not-worn"), self.gaze_bytes)
+                worn = not timeline.has_fault("not-worn")
+                payload = rtp.gaze_payload(x, y, worn, self.gaze_bytes)
                 for session in self.server.playing("gaze"):
                     session.send(start + offset, [payload])
 
-    async def _encoded(self, past_s: float) -> None:
+    async def _wait_for_encoder(self, past_s: float) -> None:
         while not self.tape.complete and self.tape.pictures[-1].time <= past_s:
             await asyncio.sleep(0.01)
 

@@ -37,7 +37,7 @@ def video_payloads(units: list[bytes]) -> Iterator[bytes]:
 
 
 def gaze_payload(x: float, y: float, worn: bool, size: int) -> bytes:
-    """The protocol has no word for lost gaze but "not worn". Eye state is left at zero."""
+    """The protocol can mark lost gaze only as "not worn". The eye state's fields stay zero."""
     if not math.isfinite(x + y):
         x, y, worn = 0.0, 0.0, False
     each_eye = {17: 1, 25: 2, 105: 2}.get(size, 0) * struct.pack("!ff", x, y)

@@ -16,6 +16,7 @@ REPORT_PERIOD_S = 1.0
 LARGEST_BACKLOG = 2**21
 """Bytes waiting for a TCP client, beyond which its packets are dropped."""
 STRAY_REPLY = b"RTSP/1.0 400 Bad Request\r\n\r\n"
+"""A corrupt TCP stream has this in the middle of its packets."""
 
 
 class RtspServer:
@@ -45,7 +46,7 @@ class RtspServer:
         try:
             while True:
                 method, url, headers = await _read_request(reader)
-                await self.timeline.reachable()
+                await self.timeline.wait_until_reachable()
                 session.answer(method, url, headers)
         finally:
             self.sessions.remove(session)
@@ -91,7 +92,7 @@ class Session:
             else:
                 status = "461 Unsupported Transport"
         elif method == "PLAY":
-            self.playing = bool(self._targets) and not self._suffers("refused")
+            self.playing = bool(self._targets) and not self._has_fault("refused")
             status = status if self.playing else "500 Internal Server Error"
         elif method == "TEARDOWN":
             self.playing = False
@@ -103,12 +104,12 @@ class Session:
         self.report_if_due()
 
     def send(self, captured: float, payloads: list[bytes], key: bool = True) -> None:
-        """`key` says that a new client can start here."""
-        if self._suffers("refused"):
+        """A new client is sent nothing until `key` is true, as it is for a key frame."""
+        if self._has_fault("refused"):
             self._writer.close()
-        if self._suffers("silent") or self._detached() or not (key or self._packets):
+        if self._has_fault("silent") or self._detached() or not (key or self._packets):
             return
-        stamp, corrupt = self._timeline.rtp(captured), self._suffers("corrupt")
+        stamp, corrupt = self._timeline.rtp(captured), self._has_fault("corrupt")
         for number, payload in enumerate(payloads, 1):
             if corrupt:
                 payload = self._random.randbytes(len(payload) + 1)
@@ -122,7 +123,7 @@ class Session:
 
     def report_if_due(self) -> None:
         now, timeline = time.monotonic(), self._timeline
-        if self.playing and now >= self._report_due and not timeline.suffers("reports-missing"):
+        if self.playing and now >= self._report_due and not timeline.has_fault("reports-missing"):
             self._report_due = now + REPORT_PERIOD_S
             times = timeline.unix(now), timeline.rtp(now)
             self._transmit(1, rtp.sender_report(self._source, *times, self._packets, self._octets))
@@ -140,22 +141,22 @@ class Session:
         ports = "-".join(str(udp.getsockname()[1]) for udp in self._server.sockets)
         return f"RTP/AVP;unicast;{wanted[0]};server_port={ports}"
 
-    def _transmit(self, channel: int, packet: bytes, intruder: bytes = b"") -> None:
-        if self._timeline.suffers("dropout") or self._writer.is_closing():
+    def _transmit(self, channel: int, packet: bytes, inserted: bytes = b"") -> None:
+        if self._timeline.has_fault("dropout") or self._writer.is_closing():
             return
         if not self._interleaved:
             client = self._writer.get_extra_info("peername")[0], self._targets[channel]
-            with contextlib.suppress(OSError):  # UDP promises nothing.
+            with contextlib.suppress(OSError):  # A failed send is just a lost packet.
                 self._server.sockets[channel].sendto(packet, client)
         elif self._writer.transport.get_write_buffer_size() < LARGEST_BACKLOG:
             head = struct.pack("!cBH", b"$", self._targets[channel], len(packet))
-            self._writer.write(head + packet[:12] + intruder + packet[12:])
+            self._writer.write(head + packet[:12] + inserted + packet[12:])
 
-    def _suffers(self, fault: str) -> bool:
-        return self._timeline.suffers(f"{self.stream}-{fault}")
+    def _has_fault(self, fault: str) -> bool:
+        return self._timeline.has_fault(f"{self.stream}-{fault}")
 
     def _detached(self) -> bool:
-        return self.stream == "video" and self._timeline.suffers("camera-detached")
+        return self.stream == "video" and self._timeline.has_fault("camera-detached")
 
 
 async def _read_request(reader: asyncio.StreamReader) -> tuple[str, str, dict[str, str]]:

@@ -1,4 +1,4 @@
-"""A recording as the phone would send it: H.264 without B-frames, encoded once and ahead."""
+"""A recording encoded as the phone would send it: H.264 without B-frames."""
 
 import itertools
 import os
@@ -18,7 +18,7 @@ from girsdf_ros.sources.recordings.recording import Recording
 from girsdf_ros.sources.source import Frame
 
 AHEAD_S = 15.0
-"""How much is encoded before playback, and from then on ahead of it."""
+"""How far the encoder stays ahead of playback."""
 KEY_PERIOD_S = 0.5
 """The longest that a client joining mid-stream waits for a picture."""
 SPS, PPS = 7, 8
@@ -61,7 +61,7 @@ class Tape:
 
     @property
     def duration_s(self) -> float:
-        """Of the video encoded so far, with a frame's time for the last picture."""
+        """The length of the video encoded so far, including the last picture's frame period."""
         return self.pictures[-1].time + 1 / 30
 
     def units(self, picture: Picture) -> list[bytes]:

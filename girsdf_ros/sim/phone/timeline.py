@@ -1,4 +1,4 @@
-"""The emulated phone's clocks, and which faults apply now. Moments are `time.monotonic()`'s."""
+"""The emulated phone's clocks, and which faults apply now. A `moment` is a monotonic time."""
 
 import asyncio
 import time
@@ -21,14 +21,14 @@ class Timeline:
     def rtp(self, moment: float) -> int:
         return round((self._uptime(moment) - self.faults.rtp_wrap_s) * RTP_RATE_HZ) % 2**32
 
-    def suffers(self, kind: str) -> bool:
+    def has_fault(self, kind: str) -> bool:
         played = 0.0 if self.began is None else max(0.0, time.monotonic() - self.began)
         episodes = (each for each in self.faults.episodes if each.kind == kind)
         return any(0 <= played - each.start_s < each.duration_s for each in episodes)
 
-    async def reachable(self) -> None:
-        """Lost Wi-Fi refuses nothing: answers just do not come until it is back."""
-        while self.suffers("dropout"):
+    async def wait_until_reachable(self) -> None:
+        """During a Wi-Fi dropout, requests are not refused: answers wait until it is over."""
+        while self.has_fault("dropout"):
             await asyncio.sleep(0.02)
 
     def _uptime(self, moment: float) -> float:

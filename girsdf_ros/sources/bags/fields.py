@@ -1,4 +1,4 @@
-"""What the fields of input messages mean. rclpy and rosbags name them alike, so both use this."""
+"""Converts between our records and the fields of messages, whether rclpy's or rosbags'."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ def stamp_ns(message: Any) -> int:
 
 
 def gaze_point(message: Any) -> tuple[float, float]:
-    """Of a Gaze or a PointStamped."""
+    """The x and y of a Gaze or a PointStamped."""
     point = getattr(message, "point", message)
     return point.x, point.y
 
@@ -30,9 +30,9 @@ def object_fields(item: SceneObject) -> dict[str, Any]:
 
 
 def camera_fields(camera: Camera) -> dict[str, Any]:
-    """Of a CameraInfo. By ROS's convention, a zero matrix means uncalibrated."""
+    """The fields of a CameraInfo. By ROS's convention, a zero matrix means uncalibrated."""
     matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]], float)
-    # A lens that we cannot model is passed on as it came, for those who can.
+    # A lens model that we do not implement is passed on unchanged, since other tools may know it.
     calibrated = camera.known or not camera.modelled
     matrix *= calibrated
     return {

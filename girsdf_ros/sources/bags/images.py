@@ -1,4 +1,4 @@
-"""Pixels from image messages, and JPEG for them."""
+"""Decodes image messages to BGR pixels, and encodes pixels as JPEG."""
 
 from typing import Any
 
@@ -35,7 +35,7 @@ def to_bgr(message: Any) -> Pixels:
 
 
 def _decompress(message: Any, data: Pixels) -> np.ndarray:
-    # Gaze is in the pixels as stored, whichever way up a viewer would show them.
+    # EXIF orientation is ignored, since gaze refers to the pixels as stored.
     image = cv2.imdecode(data, cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
     if image is None:
         raise BadFrameError(f"its data ({message.format!r}) is corrupt, or neither JPEG nor PNG")

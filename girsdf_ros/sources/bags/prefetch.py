@@ -1,4 +1,4 @@
-"""Keeps every core busy with frames."""
+"""Decodes or encodes frames on several cores, a few frames ahead of the reader."""
 
 import os
 from collections import deque
@@ -13,7 +13,7 @@ WORKERS = min(4, os.cpu_count() or 1)
 
 
 def map_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map` on threads. Unlike an executor's, it takes only a few items before they are due."""
+    """`map` on threads. Unlike `Executor.map`, it reads only a few items ahead."""
     with ThreadPoolExecutor(WORKERS) as pool:
         pending: deque[Future[Result]] = deque()
         for item in items:

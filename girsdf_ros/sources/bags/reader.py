@@ -27,7 +27,7 @@ LARGEST_METADATA_BYTES = 2_000_000
 
 
 class _Mcap(McapReader):
-    """Reads a file that lacks its ending up to its last whole record."""
+    """Also reads a truncated file, up to its last complete record."""
 
     unfinished = False
 
@@ -91,7 +91,7 @@ def _numbered_files(folder: Path) -> list[Path]:
 
 
 class Bag:
-    """Use `open_bag`."""
+    """An open bag, as `open_bag` gives it."""
 
     def __init__(self, path: Path, parts: list[Any]) -> None:
         self.path, self._parts = path, parts
@@ -101,9 +101,9 @@ class Bag:
         for connection in (c for file in files for c in file.connections if c.msgcount):
             self.counts[connection.topic, _full_name(connection.msgtype)] += connection.msgcount
         self.unfinished = any(getattr(file, "unfinished", False) for file in files)
-        found, promised = self.counts.total(), parts[0].metadata.message_count
-        if self.unfinished and found < promised:
-            raise ValueError(f"it has {found} of its {promised} messages")
+        found, listed = self.counts.total(), parts[0].metadata.message_count
+        if self.unfinished and found < listed:
+            raise ValueError(f"it has {found} of its {listed} messages")
 
     def messages(self, topics: Collection[str], kinds: Collection[str]) -> Iterator[Any]:
         """In the order in which they were recorded."""

@@ -31,12 +31,12 @@ def describe(counts: Mapping[str, int]) -> str:
 
 
 class _AlwaysEndedMcap(McapWriter):
-    """Ends the file after every chunk, and writes the next chunk over that ending."""
+    """Writes a valid file ending after every chunk, and the next chunk over that ending."""
 
     _failure: OSError | None = None
 
     def close_chunk(self) -> None:
-        # After half a chunk, as a full disk leaves, anything more would hide the whole ones.
+        # A full disk leaves half a chunk. Writing after it would make the earlier ones unreadable.
         if self._failure:
             raise self._failure
         try:
@@ -70,7 +70,7 @@ class BagWriter:
         self._writer.__exit__(*failure)
 
     def write(self, topic: str, kind: str, time_ns: int, data: bytes | memoryview) -> None:
-        """Takes serialized messages in time order. The bag has the topic outside any namespace."""
+        """Takes serialized messages in time order. Topics are stored without a namespace."""
         if (topic, kind) not in self._connections:
             connection = self._writer.add_connection(f"/{topic}", kind, typestore=self._types)
             self._connections[topic, kind] = connection
@@ -78,11 +78,11 @@ class BagWriter:
         self.counts[topic] += 1
 
     def save(self) -> None:
-        """Makes what has been written so far a whole bag, which lacks only an index."""
+        """Flushes, so that what has been written so far is a valid bag, though without an index."""
         storage = cast(McapWriter, self._writer.storage)
         if storage.chunk.msgs:
             storage.close_chunk()
-        # rosbags writes metadata.yaml only on closing, so close a twin that has no file.
+        # rosbags writes metadata.yaml only on closing, so close a copy with a dummy storage.
         twin: Any = copy(self._writer)
         twin.storage = SimpleNamespace(path=storage.path, close=lambda *_: None)
         twin.close()

@@ -1,4 +1,4 @@
-"""Where a phone is: `pupil://HOST[:PORT]`."""
+"""Parses and resolves a phone's address, `pupil://HOST[:PORT]`."""
 
 import asyncio
 import re
@@ -24,7 +24,7 @@ class Address(NamedTuple):
         return f"pupil://{self.host}:{self.port}"
 
     async def resolved(self) -> "Address":
-        """With an IPv4 number for a host, which is all that Pupil's client can stream from."""
+        """Resolves the host to an IPv4 address, since Pupil's client can stream from no other."""
         answer: Future[str] = Future()
         answer.set_running_or_notify_cancel()
 
@@ -34,7 +34,7 @@ class Address(NamedTuple):
             except OSError as error:
                 answer.set_exception(error)
 
-        # A look-up cannot be interrupted, and asyncio's own would hold up the exit until it ends.
+        # A DNS look-up cannot be cancelled, and on asyncio's own thread it would block the exit.
         threading.Thread(target=look_up, name="pupil-look-up", daemon=True).start()
         return Address(await asyncio.wrap_future(answer), self.port)
 

@@ -1,4 +1,4 @@
-"""From the phone's stamps to `time.monotonic()`, a clock that nobody sets."""
+"""Converts the phone's stamps to `time.monotonic()`, which never jumps."""
 
 import asyncio
 import contextlib
@@ -19,34 +19,36 @@ ECHO_TIMEOUT_S = 0.5
 ECHO_RESOLUTION_S = 0.001
 WORST_DRIFT = 1e-3
 ARRIVAL_ERROR_S = 1.0
-"""What is allowed for the network's delay, where only arrival times are known."""
+"""The error of an offset estimated from arrival times, which include the network's latency."""
 REPORT_JUMP_S = 0.005
 
 
 @dataclass(frozen=True)
 class Offset:
-    """Ours less the phone's, within `error_s` at the moment that it was `measured`."""
+    """Our monotonic clock minus the phone's, good to `error_s` at the time `measured`."""
 
     seconds: float
     error_s: float
     measured: float
-    era: int = 0
-    """Counts the times that the phone's clock has been found changed."""
+    jumps: int = 0
+    """How often the phone's clock has been seen to jump."""
 
     def updated(self, new: "Offset") -> "Offset":
-        """A slow round trip says little, so it counts only where it proves the old value wrong."""
+        """Takes `new` if it is at least as precise as this offset, or proves this one wrong."""
         error_s = self.error_s + WORST_DRIFT * abs(new.measured - self.measured)
         changed = abs(new.seconds - self.seconds) > error_s + new.error_s
         if changed or new.error_s <= error_s:
-            return Offset(new.seconds, new.error_s, new.measured, self.era + changed)
+            return Offset(new.seconds, new.error_s, new.measured, self.jumps + changed)
         return self
 
 
 class PhoneClock:
+    """Measures the offset by Pupil's time echo, or else from when RTCP sender reports arrive."""
+
     def __init__(self, phone: Phone, notices: Notices) -> None:
         self.offset = Offset(0.0, math.inf, 0.0)
         self.arrivals: deque[float] = deque(maxlen=6)
-        """For recent sender reports, when each came less when the phone says it was sent."""
+        """For each recent sender report, our arrival time minus the phone's send time."""
         self._phone, self._notices = phone, notices
         self._unanswered = 0
 
@@ -66,9 +68,9 @@ class PhoneClock:
                 guess = Offset(min(arrivals), ARRIVAL_ERROR_S, time.monotonic())
                 self.offset = self.offset.updated(guess)
 
-    def report_heard(self, sent: float) -> None:
+    def add_report(self, sent: float) -> None:
         self.arrivals.append(time.monotonic() - sent)
-        # Said here, where the phone is plainly reachable, and so not when Wi-Fi is lost.
+        # A report has just come, so lost Wi-Fi is not why the echoes go unanswered.
         if self._unanswered > 3:
             self._notices.problem(
                 "clock",
@@ -80,7 +82,7 @@ class PhoneClock:
         echoes: list[Offset] = []
         if not (port := self._phone.status.phone.time_echo_port):
             return echoes
-        # The protocol asks for Unix time, but an offset must not see that clock being set.
+        # The protocol needs Unix time. It is derived from the monotonic clock, so it cannot jump.
         unix_s = time.time() - time.monotonic()
 
         def now_ms() -> int:
@@ -99,16 +101,16 @@ class PhoneClock:
 
 
 class StreamClock:
-    """One RTSP session's stamps.
+    """Converts one RTSP session's stamps.
 
-    When the phone's clock is set, time echo shows it at once but a stream only with its next
-    sender report. So a stream keeps to the era of its latest report, and a report that jumps
-    is not used until the offset has been measured again.
+    When the phone's clock jumps, time echo shows it at once, but the stream's stamps jump only
+    with its next sender report. So the stream keeps the old offset until that report comes, and
+    the offset is then measured again before any more stamps are converted.
     """
 
     def __init__(self, phone: PhoneClock, reports: RTCPStats, rate_hz: float) -> None:
         self.jumped = False
-        """Whether the last stamp was the first after such a jump."""
+        """Whether the latest stamp was the first after a jump."""
         self._phone, self._reports, self._rate_hz = phone, reports, rate_hz
         self._wrap_s = 2**32 / rate_hz
         self._sent: float | None = None
@@ -125,18 +127,18 @@ class StreamClock:
         self.jumped = not first and moved_s > REPORT_JUMP_S
         if self.jumped:
             self._phone.arrivals.clear()
-        self._phone.report_heard(sent)
+        self._phone.add_report(sent)
         if first or self.jumped:
             await self._phone.measure()
         self._offset = self._phone.offset
 
     async def captured(self, stamp: float) -> float:
-        """Call it as soon as the client yields `stamp`, before another report can come."""
-        # The client leaves a stamp a whole wrap out if its RTP clock wrapped since the report.
+        """`stamp` as monotonic time. Call it at once, before another sender report can arrive."""
+        # If the RTP clock has wrapped since the report, the client's stamp is off by one period.
         sent: float = self._reports.last_ntp
         stamp = sent + math.remainder(stamp - sent, self._wrap_s)
         self.jumped = False
         await self.follow_reports()
-        if (latest := self._phone.offset).era == self._offset.era:
+        if (latest := self._phone.offset).jumps == self._offset.jumps:
             self._offset = latest
         return stamp + self._offset.seconds

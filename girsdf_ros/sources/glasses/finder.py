@@ -1,4 +1,4 @@
-"""Finds the user's phone, and after a loss finds that same phone again."""
+"""Finds the user's phone, and finds that same phone again after the connection is lost."""
 
 import asyncio
 import itertools
@@ -15,7 +15,7 @@ from girsdf_ros.sources.glasses.phone import Phone, UnreachableError, ask
 
 RETRY_S = 0.25
 LISTEN_S = 3.0
-"""How long others get to answer after the first: the quickest phone may be a stranger's."""
+"""How long to wait for more phones after the first answers, since that may be someone else's."""
 CONNECTING = (
     "Plug the glasses into the phone, not the computer, and open the Companion app there: it "
     f"serves port {DEFAULT_PORT}. Phone and computer must share a network."
@@ -35,7 +35,7 @@ class Finder:
         self._last_address: Address | None = None
 
     async def find(self) -> Phone:
-        """Waits as long as it takes."""
+        """Retries until the phone answers, with no timeout."""
         for attempt in itertools.count():
             wanted, addresses = await self._candidate()
             address = addresses[attempt % len(addresses)]
@@ -43,7 +43,7 @@ class Finder:
                 phone = await ask(address, wanted)
                 break
             except UnreachableError as reason:
-                self.report(address, reason)
+                self.report_unreachable(address, reason)
             await asyncio.sleep(RETRY_S)
         self._notices.forget()
         self._last_address = phone.address
@@ -56,23 +56,23 @@ class Finder:
             )
         return phone
 
-    def report(self, address: Address, reason: UnreachableError) -> None:
+    def report_unreachable(self, address: Address, reason: UnreachableError) -> None:
         if lost := self._memory.of_this_run:
-            self._complain(
+            self._report_problem(
                 f"Lost the phone {lost}: {reason}. "
                 "Check its Wi-Fi and that the Companion app is open. Still trying."
             )
             if self._announced() and not self._addresses_of(lost):
-                self._name_strangers(lost)
+                self._report_other_phones(lost)
         else:
-            self._complain(f"No phone at {address}: {reason}. {ADVICE}")
+            self._report_problem(f"No phone at {address}: {reason}. {ADVICE}")
 
     async def aclose(self) -> None:
         if self._network:
             await self._network.close()
 
     async def _candidate(self) -> tuple[Identity | None, list[Address]]:
-        """The phone that must answer, if not any will do, and where it may be."""
+        """The phone to connect to (None if any will do), and the addresses to try."""
         wanted = self._memory.of_this_run
         if self._given:
             return wanted, [self._given]
@@ -82,7 +82,7 @@ class Finder:
         return wanted, self._addresses_of(wanted)
 
     async def _discover(self) -> Identity:
-        """A phone that is announced now, and is the user's as far as can be known."""
+        """Browses mDNS until it finds the remembered phone or, at first use, exactly one."""
         started = time.monotonic()
         while not ((own := self._memory.expected()) and self._addresses_of(own)):
             await self._browse()
@@ -99,19 +99,19 @@ class Finder:
             if admitted:
                 return admitted[0]
             if own and phones:
-                self._name_strangers(own)
+                self._report_other_phones(own)
             elif self._network and time.monotonic() - started > LISTEN_S:
-                self._complain(f"No phone found. {ADVICE}")
+                self._report_problem(f"No phone found. {ADVICE}")
         return own
 
     async def _browse(self) -> None:
-        """Afresh each time, since mDNS asks ever more rarely and misses networks joined later."""
+        """Starts a new mDNS browser: an old one backs off, and misses networks joined since."""
         await self.aclose()
         try:
             self._network = Network()
         except (OSError, RuntimeError) as error:
             self._network = None
-            self._complain(f"Cannot look for phones ({one_line(error)}). {ADVICE}")
+            self._report_problem(f"Cannot look for phones ({one_line(error)}). {ADVICE}")
             await asyncio.sleep(LISTEN_S)
         else:
             await self._network.wait_for_new_device(LISTEN_S)
@@ -125,25 +125,25 @@ class Finder:
         }
 
     def _addresses_of(self, wanted: Identity) -> list[Address]:
-        """By its id alone, since its user may rename it."""
+        """Matches by id alone, since the user may rename the phone."""
         announced = self._announced()
         return [at for phone in announced if phone.id == wanted.id for at in announced[phone]]
 
     def _listed(self) -> str:
         return "; ".join(sorted(f"{phone} at {at[0]}" for phone, at in self._announced().items()))
 
-    def _name_strangers(self, own: Identity) -> None:
-        self._complain(
+    def _report_other_phones(self, own: Identity) -> None:
+        self._report_problem(
             f"Found only {self._listed()}, and not the phone used before, {own}. To change "
             "phones, start again with the new one's address as --source. Still trying."
         )
 
-    def _complain(self, message: str) -> None:
+    def _report_problem(self, message: str) -> None:
         self._notices.problem("phone", message)
 
 
 def _identity(device: DiscoveredDeviceInfo) -> Identity:
-    """From `PI monitor:NAME:ID._http._tcp.local.`"""
+    """Parses the service name, `PI monitor:NAME:ID._http._tcp.local.`"""
     label = device.name.removeprefix("PI monitor:").removesuffix("._http._tcp.local.")
     name, _, identifier = label.rpartition(":")
     return Identity(identifier, name)

@@ -13,8 +13,8 @@ from girsdf_ros.sources.glasses.stream import SILENT, Session, Stream
 SCHEMES = {"udp": "rtsp", "tcp": "rtspt"}
 FLOWING_S = 1.0
 RETRY_S = (0.1, 0.2, 0.4, 0.8)
-PATIENCE_S = (2.0, 4.0, 8.0)
-"""For a session's first packet, after each silent one: a sleeping camera may be slow to start."""
+START_TIMEOUT_S = (2.0, 4.0, 8.0)
+"""Grows after each silent session, since a sleeping camera may be slow to start."""
 
 
 class Link:
@@ -24,14 +24,14 @@ class Link:
         self._phone, self._clock, self._streams = phone, clock, streams
         self._scheme = SCHEMES[transport]
 
-    async def hold(self) -> None:
-        """Returns if other glasses are plugged in; else ends only with `UnreachableError`."""
+    async def run(self) -> None:
+        """Returns if other glasses are plugged in. Raises `UnreachableError` if the phone goes."""
         playing = map(self._keep_playing, self._streams)
         await first_to_end(self._watch_phone(), self._clock.keep_measuring(), *playing)
 
     @property
     def _flowing(self) -> bool:
-        return any(time.monotonic() - stream.last_used < FLOWING_S for stream in self._streams)
+        return any(time.monotonic() - stream.last_forwarded < FLOWING_S for stream in self._streams)
 
     async def _watch_phone(self) -> None:
         while True:
@@ -40,10 +40,10 @@ class Link:
                 await self._confirmed_phone()
 
     async def _confirmed_phone(self) -> Phone:
-        """A phone is not lost, however slow its status, while one of its streams flows."""
+        """Asks the phone for its status. While a stream flows, a timeout is only retried."""
         while True:
             try:
-                return await self._phone.asked_again()
+                return await self._phone.refreshed()
             except UnreachableError:
                 if not self._flowing:
                     raise
@@ -51,34 +51,34 @@ class Link:
 
     async def _keep_playing(self, stream: Stream) -> None:
         phone, fault, failures, silences = self._phone, "", 0, 0
-        while phone.set_up == self._phone.set_up:
+        while phone.hardware == self._phone.hardware:
             sensor, started = stream.sensor(phone.status), time.monotonic()
             if sensor and sensor.connected:
                 if fault:
-                    stream.complain(fault)
-                # The address that has just proved to be this phone's, not the one that it claims.
+                    stream.report_fault(fault)
+                # Use the host that answered as this phone, not the IP address in its status.
                 url = f"{self._scheme}://{phone.address.host}:{sensor.port}/?{sensor.params}"
-                fault = await _play(Session(stream, url, _step(PATIENCE_S, silences)))
+                fault = await _play(Session(stream, url, _backoff(START_TIMEOUT_S, silences)))
                 silences += fault == SILENT
             else:
                 fault = ""
-                stream.notices.problem(stream.name, stream.absent)
-            if stream.last_used > started:
+                stream.notices.problem(stream.name, stream.absent_message)
+            if stream.last_forwarded > started:
                 failures = silences = 0
-            await asyncio.sleep(_step(RETRY_S, failures))
+            await asyncio.sleep(_backoff(RETRY_S, failures))
             failures += 1
-            # Before blaming the stream, and so that a stranger's phone is never played.
+            # A lost phone is no fault of the stream, and another phone may now have the address.
             phone = await self._confirmed_phone()
 
 
 async def _play(session: Session) -> str:
-    """On a thread and loop of its own: the client decodes on its loop, and gaze must not wait."""
-    leave = threading.Event()
+    """Each session has its own thread and event loop, so that decoding video never delays gaze."""
+    stop = threading.Event()
     try:
-        return await asyncio.to_thread(lambda: run_quietly(session.play(leave)))
+        return await asyncio.to_thread(lambda: run_quietly(session.play(stop)))
     finally:
-        leave.set()
+        stop.set()
 
 
-def _step(steps: tuple[float, ...], count: int) -> float:
+def _backoff(steps: tuple[float, ...], count: int) -> float:
     return steps[min(count, len(steps) - 1)]

@@ -16,7 +16,7 @@ from girsdf_ros.core.processes.interruption import RESTARTED
 from girsdf_ros.sources.source import EMULATOR_ID_PREFIX
 
 RUN_KEPT_S = 90 * 24 * 3600
-"""A run cannot delete its own file: a node that ends does not know if it will be restarted."""
+"""A run's file expires after this long. The node cannot delete it, since it may be restarted."""
 
 
 class Identity(NamedTuple):
@@ -38,7 +38,7 @@ class PhoneMemory:
     """
 
     def __init__(self, graph_id: str = "", may_replace: bool = True) -> None:
-        """Without `may_replace`, a phone becomes the usual one only if it is the first."""
+        """Without `may_replace`, a phone becomes the usual one only if it is the user's first."""
         self._usual_file = state_folder() / "phone.json"
         self._may_replace = may_replace
         self._run_file = None
@@ -58,14 +58,14 @@ class PhoneMemory:
         return self.of_this_run or self.usual()
 
     def admits(self, discovered: Identity) -> bool:
-        """Whether a phone may be used though nobody gave its address."""
+        """Whether a phone found by discovery may be used."""
         if self.of_this_run:
             return discovered.id == self.of_this_run.id
         usual = self.usual()
         return _is_first(discovered, usual) or (usual is not None and discovered.id == usual.id)
 
     def keep(self, phone: Identity) -> None:
-        """Raises `UserError` or `OSError` if it cannot be stored; this process still keeps it."""
+        """Raises `UserError` or `OSError` if the write fails; this process still remembers it."""
         if self.of_this_run:
             return
         self.of_this_run = phone
@@ -73,7 +73,7 @@ class PhoneMemory:
             _write(self._run_file, phone)
         try:
             usual = self.usual()
-        except UserError:  # Damaged, and giving an address is the remedy.
+        except UserError:  # The file is damaged, and is about to be replaced.
             usual = None
         displaces_a_real_one = usual is not None and usual.real and not phone.real
         if _is_first(phone, usual) or (self._may_replace and not displaces_a_real_one):
@@ -81,7 +81,7 @@ class PhoneMemory:
 
 
 def _is_first(phone: Identity, usual: Identity | None) -> bool:
-    """Having tried the emulator, a user has still to use a first real phone."""
+    """Whether this is the user's first phone. For a real one, earlier emulators do not count."""
     return usual is None or (phone.real and not usual.real)
 
 
@@ -104,7 +104,7 @@ def _write(path: Path, phone: Identity) -> None:
 
 
 def _clear_runs(own: Path) -> None:
-    """An earlier run may have had the same graph id."""
+    """Deletes expired files, and that of any earlier run with the same graph id."""
     for path in own.parent.glob("*.json"):
         with suppress(OSError):
             if path == own or time.time() - path.stat().st_mtime > RUN_KEPT_S:

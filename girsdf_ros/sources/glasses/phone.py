@@ -1,4 +1,4 @@
-"""Asking a phone about itself, over HTTP."""
+"""Gets a phone's status and calibration over HTTP."""
 
 import asyncio
 from dataclasses import dataclass
@@ -16,11 +16,11 @@ NOT_A_PHONES_ANSWER = (aiohttp.ClientError, DeviceError, ValueError, LookupError
 
 
 class UnreachableError(Exception):
-    """The phone that we want is not there; the message says what is instead."""
+    """The wanted phone does not answer at an address; the message says what happened instead."""
 
 
 class _Device(Device):
-    """Pupil's, with an HTTP session whose resolver leaves no thread behind."""
+    """Pupil's HTTP client, with a DNS resolver that leaves no thread running after it closes."""
 
     def __init__(self, address: Address) -> None:
         DeviceBase.__init__(self, *address)
@@ -30,7 +30,7 @@ class _Device(Device):
 
 @dataclass(frozen=True)
 class Phone:
-    """One phone, as it was when asked."""
+    """A phone's address, and a snapshot of its status."""
 
     address: Address
     status: Status
@@ -52,12 +52,12 @@ class Phone:
         return str(self.status.hardware.version).startswith("2")
 
     @property
-    def set_up(self) -> tuple[object, ...]:
-        """What the calibration and the clock depend on."""
+    def hardware(self) -> tuple[object, ...]:
+        """If this changes, the calibration and the clock offset must be fetched again."""
         hardware = self.status.hardware
         return hardware.version, hardware.module_serial, self.status.phone.time_echo_port
 
-    async def asked_again(self) -> "Phone":
+    async def refreshed(self) -> "Phone":
         return await ask(self.address, self.identity)
 
     async def calibration(self) -> bytes | None:

@@ -1,4 +1,4 @@
-"""Keeps the client's tracebacks from users, who are told of each fault in a line instead."""
+"""Silences the tracebacks of Pupil's client. We report each fault in one line instead."""
 
 import asyncio
 import logging
@@ -24,7 +24,7 @@ def silence_client() -> None:
 
 
 def run_quietly(job: Coroutine[Any, Any, T]) -> T:
-    """`asyncio.run`, less the reports of errors that the client leaves in its own callbacks."""
+    """`asyncio.run`, but unhandled errors in the client's callbacks are logged at debug level."""
     with asyncio.Runner() as runner:
         runner.get_loop().set_exception_handler(lambda _, context: log.debug("%s", context))
         return runner.run(job)

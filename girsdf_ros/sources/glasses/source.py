@@ -1,4 +1,4 @@
-"""The source that finds the phone, streams from it, and goes on through whatever befalls it."""
+"""The live source: finds the phone, streams from it, and reconnects after any fault."""
 
 import asyncio
 import contextlib
@@ -18,16 +18,16 @@ from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.files.paths import expanded
 from girsdf_ros.core.notices import Notices
 from girsdf_ros.core.processes.tasks import first_to_end
-from girsdf_ros.sources.glasses import vitals
+from girsdf_ros.sources.glasses import diagnostics
 from girsdf_ros.sources.glasses.address import parse_address
 from girsdf_ros.sources.glasses.clock import PhoneClock
 from girsdf_ros.sources.glasses.finder import Finder
 from girsdf_ros.sources.glasses.gaze import GazeStream
 from girsdf_ros.sources.glasses.link import Link
 from girsdf_ros.sources.glasses.memory import PhoneMemory
-from girsdf_ros.sources.glasses.outlet import Outlet
 from girsdf_ros.sources.glasses.phone import Phone, UnreachableError
 from girsdf_ros.sources.glasses.quiet import run_quietly, silence_client
+from girsdf_ros.sources.glasses.sink_queue import SinkQueue
 from girsdf_ros.sources.glasses.video import VideoStream
 from girsdf_ros.sources.source import Sink
 
@@ -40,15 +40,15 @@ class PupilSource:
 
     def run(self, sink: Sink, stop: Event) -> None:
         silence_client()
-        outlet, notices = Outlet(sink), Notices(sink.status)
-        streaming = self._stream(sink, outlet, notices)
-        reporting = vitals.report_problems(sink, notices)
-        run_quietly(first_to_end(streaming, reporting, outlet.deliver(), _until_set(stop)))
+        queue, notices = SinkQueue(sink), Notices(sink.status)
+        streaming = self._stream(sink, queue, notices)
+        reporting = diagnostics.report_problems(sink, notices)
+        run_quietly(first_to_end(streaming, reporting, queue.deliver(), _until_set(stop)))
 
-    async def _stream(self, sink: Sink, outlet: Outlet, notices: Notices) -> None:
+    async def _stream(self, sink: Sink, queue: SinkQueue, notices: Notices) -> None:
         given = expanded(self._settings.scene_camera)
         if self._settings.scene_camera:
-            read_scene_camera(given)  # Refuses a bad file now, not when the glasses turn up.
+            read_scene_camera(given)  # Fails on a bad file now, not once the glasses connect.
         finder = Finder(self._address, self._memory, notices)
         async with contextlib.aclosing(finder):
             while True:
@@ -56,21 +56,21 @@ class PupilSource:
                 sink.status(f"Connected to {phone.name} at {phone.address}.", True)
                 camera = functools.cache(await self._intrinsics(phone, given, sink))
                 clock = PhoneClock(phone, notices)
-                gaze = GazeStream(clock, notices, outlet)
-                video = VideoStream(clock, notices, outlet, camera, live=phone.real)
+                gaze = GazeStream(clock, notices, queue)
+                video = VideoStream(clock, notices, queue, camera, live=phone.real)
                 try:
                     await first_to_end(
-                        Link(phone, clock, [gaze, video], self._settings.transport).hold(),
-                        vitals.report_streams(sink, clock, gaze),
-                        vitals.report_battery(sink, phone, notices),
+                        Link(phone, clock, [gaze, video], self._settings.transport).run(),
+                        diagnostics.report_streams(sink, clock, gaze),
+                        diagnostics.report_battery(sink, phone, notices),
                     )
                 except UnreachableError as reason:
-                    finder.report(phone.address, reason)
+                    finder.report_unreachable(phone.address, reason)
 
     async def _intrinsics(
         self, phone: Phone, given: Path, sink: Sink
     ) -> Callable[[int, int], Camera]:
-        """For a picture's size: the user's file, else the glasses' own, else the model's."""
+        """Maps an image size to a camera: from the user's file, the glasses, or a default."""
         if self._settings.scene_camera:
             return lambda *size: read_scene_camera(given, size).scaled_to(*size)
         if calibration := await phone.calibration():

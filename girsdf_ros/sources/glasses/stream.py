@@ -1,4 +1,4 @@
-"""Plays one RTSP stream and judges it by the data that arrive, whatever the phone's status says."""
+"""Plays one RTSP stream, and detects faults from the data itself, not from the phone's status."""
 
 import asyncio
 import logging
@@ -19,10 +19,10 @@ from girsdf_ros.core.processes.tasks import first_to_end
 from girsdf_ros.sources.glasses.clock import PhoneClock, StreamClock
 
 TICK_S = 0.05
-"""Waits are counted in these, so that a computer too busy to listen does not blame the phone."""
+"""Timeouts count ticks, not clock time, so that a stalled computer does not blame the phone."""
 SILENCE_S = 1.5
-LONGEST_WITHOUT_USE_S = 8.0
-"""Packets wait for a first sender report, or a key frame, no longer than this."""
+UNUSABLE_TIMEOUT_S = 8.0
+"""How long packets may arrive with nothing to forward, as before a sender report or key frame."""
 LONGEST_BACKLOG_S = 1.0
 FURTHEST_AHEAD_S = 0.5
 LOSS_WINDOW_S = 1.0
@@ -44,40 +44,40 @@ class PacketCount(NamedTuple):
 
 
 class Stream(ABC):
-    """One of the phone's streams, over as many sessions as it takes."""
+    """One of the phone's streams. It outlives the RTSP sessions that play it."""
 
     name: str
     client: type[RTSPRawStreamer]
-    absent: str
+    absent_message: str
     """What to tell the user when the phone says that it has no such sensor."""
 
     def __init__(self, clock: PhoneClock, notices: Notices) -> None:
         self.clock, self.notices = clock, notices
-        self.last_used = -math.inf
+        self.last_forwarded = -math.inf
 
     @abstractmethod
     def sensor(self, status: Status) -> Sensor | None: ...
 
     @abstractmethod
-    def use(self, item: Any, captured: float, session: "Session") -> bool:
-        """Passes on what the client yielded, if it is fit to; says whether it was."""
+    def forward(self, item: Any, captured: float, session: "Session") -> bool:
+        """Forwards a sample or frame from the client if it is usable; returns whether it was."""
 
-    def complain(self, fault: str) -> None:
+    def report_fault(self, fault: str) -> None:
         self.notices.problem(self.name, f"The {self.name} stream {fault}. Still trying.")
 
 
 class Session:
-    """One attempt at playing a stream. The client's queue is emptied or dropped with it."""
+    """One attempt at playing a stream. Ending it discards any backlog in the client's queue."""
 
-    def __init__(self, stream: Stream, url: str, patience_s: float) -> None:
+    def __init__(self, stream: Stream, url: str, timeout_s: float) -> None:
         self.behind = False
-        """Whether the item in hand has waited in a backlog."""
+        """Whether the current sample or frame was delayed by a backlog."""
         self.clock: StreamClock | None = None
-        self._stream, self._url, self._patience_s = stream, url, patience_s
+        self._stream, self._url, self._timeout_s = stream, url, timeout_s
         self._stats = RTCPStats()
         self._connection: Any = None
         self._counts: deque[PacketCount] = deque([PacketCount()], round(LOSS_WINDOW_S / TICK_S))
-        self._unused_s = 0.0
+        self._unusable_s = 0.0
 
     @property
     def count(self) -> PacketCount:
@@ -86,15 +86,15 @@ class Session:
             return PacketCount()
         return PacketCount(stats.extended_seq - stats.base_seq + 1, stats.received)
 
-    async def play(self, leave: threading.Event) -> str:
-        """Until told to leave, or until the stream fails; then says how it failed."""
+    async def play(self, stop: threading.Event) -> str:
+        """Plays until the stream fails, and returns the fault; or "" once `stop` is set."""
         client = self._stream.client(self._url, log_level=logging.CRITICAL)
         # Not `async with client`, which would hide why a stream ends.
         running = asyncio.create_task(client.reader.run_stream())
         try:
-            return await first_to_end(self._watch(running, leave), self._receive(client))
+            return await first_to_end(self._watch(running, stop), self._receive(client))
         finally:
-            # Once to send TEARDOWN, and again not to wait for a phone that has gone.
+            # The first cancel sends TEARDOWN; a second one ends the wait for a lost phone's reply.
             while running.cancel():
                 await asyncio.wait([running], timeout=0.1)
 
@@ -106,9 +106,9 @@ class Session:
         try:
             rate_hz = float(reader.get_rtpmap()["clockRate"])
             clock = StreamClock(self._stream.clock, self._stats, rate_hz)
-        except Exception:  # The client has no one error for a description that it cannot read.
+        except Exception:  # The client raises many kinds of error for a bad SDP description.
             return CORRUPT
-        # Asked for packets before the first report, the client would throw them away.
+        # The client discards any packet that is read before the first sender report.
         while self._stats.last_ntp is None:
             await asyncio.sleep(0.002)
         self.clock = clock
@@ -117,7 +117,7 @@ class Session:
         while True:
             try:
                 item = await anext(items)
-            except Exception:  # Whatever a damaged packet raises, the next may be whole.
+            except Exception:  # A damaged packet ends the generator, so start another.
                 items = client.receive()
                 continue
             captured = await clock.captured(item.timestamp_unix_seconds)
@@ -125,14 +125,14 @@ class Session:
                 continue
             least_delay_s = min(least_delay_s, delay_s)
             self.behind = delay_s > least_delay_s + LONGEST_BACKLOG_S
-            if self._stream.use(item, captured, self):
-                self._stream.last_used, self._unused_s = time.monotonic(), 0.0
-                self._patience_s = SILENCE_S
-            await asyncio.sleep(0)  # The client never pauses while its queue holds anything.
+            if self._stream.forward(item, captured, self):
+                self._stream.last_forwarded, self._unusable_s = time.monotonic(), 0.0
+                self._timeout_s = SILENCE_S
+            await asyncio.sleep(0)  # Let `_watch` run: the client never yields during a backlog.
 
-    async def _watch(self, running: asyncio.Task[None], leave: threading.Event) -> str:
+    async def _watch(self, running: asyncio.Task[None], stop: threading.Event) -> str:
         stream, silent_s = self._stream, 0.0
-        while not leave.is_set():
+        while not stop.is_set():
             await asyncio.sleep(TICK_S)
             if running.done() or (self._connection and not self._connection.running):
                 return self._why_ended(running)
@@ -141,18 +141,18 @@ class Session:
             self._counts.append(count)
             if not arrived:
                 silent_s += TICK_S
-                if silent_s > self._patience_s:
+                if silent_s > self._timeout_s:
                     return SILENT
                 continue
-            silent_s, used = 0.0, self._unused_s == 0
-            self._unused_s += TICK_S
+            silent_s, forwarded = 0.0, self._unusable_s == 0
+            self._unusable_s += TICK_S
             fault = NO_REPORT if not self.clock else BEHIND if self.behind else CORRUPT
-            if self._unused_s > (LONGEST_BACKLOG_S if self.behind else LONGEST_WITHOUT_USE_S):
+            if self._unusable_s > (LONGEST_BACKLOG_S if self.behind else UNUSABLE_TIMEOUT_S):
                 return fault
             losing = count.loss_since(self._counts[0]) > NOTABLE_LOSS
-            if self._unused_s > SILENCE_S and not losing:
-                stream.complain(fault)
-            elif used and self.clock and time.monotonic() - stream.last_used < SILENCE_S:
+            if self._unusable_s > SILENCE_S and not losing:
+                stream.report_fault(fault)
+            elif forwarded and self.clock and time.monotonic() - stream.last_forwarded < SILENCE_S:
                 stream.notices.well(stream.name, f"The {stream.name} stream is back.")
             self._report_loss(losing)
         return ""

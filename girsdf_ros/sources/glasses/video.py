@@ -1,4 +1,4 @@
-"""The scene video stream: only recent and whole pictures go on."""
+"""The scene video stream. Late and badly damaged frames are dropped."""
 
 from collections.abc import Callable
 
@@ -8,16 +8,16 @@ from pupil_labs.realtime_api.models import Sensor, Status
 from girsdf_ros.core.camera import Camera
 from girsdf_ros.core.notices import Notices
 from girsdf_ros.sources.glasses.clock import PhoneClock
-from girsdf_ros.sources.glasses.outlet import Outlet
+from girsdf_ros.sources.glasses.sink_queue import SinkQueue
 from girsdf_ros.sources.glasses.stream import PacketCount, Session, Stream
 from girsdf_ros.sources.source import Frame
 
-RUINOUS_LOSS = 0.1
-"""With a greater share of packets lost, what the decoder patches together is mostly smear."""
+MOST_PACKET_LOSS = 0.1
+"""If a greater share of packets is lost, the decoded picture is mostly smear."""
 
 
 class _Damage:
-    """Lost packets spoil every picture up to the next key frame."""
+    """Tracks packet loss since the last key frame, since a loss spoils every picture after it."""
 
     def __init__(self, session: Session | None = None) -> None:
         self.session = session
@@ -28,38 +28,40 @@ class _Damage:
         if key_frame:
             self._ruined, self._before_key = False, self._before_this
         self._before_this = count
-        self._ruined |= count.loss_since(self._before_key) > RUINOUS_LOSS
+        self._ruined |= count.loss_since(self._before_key) > MOST_PACKET_LOSS
         return self._ruined
 
 
 class VideoStream(Stream):
     name = "video"
     client = RTSPVideoFrameStreamer
-    absent = "The scene camera is detached; attach it to the glasses, and them to the phone."
+    absent_message = (
+        "The scene camera is detached; attach it to the glasses, and them to the phone."
+    )
 
     def __init__(
         self,
         clock: PhoneClock,
         notices: Notices,
-        outlet: Outlet,
+        queue: SinkQueue,
         camera: Callable[[int, int], Camera],
         live: bool,
     ) -> None:
         super().__init__(clock, notices)
-        self._outlet, self._camera, self._live = outlet, camera, live
+        self._queue, self._camera, self._live = queue, camera, live
         self._damage = _Damage()
 
     def sensor(self, status: Status) -> Sensor | None:
         return status.direct_world_sensor()
 
-    def use(self, item: VideoFrame, captured: float, session: Session) -> bool:
+    def forward(self, item: VideoFrame, captured: float, session: Session) -> bool:
         picture = item.av_frame
         if self._damage.session is not session:
             self._damage = _Damage(session)
         ruined = self._damage.ruins(picture.key_frame, session.count)
-        # A picture comes out when the next begins, so its stamp may be from before a jump.
+        # A picture is decoded only when the next one starts, so its stamp may predate a clock jump.
         if ruined or session.behind or (session.clock and session.clock.jumped):
             return False
         frame = Frame(captured, self._camera(picture.width, picture.height), picture)
-        self._outlet.frame(frame, item.timestamp_unix_seconds, self._live)
+        self._queue.frame(frame, item.timestamp_unix_seconds, self._live)
         return True

@@ -19,7 +19,7 @@ from girsdf_ros.core.errors import UserError, check_choice, one_line
 from girsdf_ros.core.records import LONGEST_PAUSE_S, Floats, Pixels
 from girsdf_ros.sources.recordings.gaze_series import GazeSeries
 from girsdf_ros.sources.recordings.recording import Recording
-from girsdf_ros.sources.recordings.series import Series, timed_points
+from girsdf_ros.sources.recordings.series import Series, gaze_rows
 from girsdf_ros.sources.source import Frame
 
 CHANNELS = ("rgb", "bgr")
@@ -50,7 +50,7 @@ class ArrayRecording(Recording):
         size = first.width, first.height
         camera = read_scene_camera(scene_camera, size) if scene_camera else default_camera(*size)
         self._camera = camera.scaled_to(*size)
-        rows = timed_points(*_gaze_table(gaze).T)
+        rows = gaze_rows(*_gaze_table(gaze).T)
         self._gaze = GazeSeries(Series(self.path, lambda: [rows]))
         self._gaze.check(self._camera, (self._times[0], self._times[-1]))
         self._frame_count = len(self._times)

@@ -7,7 +7,7 @@ from pathlib import Path
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.files.tables import Kind, Rows, has_column, read_chunks
 from girsdf_ros.sources.recordings.pupil import PupilRecording, exported_part
-from girsdf_ros.sources.recordings.series import Series, timed_points
+from girsdf_ros.sources.recordings.series import Series, gaze_rows
 
 STAMP, X, Y = "timestamp [ns]", "gaze x [px]", "gaze y [px]"
 DOWNLOAD = (
@@ -28,7 +28,7 @@ class CloudRecording(PupilRecording):
 
     def __init__(self, path: Path) -> None:
         gaze, stamps = path / "gaze.csv", path / "scene_timestamps.csv"
-        # Neon Player's raw scene video, unlike its world video, has nothing drawn on it.
+        # Prefer Neon Player's scene video to its world video, which has overlays drawn on it.
         if not ((video := path / "scene.mp4").exists() and stamps.exists()):
             stamps = path / "world_timestamps.csv"
             video = _scene_video(path, stamps if stamps.exists() else gaze)
@@ -62,4 +62,4 @@ def _read_gaze(path: Path) -> Iterator[Rows]:
     if has_worn := has_column(path, "worn"):
         columns["worn"] = Kind.FLAG
     for rows in read_chunks(path, columns):
-        yield timed_points(rows[STAMP], rows[X], rows[Y], rows["worn"] != 0 if has_worn else True)
+        yield gaze_rows(rows[STAMP], rows[X], rows[Y], rows["worn"] != 0 if has_worn else True)

@@ -1,4 +1,4 @@
-"""A recording's gaze, and the checks that it is in the units and on the clock that we take."""
+"""A recording's gaze, and the checks that it is in pixels, in seconds and on the video's clock."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,15 +14,16 @@ from girsdf_ros.sources.recordings.series import Series, refuse_rounded
 
 LONGEST_RECORDING_S = 12 * 3600
 SLOWEST_GAZE_HZ = 2.0
-"""Even a 2 kHz tracker is no faster than this if its milliseconds are taken for seconds."""
+"""Detects times in milliseconds: read as seconds, they make even a 2 kHz tracker this slow."""
 FASTEST_GAZE_HZ = 10_000
 LARGEST_FRACTION = 2.0
+"""Coordinates up to this are taken for fractions of the image, not for pixels."""
 FARTHEST_PX = 1e6
 
 
 @dataclass(frozen=True)
 class GazeSeries:
-    """Rows of `timed_points`, and how they turn into seconds and scene pixels."""
+    """Rows of `gaze_rows`, and how they turn into seconds and scene pixels."""
 
     series: Series
     origin: float = 0
@@ -35,7 +36,7 @@ class GazeSeries:
     def check(self, camera: Camera, video: tuple[float, float] | None) -> tuple[float, float]:
         """Refuses gaze that cannot belong to this scene; returns its first and last time."""
         size = (camera.width, camera.height)
-        return self.series.survey(lambda chunks: self._check(self._converted(chunks), size, video))
+        return self.series.scan(lambda chunks: self._check(self._converted(chunks), size, video))
 
     def _converted(self, chunks: Iterator[Rows]) -> Iterator[Gaze]:
         for rows in chunks:
@@ -82,7 +83,7 @@ class GazeSeries:
                 f"{LONGEST_RECORDING_S // 3600}. Remove rows with stray times, or split it."
             )
         if video:
-            refuse_apart(path, (first, last), video)
+            check_overlap(path, (first, last), video)
         if fractions > 0.9 * tracked:
             raise UserError(
                 f"The gaze in {path} is in fractions of the image. Convert it to pixels, "
@@ -96,7 +97,7 @@ class GazeSeries:
         return first, last
 
 
-def refuse_apart(path: Path, gaze: tuple[float, float], video: tuple[float, float]) -> None:
+def check_overlap(path: Path, gaze: tuple[float, float], video: tuple[float, float]) -> None:
     if gaze[0] > video[1] or gaze[1] < video[0]:
         raise UserError(
             f"The gaze in {path} ({gaze[0]:.2f} to {gaze[1]:.2f} s) does not overlap the video "

@@ -34,23 +34,23 @@ class Trial:
 
 
 class ObjectTable:
-    """Making one checks the whole of an objects.csv."""
+    """An objects.csv. The constructor checks the whole file."""
 
     def __init__(self, path: Path) -> None:
         self._series = Series(path, partial(_read_objects, path))
         self.labels: dict[int, str] = {}
-        """By id; the latest, if an object has had several."""
-        self.first_time = self._series.survey(self._survey)
+        """Each object's label, by its id; the latest, if it has had several."""
+        self.first_time = self._series.scan(self._check)
         """Infinite if there is no object."""
 
     def __iter__(self) -> Iterator[TimedObjects]:
-        """Each time with the whole scene from then on, in the order of the ids."""
+        """Each time in the file, with all the objects present from then on, sorted by id."""
         for rows in self._series:
             for time, group in groupby(rows.tolist(), itemgetter(0)):
                 found = (row for row in group if row[1] >= 0)
                 yield time, tuple(SceneObject(int(row[1]), row[2], row[3:7]) for row in found)
 
-    def _survey(self, chunks: Iterator[Rows]) -> float:
+    def _check(self, chunks: Iterator[Rows]) -> float:
         first = np.inf
         for rows in chunks:
             times, ids = rows["time"], rows["object_id"]
@@ -74,7 +74,7 @@ class ObjectTable:
 
 
 class LabelledScene:
-    """Looks up the labelled objects at times that never go back."""
+    """Looks up the labelled objects at a time. Times must be asked for in rising order."""
 
     def __init__(self, scenes: Iterable[TimedObjects], within_s: float = ROUNDING_S) -> None:
         self._scenes, self._within_s = iter(scenes), within_s
@@ -88,7 +88,7 @@ class LabelledScene:
 
 
 def read_actions(path: Path, rows: Rows) -> np.ndarray:
-    """Of rows with a start, an end and an action: the name of each one's `Action`."""
+    """Checks each row's start, end and action, and returns the names of their `Action`s."""
     actions = np.array([action.upper() for action in rows["action"]])
     refuse = partial(refuse_rows, path, rows)
     refuse(~np.isin(actions, list(Action.__members__)), "action must be grasp, view or none")
@@ -116,7 +116,7 @@ def _read_objects(path: Path) -> Iterator[Rows]:
     columns = {"time": Kind.NUMBER, "object_id": Kind.NUMBER_OR_EMPTY, "label": Kind.TEXT}
     for rows in read_chunks(path, columns | dict.fromkeys(CORNERS, Kind.NUMBER_OR_EMPTY)):
         boxes = np.column_stack([rows[corner] for corner in CORNERS])
-        # A time alone says that the scene is empty from then on.
+        # A row with only a time means that the scene is empty from then on.
         filled = ~(np.isnan(boxes).all(axis=1) & ~(rows["object_id"] >= 0))
         refuse, boxes = partial(refuse_rows, path, rows[filled]), boxes[filled]
         refuse(~_are_ids(rows["object_id"][filled]), "object_id must be a whole number from 0")

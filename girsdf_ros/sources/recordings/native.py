@@ -12,7 +12,7 @@ from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.files.documents import read_bytes
 from girsdf_ros.core.files.tables import CHUNK_ROWS, Rows
 from girsdf_ros.sources.recordings.pupil import PupilRecording
-from girsdf_ros.sources.recordings.series import Series, timed_points
+from girsdf_ros.sources.recordings.series import Series, gaze_rows
 
 SCENE = "(?:PI world|Neon Scene Camera) v1"
 STAMP = np.dtype("<i8")
@@ -30,7 +30,7 @@ class NativeRecording(PupilRecording):
 
     def __init__(self, path: Path) -> None:
         videos = (stem.with_suffix(".mp4") for stem in _parts(path, SCENE))
-        if not (parts := self._sound_parts(videos, _frame_stamps)):
+        if not (parts := self._readable_parts(videos, _frame_stamps)):
             raise UserError(f"{path} lacks a scene video. {AGAIN}")
         super().__init__(path, parts, native_gaze(path))
 
@@ -44,14 +44,14 @@ def _frame_stamps(video: Path) -> np.ndarray:
 
 def native_gaze(folder: Path) -> Series:
     """Pupil Cloud's 200 Hz gaze if it is there, or else what the phone computed."""
-    stems = phones = _parts(folder, "gaze")
+    stems = phone_stems = _parts(folder, "gaze")
     if all((folder / f"gaze_200hz.{suffix}").exists() for suffix in ("raw", "time")):
         stems = [folder / "gaze_200hz"]
     if not stems:
         raise UserError(f"{folder} lacks its gaze, 'gaze ps1.raw'. {AGAIN}")
     # Older downloads have 200 Hz gaze, but only the phone's own worn flags.
-    borrowed = stems != phones and not _worn_path(stems[0]).exists()
-    changes = _worn_changes(phones if borrowed else [])
+    needs_phone_flags = stems != phone_stems and not _worn_path(stems[0]).exists()
+    changes = _worn_changes(phone_stems if needs_phone_flags else [])
     return Series(stems[0].with_suffix(".raw"), partial(_read_gaze, stems, changes))
 
 
@@ -60,7 +60,7 @@ def _worn_path(stem: Path) -> Path:
 
 
 def _worn_changes(stems: list[Path]) -> np.ndarray:
-    """The stamps at which the glasses come off, go on again, and so on in turn."""
+    """The stamps at which the worn flag changes. The first is when the glasses come off."""
     changes: list[int] = []
     for stem in stems:
         if _worn_path(stem).exists() and (times := stem.with_suffix(".time")).exists():
@@ -71,7 +71,7 @@ def _worn_changes(stems: list[Path]) -> np.ndarray:
 
 
 def _parts(folder: Path, stream: str) -> list[Path]:
-    """The paths, less their suffixes, of a stream's parts in order."""
+    """The paths of a stream's parts, in order and without their suffixes."""
     pattern = re.compile(rf"({stream} ps(\d+))\.(?:raw|time|mp4)")
     matches = filter(None, (pattern.fullmatch(path.name) for path in folder.iterdir()))
     return [folder / stem for _, stem in sorted({(int(match[2]), match[1]) for match in matches})]
@@ -84,8 +84,8 @@ def _needed(path: Path) -> Path:
 
 
 def _read_gaze(stems: list[Path], worn_changes: np.ndarray) -> Iterator[Rows]:
-    # Pupil's own reader holds everything in memory, and joins the parts before it evens out their
-    # lengths, which shifts every part after an uneven one.
+    # Pupil's own reader is not used: it holds everything in memory, and if one part has more
+    # samples than stamps, or fewer, it gives every later part the wrong stamps.
     for stem in stems:
         layout, x, y = _gaze_layout(stem)
         raw, times = (_needed(stem.with_suffix(suffix)) for suffix in (".raw", ".time"))
@@ -99,7 +99,7 @@ def _read_gaze(stems: list[Path], worn_changes: np.ndarray) -> Iterator[Rows]:
             if worn_path.exists():
                 flags = np.fromfile(worn_path, WORN, size, offset=start * WORN.itemsize)
                 worn[: len(flags)] = flags != 0
-            yield timed_points(stamps, points[x], points[y], worn)
+            yield gaze_rows(stamps, points[x], points[y], worn)
 
 
 def _gaze_layout(stem: Path) -> tuple[np.dtype, str, str]:

@@ -15,7 +15,7 @@ from girsdf_ros.sources.recordings.gaze_series import GazeSeries
 from girsdf_ros.sources.recordings.labels import LabelledScene, ObjectTable
 from girsdf_ros.sources.recordings.metadata import calibration_in, read_description
 from girsdf_ros.sources.recordings.recording import Recording
-from girsdf_ros.sources.recordings.series import Series, timed_points
+from girsdf_ros.sources.recordings.series import Series, gaze_rows
 from girsdf_ros.sources.recordings.video import Video
 from girsdf_ros.sources.source import Frame
 
@@ -94,4 +94,4 @@ def _read_gaze(path: Path) -> Iterator[Rows]:
         empty_x, empty_y = np.isnan(rows["x"]), np.isnan(rows["y"])
         if empty_x.all() or empty_y.all():
             refuse_rows(path, rows, empty_x != empty_y, "gaze needs both x and y. Fill in both")
-        yield timed_points(rows["time"], rows["x"], rows["y"])
+        yield gaze_rows(rows["time"], rows["x"], rows["y"])

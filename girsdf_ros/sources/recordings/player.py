@@ -14,11 +14,11 @@ from girsdf_ros.core.records import Floats
 from girsdf_ros.sources.recordings.metadata import read_json
 from girsdf_ros.sources.recordings.native import native_gaze
 from girsdf_ros.sources.recordings.pupil import PupilRecording, exported_part, matched_part
-from girsdf_ros.sources.recordings.series import Series, timed_points
+from girsdf_ros.sources.recordings.series import Series, gaze_rows
 
 LEAST_CONFIDENCE = 0.6
-"""Player's own default."""
-STRAY_S = 4e9
+"""Pupil Player's default threshold. Gaze with less confidence counts as lost."""
+FARTHEST_S = 4e9
 EXPORT = "Export from Pupil Player with the World Video and Raw Data exporters on."
 
 
@@ -43,11 +43,11 @@ class PlayerFolder(PupilRecording):
 
         def stamps_of(video: Path) -> np.ndarray:
             seconds = _load_stamps(path / f"{video.stem}_timestamps.npy")
-            # A stray stamp stays stray, and its frame is left out, without overflowing.
-            return start + np.rint(seconds.clip(-STRAY_S, STRAY_S) * 1e9).astype("i8")
+            # Clipping prevents an overflow; such a stamp is still an outlier, and is dropped later.
+            return start + np.rint(seconds.clip(-FARTHEST_S, FARTHEST_S) * 1e9).astype("i8")
 
         videos = (v for v in sorted(path.glob("*.mp4")) if re.fullmatch(r"world(_\d+)?", v.stem))
-        if not (parts := self._sound_parts(videos, stamps_of)):
+        if not (parts := self._readable_parts(videos, stamps_of)):
             raise UserError(f"{path} lacks its scene video, world.mp4. Restore it from a copy.")
         super().__init__(path, parts, native_gaze(path))
 
@@ -98,4 +98,4 @@ def _read_gaze(path: Path) -> Iterator[Rows]:
     for rows in read_chunks(path, {"gaze_timestamp": Kind.NUMBER, **values}):
         seen = rows["confidence"] >= LEAST_CONFIDENCE
         # Player's origin is at the bottom left.
-        yield timed_points(rows["gaze_timestamp"], rows["norm_pos_x"], 1 - rows["norm_pos_y"], seen)
+        yield gaze_rows(rows["gaze_timestamp"], rows["norm_pos_x"], 1 - rows["norm_pos_y"], seen)

@@ -1,4 +1,4 @@
-"""What Pupil Labs' formats share: videos in parts, each frame's stamp kept beside them."""
+"""What Pupil Labs' formats share: a video in parts, each with a file of its frames' stamps."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
@@ -20,7 +20,7 @@ from girsdf_ros.sources.recordings.video import Video
 from girsdf_ros.sources.source import Frame
 
 SPARE_STAMPS = 3
-"""By how many an export's stamps and frames may differ in number and still belong together."""
+"""The largest difference allowed between an export's numbers of stamps and of frames."""
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,10 @@ class Part:
     stamps: np.ndarray
 
     def usable(self, ticks_per_s: float) -> np.ndarray:
-        """Which frames have a stamp that belongs among the others."""
+        """A mask of the stamps that have a frame and are not outliers."""
         stamps = self.stamps
         usable: np.ndarray = np.abs(stamps - np.median(stamps)) <= LONGEST_RECORDING_S * ticks_per_s
-        # One stamp that is ahead of its time would put every frame up to that time out of order.
+        # Drop a stamp that is later than both of the next two, or they would seem out of order.
         usable[:-2] &= (stamps[:-2] <= stamps[1:-1]) | (stamps[:-2] <= stamps[2:])
         usable[self.video.frame_count :] = False
         return usable
@@ -40,7 +40,7 @@ class Part:
 
 class PupilRecording(Recording):
     ticks_per_s = 1e9
-    """Stamps stay integers until the first frame's is taken off, so that no precision is lost."""
+    """Stamps stay integers until the first frame's is subtracted, so that no precision is lost."""
     gaze_in_fractions = False
     padded = False
     """Whether gray frames stand in for the time that the camera was off."""
@@ -73,10 +73,10 @@ class PupilRecording(Recording):
         for fault in self._faults:
             logging.getLogger(__name__).warning("girsdf: left out a part: %s", fault)
 
-    def _sound_parts(
+    def _readable_parts(
         self, videos: Iterable[Path], stamps_of: Callable[[Path], np.ndarray]
     ) -> list[Part]:
-        """A part that is missing, or that the phone never finished, costs only itself."""
+        """Skips a part that is missing or unfinished. `frames` warns of it at the end."""
         parts = []
         for video in videos:
             try:
@@ -96,10 +96,10 @@ class PupilRecording(Recording):
         latest = None
         for part in self._parts:
             usable = part.usable(self.ticks_per_s)
-            for place, picture in part.video.frames():
-                if place >= len(usable) or not usable[place]:
+            for index, picture in part.video.frames():
+                if index >= len(usable) or not usable[index]:
                     continue
-                stamp = part.stamps[place]
+                stamp = part.stamps[index]
                 if (latest is None or stamp > latest) and not (self.padded and _is_gray(picture)):
                     latest = stamp
                     yield stamp, picture
@@ -123,7 +123,7 @@ def matched_part(video_path: Path, stamps_path: Path, stamps: np.ndarray) -> Par
 
 
 def _is_gray(picture: VideoFrame) -> bool:
-    """Looks at a sparse grid of the brightness plane. A covered lens is black, and is kept."""
+    """Whether the frame is flat gray padding. A covered lens gives black, which is not padding."""
     plane = picture.planes[0]
     rows = np.frombuffer(cast(bytes, plane), np.uint8).reshape(-1, plane.line_size)
     grid = rows[::16, : picture.width : 16]

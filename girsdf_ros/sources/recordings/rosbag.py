@@ -21,13 +21,13 @@ from girsdf_ros.sources.bags.prefetch import map_ahead
 from girsdf_ros.sources.bags.reader import Bag, is_bag, open_bag
 from girsdf_ros.sources.bags.types import CAMERA_INFO, FRAMES, GAZES, NUMBER
 from girsdf_ros.sources.message_frames import frame_from
-from girsdf_ros.sources.recordings.gaze_series import GazeSeries, refuse_apart
+from girsdf_ros.sources.recordings.gaze_series import GazeSeries, check_overlap
 from girsdf_ros.sources.recordings.recording import Recording
-from girsdf_ros.sources.recordings.series import Series, timed_points
+from girsdf_ros.sources.recordings.series import Series, gaze_rows
 from girsdf_ros.sources.source import Frame
 from girsdf_ros.sources.synchroniser import LARGEST_SLIP_S, LONGEST_LEAD_S
 
-ROW = timed_points(np.empty(0, np.int64), [], []).dtype
+ROW = gaze_rows(np.empty(0, np.int64), [], []).dtype
 MOST_BAD_FRAMES = 30
 """If a topic starts with this many bad frames, all of it is taken to be unusable."""
 
@@ -74,7 +74,7 @@ class RosbagRecording(Recording):
                     faults += 1
                     cause = "its stamp does not advance" if isinstance(frame, Frame) else frame
         # Only now is the last frame's stamp known.
-        refuse_apart(self.path, self._gaze_span, (0.0, latest - self._start))
+        check_overlap(self.path, self._gaze_span, (0.0, latest - self._start))
         if bag.unfinished:
             log.warning("girsdf: %s was never closed; read as much as it holds.", self.path)
         if faults:
@@ -112,7 +112,7 @@ class RosbagRecording(Recording):
                 if (back_s := -np.diff(rows["time"], prepend=latest).min() / 1e9) > LARGEST_SLIP_S:
                     raise self._goes_back(topic, back_s)
                 latest = rows["time"][-1]
-                file.write(timed_points(rows["time"], rows["x"], rows["y"]).tobytes())
+                file.write(gaze_rows(rows["time"], rows["x"], rows["y"]).tobytes())
             if not latest:
                 raise UserError(
                     f"Every stamp on {topic} in {self.path} is zero. "

@@ -20,7 +20,7 @@ class _OutOfOrderError(Exception):
 
 
 class Series:
-    """Rows whose first field is their time, in chunks that never part the rows of one time."""
+    """Rows whose first field is their time, in chunks. Rows with equal times share a chunk."""
 
     def __init__(self, path: Path, read: Callable[[], Iterable[Rows]]) -> None:
         self.path, self._read = path, read
@@ -28,18 +28,19 @@ class Series:
 
     def __iter__(self) -> Iterator[Rows]:
         if self._in_order is None:
-            self.survey(lambda chunks: sum(map(len, chunks)))
+            self.scan(lambda chunks: sum(map(len, chunks)))
         if self._in_order:
             return self._as_stored()
         return iter([_sorted(np.concatenate(list(self._read())))])
 
-    def survey(self, look: Callable[[Iterator[Rows]], Result]) -> Result:
-        """Lets `look` go through every row, and learns in the same pass whether to sort."""
+    def scan(self, visit: Callable[[Iterator[Rows]], Result]) -> Result:
+        """Calls `visit` on all rows in time order. If the file turns out to be unsorted, `visit`
+        is called again on sorted rows."""
         try:
-            result = look(self._as_stored())
+            result = visit(self._as_stored())
         except _OutOfOrderError:
             self._in_order = False
-            return look(iter(self))
+            return visit(iter(self))
         self._in_order = True
         return result
 
@@ -64,7 +65,7 @@ def times_of(rows: Rows) -> np.ndarray:
     return rows[(rows.dtype.names or ())[0]]
 
 
-def timed_points(time: np.ndarray, x: ArrayLike, y: ArrayLike, seen: ArrayLike = True) -> Rows:
+def gaze_rows(time: np.ndarray, x: ArrayLike, y: ArrayLike, seen: ArrayLike = True) -> Rows:
     """Gaze rows; x and y are both NaN unless both are finite and the eye was `seen`."""
     rows = np.empty(len(time), [("time", time.dtype), ("x", "f8"), ("y", "f8")])
     tracked = np.isfinite(x) & np.isfinite(y) & np.asarray(seen)
@@ -85,6 +86,6 @@ def _sorted(rows: Rows) -> Rows:
     times = times_of(rows)
     if (times[1:] > times[:-1]).all():
         return rows
-    # Ties go by the other numbers, so that the order of the rows in the file leaves no trace.
+    # Ties are broken by the other numeric fields, so that the file's row order has no effect.
     keys = [rows[name] for name in rows.dtype.names or () if rows.dtype[name].kind != "O"]
     return rows[np.lexsort(keys[::-1])]

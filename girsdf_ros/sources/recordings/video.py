@@ -1,4 +1,4 @@
-"""Decodes a scene video, and leaves out the frames that damage has spoilt."""
+"""Decodes a scene video, and drops damaged frames."""
 
 import heapq
 import logging
@@ -39,38 +39,38 @@ class Video:
                 )
 
     def frames(self) -> Iterator[tuple[int, av.VideoFrame]]:
-        """Each sound picture, with its place in the file."""
-        kept, due, spoilt, began, shown = 0, 0, False, False, None
-        for place, picture in self._decoded():
+        """Each undamaged picture, with its frame number."""
+        kept, expected, damaged, kept_first, last_pts = 0, 0, False, False, None
+        for number, picture in self._decoded():
             # Pictures build on one another, so damage lasts until the next key frame. The
-            # decoder passes over some of it without a word, which leaves a place empty.
-            spoilt = picture.is_corrupt or (not picture.key_frame and (spoilt or place > due))
-            due = place + 1
-            if spoilt or picture.pts == shown:
+            # decoder drops some damaged pictures silently, which shows as a gap in the numbers.
+            gap, expected = number > expected, number + 1
+            damaged = picture.is_corrupt or (not picture.key_frame and (damaged or gap))
+            if damaged or picture.pts == last_pts:
                 continue
             if (picture.width, picture.height) != self.size:
-                raise self._damaged(f"its size changes at frame {place + 1}")
+                raise self._damaged(f"its size changes at frame {number + 1}")
             if not kept and picture.rotation:
                 raise UserError(
                     f"{self.path} is stored turned, so its pixels are not those that a "
                     "player shows. Encode it again, upright, for instance with ffmpeg."
                 )
-            kept, began, shown = kept + 1, began or place == 0, picture.pts
-            yield place, picture
+            kept, kept_first, last_pts = kept + 1, kept_first or number == 0, picture.pts
+            yield number, picture
         if kept < self.frame_count / 2:
             raise self._damaged(f"only {kept} of its {self.frame_count} frames decode")
-        # Some Invisible videos begin with one frame that cannot be decoded, which is no news.
-        if (lost := self.frame_count - kept) > (0 if began else 1):
+        # Some Invisible videos begin with one frame that cannot be decoded; that needs no warning.
+        if (lost := self.frame_count - kept) > (0 if kept_first else 1):
             message = "girsdf: %s is damaged; left out %d of its %d frames."
             logging.getLogger(__name__).warning(message, self.path, lost, self.frame_count)
 
     def _decoded(self) -> Iterator[tuple[int, av.VideoFrame]]:
         with self._opened() as (container, stream):
-            # Importing Pupil's client sends FFmpeg's log to Python.
+            # Importing Pupil's client turns FFmpeg's log on, so turn it off again.
             av.logging.set_level(None)
             # The decoder's own threads would take a third more CPU.
             stream.codec_context.thread_count = 1
-            place = 0
+            number = 0
             waiting: list[int] = []
             for packet in container.demux(stream):
                 if packet.pts is not None and not packet.is_discard:
@@ -82,11 +82,11 @@ class Video:
                 for picture in pictures:
                     while waiting and waiting[0] < (picture.pts or 0):
                         heapq.heappop(waiting)
-                        place += 1
+                        number += 1
                     if waiting and waiting[0] == picture.pts:
                         heapq.heappop(waiting)
-                        yield place, picture
-                        place += 1
+                        yield number, picture
+                        number += 1
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[InputContainer, av.VideoStream]]:

@@ -45,6 +45,6 @@ async def report_battery(sink: Sink, phone: Phone, notices: Notices) -> None:
         else:
             notices.well("battery")
         await asyncio.sleep(BATTERY_PERIOD_S)
-        # Whether the phone is lost is for the link to judge.
+        # `Link` decides whether the phone is lost.
         with contextlib.suppress(UnreachableError):
-            phone = await phone.asked_again()
+            phone = await phone.refreshed()

@@ -1,4 +1,4 @@
-"""The phone's HTTP side: its status, the WebSocket that pushes it, and a Neon's calibration."""
+"""The phone's HTTP API: its status, the WebSocket that pushes it, and a Neon's calibration."""
 
 import asyncio
 import contextlib
@@ -15,7 +15,7 @@ NAME = "girsdf emulator"
 
 
 @dataclass(frozen=True)
-class Control:
+class HttpApi:
     timeline: Timeline
     camera: Camera
     device_id: str
@@ -45,7 +45,7 @@ class Control:
             "memory_state": "OK",
             "time_echo_port": self.echo_port,
         }
-        attached = {"gaze": True, "world": not self.timeline.suffers("camera-detached")}
+        attached = {"gaze": True, "world": not self.timeline.has_fault("camera-detached")}
         sensors = [
             {
                 "sensor": sensor,
@@ -67,7 +67,7 @@ class Control:
 
     async def _status(self, request: web.Request) -> web.StreamResponse:
         ip = request.get_extra_info("sockname", ("",))[0]
-        await self.timeline.reachable()
+        await self.timeline.wait_until_reachable()
         websocket = web.WebSocketResponse()
         if not websocket.can_prepare(request):
             return web.json_response({"message": "Success", "result": self._components(ip)})
@@ -75,7 +75,7 @@ class Control:
         with contextlib.suppress(ConnectionError):
             await websocket.prepare(request)
             while not websocket.closed:
-                await self.timeline.reachable()
+                await self.timeline.wait_until_reachable()
                 components = self._components(ip)
                 for component in components:
                     if component not in pushed:
@@ -86,9 +86,9 @@ class Control:
         return websocket
 
     async def _calibration(self, request: web.Request) -> web.Response:
-        await self.timeline.reachable()
+        await self.timeline.wait_until_reachable()
         camera = self.camera
-        # The file has no place for any other lens model.
+        # calibration.bin can hold only the rational lens model.
         fits = camera.model == RATIONAL and camera.modelled
         if not (self._neon and fits):
             return await self._not_served(request)

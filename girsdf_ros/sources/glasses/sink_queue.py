@@ -1,4 +1,4 @@
-"""Hands the sink every gaze sample and the newest frame, stamped on its own clock."""
+"""Queues every gaze sample and the newest frame for the sink, and stamps them on its clock."""
 
 import asyncio
 import math
@@ -15,13 +15,13 @@ from girsdf_ros.core.records import Gaze
 from girsdf_ros.sources.source import Frame, Sink
 
 LARGEST_SLIP_S = 0.1
-"""A stamp that goes back further starts afresh; one that goes back less is only held back."""
+"""A stamp that goes back by more restarts the sink; by less, it is moved just after the last."""
 LEAST_STEP_S = 1e-5
 MOST_WAITING_SAMPLES = 12_000
-"""A minute's worth, for a sink that has stopped altogether."""
+"""A minute of gaze. It limits memory if the sink hangs."""
 
 
-class Outlet:
+class SinkQueue:
     """Takes capture times on `time.monotonic()`'s clock, from any thread, and never blocks."""
 
     def __init__(self, sink: Sink) -> None:
@@ -54,7 +54,7 @@ class Outlet:
             captured, x, y = self._samples.popleft()
             stamp = self._stamp("gaze", captured)
             if rows and stamp <= rows[-1][0]:
-                rows.clear()  # The sink has just been told to forget their time.
+                rows.clear()  # The sink has just been restarted, so these are stale.
             rows.append((stamp, x, y))
         if rows:
             table = np.array(rows)
@@ -68,8 +68,8 @@ class Outlet:
 
     def _stamp(self, stream: str, captured: float) -> float:
         with self._lock:
-            # The sink's clock may be set at any time. A thread switch between two readings
-            # looks the same, so the old difference stands while the readings allow it.
+            # The sink's clock may jump, but a thread switch between two readings looks like a jump
+            # too. So it is read between two monotonic times, and the offset is clamped to fit them.
             before, now, after = time.monotonic(), self._sink.now(), time.monotonic()
             self._sink_ahead_s = min(max(self._sink_ahead_s, now - after), now - before)
             stamp = captured + self._sink_ahead_s
@@ -82,7 +82,7 @@ class Outlet:
 
 
 async def _on_thread(due: threading.Event, job: Callable[[], None]) -> None:
-    """Does `job` whenever it is `due`."""
+    """Runs `job` on a worker thread each time that `due` is set."""
     cancelled = threading.Event()
 
     def serve() -> None:
