@@ -8,5 +8,5 @@ float64[4] box
 float32 view
 # If they are, how likely it is that they want it grasped.
 float32 grasp
-# The newest gaze is on this object and on no other, and the object is seen, not just remembered.
+# The newest gaze is on this object and on no other, and the detector still confirms the object.
 bool held

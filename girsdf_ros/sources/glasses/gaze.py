@@ -4,11 +4,8 @@ import math
 from typing import Any
 
 from pupil_labs.realtime_api import DualMonocularGazeData, RTSPGazeStreamer
-from pupil_labs.realtime_api.models import Sensor, Status
+from pupil_labs.realtime_api.models import Status
 
-from girsdf_ros.core.notices import Notices
-from girsdf_ros.sources.glasses.clock import PhoneClock
-from girsdf_ros.sources.glasses.sink_queue import SinkQueue
 from girsdf_ros.sources.glasses.stream import Session, Stream
 
 TAKEN_OFF_S = 2.0
@@ -17,16 +14,10 @@ TAKEN_OFF_S = 2.0
 class GazeStream(Stream):
     name = "gaze"
     client = RTSPGazeStreamer
-    absent_message = "The glasses are not plugged into the phone; check their cable."
-
-    def __init__(self, clock: PhoneClock, notices: Notices, queue: SinkQueue) -> None:
-        super().__init__(clock, notices)
-        self._queue = queue
-        self._off_since = math.inf
-        self.samples = self.valid_samples = 0
-
-    def sensor(self, status: Status) -> Sensor | None:
-        return status.direct_gaze_sensor()
+    if_absent = "The glasses are not plugged into the phone; check their cable."
+    sensor = staticmethod(Status.direct_gaze_sensor)
+    samples = valid_samples = 0
+    _off_since = math.inf
 
     def forward(self, item: Any, captured: float, session: Session) -> bool:
         if isinstance(item, DualMonocularGazeData):

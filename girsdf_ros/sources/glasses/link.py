@@ -62,7 +62,7 @@ class Link:
                 silences += fault == SILENT
             else:
                 fault = ""
-                stream.notices.problem(stream.name, stream.absent_message)
+                stream.notices.problem(stream.name, stream.if_absent)
             if stream.last_forwarded > started:
                 failures = silences = 0
             await asyncio.sleep(_backoff(RETRY_S, failures))

@@ -3,16 +3,10 @@
 import asyncio
 import contextlib
 import functools
-from collections.abc import Callable
 from pathlib import Path
 from threading import Event
 
-from girsdf_ros.core.camera import (
-    Camera,
-    default_camera,
-    read_neon_calibration,
-    read_scene_camera,
-)
+from girsdf_ros.core.camera import default_camera, read_neon_calibration, read_scene_camera
 from girsdf_ros.core.config.settings import EyeTrackerSettings
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.files.paths import expanded
@@ -28,7 +22,7 @@ from girsdf_ros.sources.glasses.memory import PhoneMemory
 from girsdf_ros.sources.glasses.phone import Phone, UnreachableError
 from girsdf_ros.sources.glasses.quiet import run_quietly, silence_client
 from girsdf_ros.sources.glasses.sink_queue import SinkQueue
-from girsdf_ros.sources.glasses.video import VideoStream
+from girsdf_ros.sources.glasses.video import Intrinsics, VideoStream
 from girsdf_ros.sources.source import Sink
 
 
@@ -67,10 +61,8 @@ class PupilSource:
                 except UnreachableError as reason:
                     finder.report_unreachable(phone.address, reason)
 
-    async def _intrinsics(
-        self, phone: Phone, given: Path, sink: Sink
-    ) -> Callable[[int, int], Camera]:
-        """Maps an image size to a camera: from the user's file, the glasses, or a default."""
+    async def _intrinsics(self, phone: Phone, given: Path, sink: Sink) -> Intrinsics:
+        """From the user's file if there is one, else from the glasses, else typical ones."""
         if self._settings.scene_camera:
             return lambda *size: read_scene_camera(given, size).scaled_to(*size)
         if calibration := await phone.calibration():

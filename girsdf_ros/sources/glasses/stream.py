@@ -7,6 +7,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from aiortsp.rtcp.stats import RTCPStats
@@ -17,6 +18,7 @@ from pupil_labs.realtime_api.models import Sensor, Status
 from girsdf_ros.core.notices import Notices
 from girsdf_ros.core.processes.tasks import first_to_end
 from girsdf_ros.sources.glasses.clock import PhoneClock, StreamClock
+from girsdf_ros.sources.glasses.sink_queue import SinkQueue
 
 TICK_S = 0.05
 """Timeouts count ticks, not clock time, so that a stalled computer does not blame the phone."""
@@ -48,15 +50,14 @@ class Stream(ABC):
 
     name: str
     client: type[RTSPRawStreamer]
-    absent_message: str
+    if_absent: str
     """What to tell the user when the phone says that it has no such sensor."""
+    sensor: Callable[[Status], Sensor | None]
+    """Finds this stream's sensor in the phone's status."""
 
-    def __init__(self, clock: PhoneClock, notices: Notices) -> None:
-        self.clock, self.notices = clock, notices
+    def __init__(self, clock: PhoneClock, notices: Notices, queue: SinkQueue) -> None:
+        self.clock, self.notices, self._queue = clock, notices, queue
         self.last_forwarded = -math.inf
-
-    @abstractmethod
-    def sensor(self, status: Status) -> Sensor | None: ...
 
     @abstractmethod
     def forward(self, item: Any, captured: float, session: "Session") -> bool:

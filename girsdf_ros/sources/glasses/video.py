@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from pupil_labs.realtime_api import RTSPVideoFrameStreamer, VideoFrame
-from pupil_labs.realtime_api.models import Sensor, Status
+from pupil_labs.realtime_api.models import Status
 
 from girsdf_ros.core.camera import Camera
 from girsdf_ros.core.notices import Notices
@@ -12,6 +12,8 @@ from girsdf_ros.sources.glasses.sink_queue import SinkQueue
 from girsdf_ros.sources.glasses.stream import PacketCount, Session, Stream
 from girsdf_ros.sources.source import Frame
 
+Intrinsics = Callable[[int, int], Camera]
+"""Gives the camera for an image's width and height."""
 MOST_PACKET_LOSS = 0.1
 """If a greater share of packets is lost, the decoded picture is mostly smear."""
 
@@ -35,24 +37,15 @@ class _Damage:
 class VideoStream(Stream):
     name = "video"
     client = RTSPVideoFrameStreamer
-    absent_message = (
-        "The scene camera is detached; attach it to the glasses, and them to the phone."
-    )
+    if_absent = "The scene camera is detached; attach it to the glasses, and them to the phone."
+    sensor = staticmethod(Status.direct_world_sensor)
 
     def __init__(
-        self,
-        clock: PhoneClock,
-        notices: Notices,
-        queue: SinkQueue,
-        camera: Callable[[int, int], Camera],
-        live: bool,
+        self, clock: PhoneClock, notices: Notices, queue: SinkQueue, camera: Intrinsics, live: bool
     ) -> None:
-        super().__init__(clock, notices)
-        self._queue, self._camera, self._live = queue, camera, live
+        super().__init__(clock, notices, queue)
+        self._camera, self._live = camera, live
         self._damage = _Damage()
-
-    def sensor(self, status: Status) -> Sensor | None:
-        return status.direct_world_sensor()
 
     def forward(self, item: VideoFrame, captured: float, session: Session) -> bool:
         picture = item.av_frame
