@@ -39,10 +39,11 @@ def run(
     from girsdf_ros.core.processes.parallel import map_in_processes
     from girsdf_ros.intention.label_checks import Vocabulary, check_scoring_labels
     from girsdf_ros.intention.model_settings import fit_to_models
+    from girsdf_ros.sources.recordings import try_recordings
 
     settings = load_settings(options.overrides(context), config)
     fit_to_models(settings)
-    recordings, faults = _open_each(sources)
+    recordings, faults = try_recordings(sources)
     if not recordings:
         raise _failure(faults, len(faults))
     total = len(recordings) + len(faults)
@@ -55,7 +56,7 @@ def run(
         if path.name in RECORDING_FILES and path.resolve().parent in folders:
             raise UserError(f"{path} would be read as part of the recording; choose another name.")
     if settings.gaze_yolo.detector != load_settings().gaze_yolo.detector:
-        # A recording without video would never load it, and so hide the mistake.
+        # Check the detector now, since a recording without video would never load it.
         from girsdf_ros.intention.objects.detectors import open_detector
 
         open_detector(settings.gaze_yolo.detector, settings.gaze_yolo.device)
@@ -73,20 +74,8 @@ def run(
         raise _failure(faults, total)
 
 
-def _open_each(sources: list[str]) -> "tuple[list[Recording], dict[Path, UserError]]":
-    from girsdf_ros.sources.recordings import find_formats, open_as
-
-    recordings, faults = [], {}
-    for reader, path in [found for source in sources for found in find_formats(source)]:
-        try:
-            recordings.append(open_as(reader, path))
-        except UserError as fault:
-            faults[path] = fault
-    return recordings, faults
-
-
 def _failure(faults: dict[Path, UserError], total: int) -> UserError:
-    """Tells each cause, and returns the last word. A cause that all share is that word itself."""
+    """Prints each cause and returns a summary. If all failed for one cause, returns that error."""
     by_cause = defaultdict(list)
     for path, fault in faults.items():
         by_cause[one_line(fault)].append(str(path))
@@ -100,7 +89,7 @@ def _failure(faults: dict[Path, UserError], total: int) -> UserError:
 def _attempt(
     settings: Settings, video: Path | None, show_progress: bool, job: "tuple[Recording, Path]"
 ) -> str | UserError:
-    """One recording's fault must not end the others' work."""
+    """Returns an error instead of raising it, so that the other recordings still run."""
     try:
         return _write_results(settings, video, show_progress, *job)
     except UserError as fault:

@@ -1,14 +1,13 @@
-"""A bag that knows, while it is written, what time `girsdf run` will give to this moment."""
+"""A bag writer that tells the current time on the clock that `girsdf run` will read it with."""
 
 from itertools import pairwise
 from pathlib import Path
 
-from girsdf_ros.sources.bags import types
 from girsdf_ros.sources.bags.fields import stamp_ns
 from girsdf_ros.sources.bags.images import BadFrameError
+from girsdf_ros.sources.bags.types import FRAMES, GAZES, typestore
 from girsdf_ros.sources.bags.writer import BagWriter
 from girsdf_ros.sources.message_frames import frame_from
-from girsdf_ros.sources.recordings.rosbag import FRAMES, GAZES
 
 LONGEST_GAP_S = 0.5
 
@@ -28,7 +27,7 @@ class ClockedBag(BagWriter):
         super().write(topic, kind, time_ns, data)
         if kind not in (*FRAMES, *GAZES):
             return
-        message = types.typestore().deserialize_cdr(data, kind)
+        message = typestore().deserialize_cdr(data, kind)
         if (stamp := stamp_ns(message)) <= 0:
             return
         if kind in FRAMES and not self._first_ns:
@@ -50,7 +49,7 @@ class ClockedBag(BagWriter):
         return bool(self._frames_ns and self._gaze_ns)
 
     def now(self) -> float:
-        """The newest stamp, which is late by the quicker stream's delay: usually gaze's."""
+        """The time of the newest stamp. It lags by the faster stream's latency, usually gaze's."""
         return self._seconds(max(self._frames_ns[-1], self._gaze_ns[-1]))
 
     def saved_until(self) -> float:

@@ -1,4 +1,4 @@
-"""What the emulator can be told to get wrong."""
+"""The faults that the emulator can inject."""
 
 import math
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ KINDS = (
 
 @dataclass(frozen=True)
 class Episode:
-    """A fault that lasts a while. Times count from the start of playback, and are 0 before it."""
+    """A fault that lasts a while. Time counts from the start of playback, and is 0 until then."""
 
     kind: str
     start_s: float = 0.0
@@ -54,9 +54,3 @@ class Faults:
     rtp_wrap_s: float = 43200.0
     """When, after the emulator starts, the 32-bit RTP clock passes zero."""
     episodes: list[Episode] = field(default_factory=list)
-
-    def active(self, kind: str, played_s: float) -> bool:
-        return any(
-            episode.kind == kind and 0 <= played_s - episode.start_s < episode.duration_s
-            for episode in self.episodes
-        )
