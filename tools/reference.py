@@ -1,4 +1,4 @@
-"""Writes docs/reference.md from the nodes' docstrings and the parameters' definitions.
+"""Writes docs/reference/parameters.md from the nodes' docstrings and the parameters' definitions.
 
 python -m tools.reference
 """
@@ -12,50 +12,34 @@ from girsdf_ros.core.config.loading import allowed_values, load_settings, spec_o
 from girsdf_ros.core.config.options import OPTIONS
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGE = ROOT / "docs" / "reference.md"
+PAGE = ROOT / "docs" / "reference" / "parameters.md"
 INTRODUCTION = """\
 # Topics and parameters
 
 <!-- Made by `python -m tools.reference`; edit the nodes' docstrings and settings.py instead. -->
 
-Names are relative, so `--namespace` and `--remap` work. The files in [`msg/`](../msg) and
-[`action/`](../action) describe each field. Every node also reports on
-[`/diagnostics`](view.md#diagnostics). Every pixel coordinate is in the full-size scene.
+Names are relative, so `--namespace` and `--remap` work. The files in [`msg/`](../../msg) and
+[`action/`](../../action) describe each field. Pixel coordinates are in the full-size scene.
 
 ## Setting a parameter
 
-Later ones of these win:
+Each of these overrides those before it:
 
-1. The defaults, in [`config/girsdf.yaml`](../config/girsdf.yaml).
+1. The defaults, in [`config/girsdf.yaml`](../../config/girsdf.yaml).
 2. `--config FILE`, in the same format, with only what differs.
-3. `--profile FILE`, [a wearer's](pretrained.md#a-wearers-profile).
+3. `--profile FILE`, [a wearer's calibration](pretrained.md#a-wearers-profile).
 4. `--set fusion.commit_s=3`, and options such as `--detector`.
 
-One with an option has a launch argument too: `--graph-id lab` is `graph_id:=lab`. A launch takes
-the others by `config:=FILE`. Parameters are fixed once a node has started. Windows and thresholds
-are in seconds and degrees, so they hold for other cameras and rates. `girsdf parameters` lists them
-in the terminal.
+Parameters are fixed once a node has started. `girsdf parameters --config FILE --namespace lab`
+shows what a graph will get.
 
-## Sections of a parameter file
+A file's sections match nodes as in ROS, and later ones win: `/**/fusion` applies in any namespace,
+`/lab/fusion` only in `lab`, and `/**` to every node with that parameter. Unlike in ROS, a bare
+`fusion` is also the default in every namespace, and `ros__parameters` may be left out. `demo`, the
+offline commands and the Python API read the file as a graph without a namespace does.
 
-A section reaches the nodes that ROS would give it to, and a later section wins over an earlier one.
-
-| Section | Reaches |
-|---|---|
-| `/**/fusion` | `fusion` in any namespace |
-| `/lab/fusion`, or `fusion` nested under `lab` | `fusion` in the namespace `lab` only |
-| `/fusion` | `fusion` without a namespace only |
-| `/*/fusion` | `fusion` in any namespace of one part |
-| `/**`, `/lab/**`, `/lab/*` | Each node there that has the parameter |
-| `fusion` | As `/fusion`. Unlike in ROS, it is also the default in any other namespace |
-
-The namespace is that of `--namespace`, `--remap __ns:=/NAME` or the launch. `demo`, the offline
-commands and the Python API read the file as a graph without one does.
-`girsdf parameters --config FILE --namespace lab` shows what a graph will get.
-
-The `ros__parameters` line may be left out. Sections for other namespaces and other people's nodes
-are skipped, and named in one line. A misspelt node or parameter of ours is an error. Simulated time
-is set by `--use-sim-time` or `use_sim_time:=`, and not by the file."""
+Sections for other namespaces or other people's nodes are skipped, but a misspelt name of ours is an
+error. Set simulated time with `--use-sim-time`, and not in the file."""
 
 
 def reference() -> str:

@@ -32,7 +32,7 @@ NAMES = {
     "--only": set(PARTS),
 }
 """What these options take, besides paths and addresses."""
-OTHER_PROGRAMS = {"--show-args", "--still"}
+OTHER_OPTIONS = {"--help", "--show-args", "--still"}
 
 
 def check_values(words):
@@ -69,7 +69,7 @@ def check_mention(text):
     if words[0] == "girsdf" or words[0].startswith("--"):
         named = [COMMANDS[words[1]]] if words[0] == "girsdf" and words[1:] else COMMANDS.values()
         known = {o for c in named for p in c.params for o in (*p.opts, *p.secondary_opts)}
-        assert {word for word in words if word.startswith("--")} <= known | OTHER_PROGRAMS, text
+        assert {word for word in words if word.startswith("--")} <= known | OTHER_OPTIONS, text
         check_values([word.strip("'") for word in words])
     elif words[0] in ("python", "make"):
         check_command(words)

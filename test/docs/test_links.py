@@ -33,4 +33,4 @@ def test_the_readme_leads_to_every_page():
 
 def test_every_picture_is_shown_on_a_page():
     shown = {path for page in PAGES for path, _ in links(page)}
-    assert set((ROOT / "docs").iterdir()) <= shown
+    assert {path for path in (ROOT / "docs").rglob("*") if path.is_file()} <= shown
