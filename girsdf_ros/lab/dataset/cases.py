@@ -14,7 +14,7 @@ from girsdf_ros.intention.labels import plain
 from girsdf_ros.lab.dataset.labels import Labels, fingerprint
 from girsdf_ros.sources.recordings import Recording
 from girsdf_ros.sources.recordings.labels import Trial
-from girsdf_ros.sources.recordings.metadata import read_json
+from girsdf_ros.sources.recordings.metadata import read_description
 
 TRIAL_FOLDS = 5
 UNNAMED_SUBJECT = "unnamed"
@@ -57,9 +57,8 @@ def read_cases(recordings: Iterable[Recording]) -> list[Case]:
         subject = labels.subject() or UNNAMED_SUBJECT
         # p1 and P1 are one person, who must not be on both sides of a split.
         subject = spellings.setdefault(plain(normalize("NFKC", subject)), subject)
-        about = labels.folder / "recording.json"
-        simulated = subject == "simulated" or (
-            about.exists() and read_json(about).get("simulated") is True
+        simulated = (
+            subject == "simulated" or read_description(labels.folder).get("simulated") is True
         )
         by_model = bool(known) and _model_labelled(labels.folder / "objects.csv")
         for trial in dict.fromkeys(labels.trials()):

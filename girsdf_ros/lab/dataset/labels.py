@@ -13,7 +13,7 @@ from girsdf_ros.sources.recordings.labels import (
     Trial,
     read_trials,
 )
-from girsdf_ros.sources.recordings.metadata import read_json
+from girsdf_ros.sources.recordings.metadata import read_description
 
 
 class Labels:
@@ -22,8 +22,7 @@ class Labels:
         self._checked = recording.object_table
 
     def subject(self) -> str | None:
-        path = self.folder / "recording.json"
-        subject = read_json(path).get("subject") if path.exists() else None
+        subject = read_description(self.folder).get("subject")
         # JSON can hold a lone surrogate, which cannot be written to any file or terminal.
         return None if subject is None else str(subject).encode(errors="replace").decode().strip()
 
