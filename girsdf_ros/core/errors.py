@@ -13,31 +13,34 @@ class UserError(Exception):
 
 
 def one_line(error: BaseException) -> str:
-    """An error's message, fit to end a command with."""
+    """An error's message on one line, or its type if it has no message."""
     return " ".join(str(error).split()) or type(error).__name__
 
 
-def did_you_mean(given: str, names: Iterable[str]) -> str:
-    """A sentence with a space before it, or nothing if no name is near."""
-    nearest = difflib.get_close_matches(given[:100].casefold(), list(names), n=1)
-    return f" Did you mean {nearest[0]}?" if nearest else ""
+def closest(given: str, names: Iterable[str], cutoff: float = 0.0) -> str:
+    """The name most like `given`, or "" if none has a similarity (0 to 1) of at least `cutoff`."""
+    folded = {name.casefold(): name for name in names}
+    matches = difflib.get_close_matches(given[:100].casefold(), folded, n=1, cutoff=cutoff)
+    return folded[matches[0]] if matches else ""
 
 
-def nearest(name: str, known: Iterable[str]) -> str:
-    return next(iter(difflib.get_close_matches(name, list(known), n=1, cutoff=0)), "another")
+def did_you_mean(given: str, names: Iterable[str], cutoff: float = 0.6) -> str:
+    """A sentence to append to a message, or "" if no name is close."""
+    meant = closest(given, names, cutoff)
+    return f" Did you mean {meant}?" if meant else ""
 
 
 def misspelling_of(given: str, names: Collection[str]) -> str:
-    """The name that `given` is surely a slip for; empty if it may well be a name of its own."""
+    """The name that `given` surely misspells, or "" if it may well be a name of its own."""
     given = given[:100].casefold()
-    # `block 2` is no slip for `block 1`, nor is `bottle a` for `bottle b` or `bottle`.
-    alike = [name for name in names if _marks(name) == _marks(given)]
-    reordered = [name for name in names if _letters(name) == _letters(given)]
-    return next(iter(difflib.get_close_matches(given, alike, n=1, cutoff=0.8) + reordered), "")
+    # `block 2` does not misspell `block 1`, nor `bottle a` either `bottle b` or `bottle`.
+    alike = (name for name in names if _marks(name) == _marks(given))
+    reordered = (name for name in names if _letters(name) == _letters(given))
+    return closest(given, alike, cutoff=0.8) or next(reordered, "")
 
 
 def _marks(name: str) -> list[str]:
-    """Digits, gaps and lone letters."""
+    """The digits, spaces and single letters that tell similar names apart."""
     return re.findall(r"[\d ]|(?<= )\w\b", name)
 
 
@@ -47,7 +50,7 @@ def _letters(name: str) -> tuple[list[str], list[str]]:
 
 @cache
 def warn_once(message: str) -> None:
-    """For what is no mistake, but may surprise. Commands read their settings many times."""
+    """Logs each message only once, because a command reads its settings many times."""
     logging.getLogger("girsdf").warning("girsdf: %s", message)
 
 

@@ -94,7 +94,7 @@ def test_a_gripper_whose_joint_grows_as_it_closes_is_read_as_a_width(read):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ("tool_speed:", "toolspeed:", "did you mean tool_speed"),
+        ("tool_speed:", "toolspeed:", "Did you mean tool_speed"),
         ("tool_speed: 0.15", "tool_speed: 150", "from 0.02 to 0.5 m/s"),
         ("tool_speed: 0.15", "tool_speed: nan", "limits.tool_speed cannot be"),
         ("tool_speed: 0.15", "tool_speed: 0,15", "cannot be '0,15'"),
@@ -102,7 +102,8 @@ def test_a_gripper_whose_joint_grows_as_it_closes_is_read_as_a_width(read):
         ("x: [0.25, 0.7]", "x: [0.7, 0.25]", "lower end first"),
         ("x: [0.25, 0.7]", "x: 0.7", "a list of 2 numbers"),
         ("[0.5, 0.0, 0.15]", "[0.9, 0.0, 0.15]", "inside the workspace"),
-        ("tool_frame: tool0", "tool_frame: tool_0", "did you mean tool0"),
+        ("tool_frame: tool0", "tool_frame: tool_0", "Did you mean tool0"),
+        ("tool_frame: tool0", "tool_frame: TOOL0", "Did you mean tool0"),
         ("tool_frame: tool0", "tool_frame: forearm", "six or more"),
         ("base_frame: base_link", "base_frame: other_finger", "does not carry"),
         ("elbow_joint:", "elbow:", "from the base on: shoulder_pan_joint, "),

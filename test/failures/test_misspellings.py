@@ -16,7 +16,7 @@ from girsdf_ros.cli import main
         ("evaluate demo --split subjects", "Did you mean subject?"),
         ("evaluate demo --look-ms 5000", "from 20 to 2000"),
         ("run demo --out a.csv --device cdua", "Did you mean cuda?"),
-        ("run demo --out a.csv --set fusion.comit_s=3", "did you mean fusion.commit_s?"),
+        ("run demo --out a.csv --set fusion.comit_s=3", "Did you mean fusion.commit_s?"),
         ("run demo --out a.csv --set fusion.commit_s=0", "from 0.3 to 30 s"),
         ("run demo --out a.csv --model gazemd", "Did you mean gazeemd?"),
         ("run demo --out a.csv --fusion hm", "Did you mean hmm?"),

@@ -51,15 +51,18 @@ def test_every_round_has_each_task_once_in_a_new_order():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "must have lines"),
-        ("repeats: 2", "must name what is on the table"),
+        ("", "should have the keys"),
+        ("repeats: 2", "objects is missing"),
+        ("objects: []", "must name what is on the table"),
         ("objects: [cup, Cup]", "twice"),
         ("objects: [cup]\nobjects: [can]", "twice"),
-        ("objects: [{cup: 2}]", "must be text"),
+        ("objects: [{cup: 2}]", "give a label, as text"),
         ("objects: [cup]\nrepeat: 2", "no setting 'repeat'"),
         ("objects: [cup]\nrepeats: 2.5", "whole number from 1 to 100"),
         ("objects: [cup]\ntrial_s: nan", "number from 1 to 60"),
-        ("objects: [cup]\nwords: {grasp: Take it}", "words.grasp must be"),
+        ("objects: [cup]\nwords: {grasp: Take it}", "words.grasp cannot be .* with {object}"),
+        ("objects: [cup]\nwords:\n  Go: Take {object}", "words.go cannot be .* without {object}"),
+        ("objects: [cup]\nrepeats: 2\nRepeats: 3", "repeats twice"),
     ],
 )
 def test_a_faulty_protocol_is_named(tmp_path, text, cause):

@@ -46,19 +46,19 @@ def test_a_turned_tag_on_a_lower_table_gives_the_right_pose(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("tag_size", "tagsize", "did you mean tag_size"),
-        ("yaw_deg", "yaw", "did you mean yaw_deg"),
-        ("spread", "sprad", "did you mean spread"),
-        ("x: 0.6", "x: 600", "tag 7's x cannot be '600'; give a number from -3 to 3 metres"),
+        ("tag_size", "tagsize", "Did you mean tag_size"),
+        ("yaw_deg", "yaw", "Did you mean yaw_deg"),
+        ("spread", "sprad", "Did you mean spread"),
+        ("x: 0.6", "x: 600", "tags.7.x cannot be '600'; give a number from -3 to 3 metres"),
         ("x: 0.6", "x: 0,6", "decimal point"),
         ("x: 0.6", "x: .nan", "cannot be"),
-        ("y: 0.1, ", "", "tag 7's y is missing"),
+        ("y: 0.1, ", "", "tags.7.y is missing"),
         ("7:", "101:", "from 0 to 99"),
-        ("objects:", "  07: {x: 0, y: 0}\nobjects:", "its own id"),
+        ("objects:", "  07: {x: 0, y: 0}\nobjects:", "has 7 twice"),
         ("objects:", "  8: {x: 0.6, y: 0.15}\nobjects:", "tags 7 and 8 overlap"),
-        ("Ball", "sphere", "give ball, block"),
-        ("[0.12, 0.2, 0.1]", "0.1", "needs size"),
-        (OWN, "", "should hold"),
+        ("Ball", "sphere", "give ball or block"),
+        ("[0.12, 0.2, 0.1]", "0.1", "size cannot be '0.1'; give a list of 3 numbers"),
+        (OWN, "", "should have the keys"),
     ],
 )
 def test_a_faulty_layout_is_refused_with_its_cause(tmp_path, old, new, words):

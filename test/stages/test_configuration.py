@@ -40,12 +40,15 @@ def test_targets_may_be_a_list(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("fusion: {comit_s: 3}", "did you mean fusion.commit_s"),
-        ("fuson: {commit_s: 3}", "did you mean fusion.commit_s"),
+        ("fusion: {comit_s: 3}", "Did you mean fusion.commit_s"),
+        ("fuson: {commit_s: 3}", "Did you mean fusion.commit_s"),
         ("fusion: {commit_s: 2000}", "from 0.3 to 30 s"),
         ("fusion: {commit_s: nan}", "from 0.3 to 30 s"),
         ("fusion:\n  commit_s: 2,5", "cannot be '2,5'"),
         ("eye_tracker: {loop: maybe}", "true or false"),
+        ("eye_tracker: {loop: 1}", "true or false"),
+        ("fusion: {commit_s: true}", "from 0.3 to 30 s"),
+        ("gaze_map: {size: 416.0}", "a whole number"),
         ("gaze_yolo: {device: tpu}", "auto or cpu or cuda"),
         ("commit_s: 3", "should list nodes"),
         ("fusion: {commit_s: 5, ros__parameters: {blink_s: 0.2}}", "indented alike"),
@@ -55,15 +58,15 @@ def test_targets_may_be_a_list(tmp_path):
         ("fusion:\n  ros__parameters:\n  commit_s: 3", "indented alike"),
         ("ros__parameters: {commit_s: 3}", "should list nodes"),
         ("/**: {ros__parameters: {fusion: {commit_s: 3}}}", "indented alike"),
-        ("/**: {ros__parameters: {comit_s: 3}}", "did you mean fusion.commit_s"),
-        ("/**: {ros__parameters: {confirmation: always}}", "did you mean manipulator.confirm"),
+        ("/**: {ros__parameters: {comit_s: 3}}", "Did you mean fusion.commit_s"),
+        ("/**: {ros__parameters: {confirmation: always}}", "Did you mean manipulator.confirm"),
         ("/**: {patience: 3}", "no parameter"),
         ("/**/fusion: {ros__parameters: {patience: 3}}", "no parameter fusion.patience"),
-        ("/**/fuson: {ros__parameters: {comit_s: 3}}", "did you mean fusion.commit_s"),
-        ("/**/Fusion: {ros__parameters: {commit_s: 3}}", "did you mean fusion.commit_s"),
-        ("/**/arm: {ros__parameters: {confirm: always}}", "did you mean manipulator.confirm"),
-        ("/lab: {ros__parameters: {commit_s: 3}}", "did you mean fusion.commit_s"),
-        ("/lab/fusion: {ros__parameters: {comit_s: 3}}", "did you mean fusion.commit_s"),
+        ("/**/fuson: {ros__parameters: {comit_s: 3}}", "Did you mean fusion.commit_s"),
+        ("/**/Fusion: {ros__parameters: {commit_s: 3}}", "Did you mean fusion.commit_s"),
+        ("/**/arm: {ros__parameters: {confirm: always}}", "Did you mean manipulator.confirm"),
+        ("/lab: {ros__parameters: {commit_s: 3}}", "Did you mean fusion.commit_s"),
+        ("/lab/fusion: {ros__parameters: {comit_s: 3}}", "Did you mean fusion.commit_s"),
         ("/lab/fus*: {ros__parameters: {commit_s: 3}}", "can name no node"),
         ("fusion: {commit_s", "Cannot read"),
         ("fusion: {commit_s: 3}\nfusion: {blink_s: 0.2}", "fusion.* twice"),
@@ -81,6 +84,19 @@ def test_the_stages_load_neither_ros_nor_pytorch():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"rclpy", "girsdf", "sensor_msgs", "torch"} & set(loaded.stdout.split())
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import girsdf_ros.cli.main", "pydantic_core"),
+        ("from girsdf_ros.core.config.loading import load_settings; load_settings()", "pydantic"),
+    ],
+    ids=["help", "settings"],
+)
+def test_starting_up_loads_no_more_of_pydantic_than_it_needs(code, unwanted):
+    command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
+    assert unwanted not in subprocess.check_output(command, text=True).split()
 
 
 @pytest.mark.parametrize("read", [read_profile, read_protocol, lambda p: load_settings({}, p)])

@@ -7,12 +7,12 @@ import mujoco
 import numpy as np
 
 from girsdf_ros.arm.planner.arm import Arm
-from girsdf_ros.core.errors import UserError, nearest, one_line
+from girsdf_ros.core.errors import UserError, did_you_mean, one_line
 from girsdf_ros.core.records import Floats
 
 DAMPING = 1e-5
 SOLVED = 1e-4
-"""In metres and radians."""
+"""The pose error, in metres and radians, at which inverse kinematics has converged."""
 MOST_ITERATIONS = 12
 NOT_KINEMATIC = ("pairs", "sensors", "actuators", "tendons", "equalities", "keys", "geoms")
 ASSETS = ("meshes", "skins", "hfields", "materials", "textures")
@@ -20,7 +20,7 @@ ASSETS = ("meshes", "skins", "hfields", "materials", "textures")
 
 @dataclass(frozen=True)
 class Pose:
-    """Of the point between the fingertips. They close along its x, and point along its z."""
+    """The pose of the point between the fingertips. They close along x, and point along z."""
 
     position: Floats
     rotation: Floats
@@ -34,7 +34,7 @@ class Pose:
         return Pose(np.append(self.position[:2], z), self.rotation)
 
     def turn_to(self, other: "Pose") -> Floats:
-        """A rotation vector in the base's axes."""
+        """The rotation from this pose to `other`, as a rotation vector in the base frame."""
         quaternion, turn = np.empty(4), np.empty(3)
         mujoco.mju_mat2Quat(quaternion, (other.rotation @ self.rotation.T).ravel())
         mujoco.mju_quat2Vel(turn, quaternion, 1.0)
@@ -50,7 +50,7 @@ class Pose:
 
 @dataclass(frozen=True)
 class Skeleton:
-    """Each joint's place and axis, and the fingertips."""
+    """Each joint's position and axis, and the pose of the fingertips."""
 
     joints: Floats
     axes: Floats
@@ -58,7 +58,7 @@ class Skeleton:
 
 
 class Chain:
-    """The joints from the base to the tool, in the base's frame. For one thread at a time."""
+    """The joints from the base to the tool, in the base frame. Not thread-safe."""
 
     def __init__(self, arm: Arm) -> None:
         self._model = model = _load(arm)
@@ -95,7 +95,7 @@ class Chain:
         return Skeleton(joints, self._data.xaxis[self._joints] @ self._axes, tip)
 
     def solve(self, goal: Pose, angles: Floats) -> Floats | None:
-        """The angles near those given that reach the goal, by damped least squares."""
+        """Joint angles that reach the goal, found by damped least squares from `angles`."""
         for _ in range(MOST_ITERATIONS):
             pose = self.pose(angles)
             error = np.array([goal.position - pose.position, pose.turn_to(goal)])
@@ -111,7 +111,7 @@ class Chain:
 
 
 def _load(arm: Arm) -> Any:
-    """Without shapes, since a URDF's meshes are in packages that MuJoCo cannot find."""
+    """Loads only the kinematics, since MuJoCo cannot find the packages with a URDF's meshes."""
     if arm.model.suffix not in (".urdf", ".xml") or not arm.model.is_file():
         raise UserError(
             f"model: {arm.model} is not an existing .urdf or .xml file. Give its path from the "
@@ -135,13 +135,13 @@ def _load(arm: Arm) -> Any:
 def _body(model: Any, name: str) -> int:
     names = [model.body(index).name for index in range(model.nbody)]
     if name not in names:
-        raise UserError(f"The model has no link {name}; did you mean {nearest(name, names)}?")
+        raise UserError(f"The model has no link {name}.{did_you_mean(name, names, cutoff=0)}")
     return names.index(name)
 
 
 def _joints_between(model: Any, base: int, tool: int, arm: Arm) -> list[int]:
     joints: list[int] = []
-    # Joints are counted up to whatever the base is fixed to, which need not be the base itself.
+    # Walks from the tool towards the root, until it meets a body that is fixed to the base.
     while model.body_weldid[tool] != model.body_weldid[base]:
         if tool == 0:
             raise UserError(f"{arm.base_frame} does not carry {arm.tool_frame}; check both frames.")

@@ -1,15 +1,15 @@
 """Builds checked `Settings` from the defaults, a user's file and single overrides."""
 
-import difflib
 from collections.abc import Mapping
 from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
 
 from girsdf_ros.core.config.parameter_file import MISSHAPEN, WILDCARDS, Section, read_sections
+from girsdf_ros.core.config.settings import BOOLEANS as BOOLEANS
 from girsdf_ros.core.config.settings import Settings, Spec
-from girsdf_ros.core.errors import UserError, check_choice, misspelling_of, one_line, warn_once
-from girsdf_ros.core.files.documents import parse_yaml, read_bytes
+from girsdf_ros.core.errors import UserError, closest, did_you_mean, misspelling_of, warn_once
+from girsdf_ros.core.files.documents import read_yaml
 from girsdf_ros.core.files.paths import share_folder
 
 NODE_SETTINGS: dict[str, Any] = {node.name: node.type for node in fields(Settings)}
@@ -18,8 +18,6 @@ PARAMETERS: dict[str, Field[Any]] = {
     for node, settings in NODE_SETTINGS.items()
     for parameter in fields(settings)
 }
-BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-LARGEST_YAML_BYTES = 100_000
 USUAL_NAMES = {"address", "description", "device", "loop", "model", "port", "size", "source"}
 """Parameters of ours that other people's nodes often have too."""
 
@@ -31,14 +29,18 @@ def load_settings(
 
     `namespace` is the graph's, which decides the sections of `config` that apply.
     """
+    # Imported here, so that `girsdf --help` does not load pydantic.
+    from girsdf_ros.core.config.values import checked
+
     given = _read(share_folder() / "config" / "girsdf.yaml")
     given.update(_read(config, namespace) if config else ())
     given.update(overrides or {})
+    for name in (name for name in given if name not in PARAMETERS):
+        raise _unknown(name)
     values: dict[str, dict[str, object]] = {node: {} for node in NODE_SETTINGS}
-    for name, value in given.items():
+    for name, value in checked(given, PARAMETERS).items():
         node, _, parameter = name.partition(".")
-        checked = _check(name, value)
-        values[node][parameter] = checked
+        values[node][parameter] = value
     return Settings(**{node: kind(**values[node]) for node, kind in NODE_SETTINGS.items()})
 
 
@@ -48,45 +50,14 @@ def spec_of(name: str) -> Spec:
 
 
 def allowed_values(name: str) -> str:
-    spec, kind = spec_of(name), PARAMETERS[name].type
-    if spec.limits:
-        number = "a whole number" if kind is int else "a number"
-        return f"{number} from {spec.limits[0]:g} to {spec.limits[1]:g} {spec.unit}".strip()
-    return "true or false" if kind is bool else " or ".join(spec.choices) or "text"
+    from girsdf_ros.core.config.values import allowed_for
+
+    return allowed_for(PARAMETERS[name]).wording
 
 
 def owners(parameter: str) -> list[str]:
     """The full names of every node's parameter that is called this."""
     return [name for name in PARAMETERS if name.partition(".")[2] == parameter]
-
-
-def _check(name: str, value: object) -> object:
-    if name not in PARAMETERS:
-        raise _unknown(name)
-    spec, kind = spec_of(name), PARAMETERS[name].type
-    text = str(value)
-    if spec.choices:
-        check_choice(name, text, spec.choices)
-    if kind is str:
-        return ", ".join(map(str, value)) if isinstance(value, list | tuple) else text
-    try:
-        if kind is bool:
-            return BOOLEANS[text.lower()]
-        if spec.limits:
-            number = int(text) if kind is int else float(text)
-            if spec.limits[0] <= number <= spec.limits[1]:
-                return number
-    except (KeyError, ValueError):
-        pass
-    raise UserError(f"{name} cannot be {text!r}; give {allowed_values(name)}.")
-
-
-def read_yaml(path: Path, kind: str) -> Any:
-    """A user's file, with every value as text. `kind` is what to call it, such as "profile"."""
-    try:
-        return parse_yaml(read_bytes(path, kind, LARGEST_YAML_BYTES))
-    except ValueError as error:
-        raise UserError(f"Cannot read the {kind} {path}: {one_line(error)}") from error
 
 
 def _read(path: Path, namespace: str = "") -> dict[str, object]:
@@ -95,7 +66,8 @@ def _read(path: Path, namespace: str = "") -> dict[str, object]:
         sections = read_sections(read_yaml(path, "configuration"))
     except ValueError as error:
         raise UserError(f"{path} {error}") from error
-    # ROS gives a bare name only to the root namespace. In any other, it is the default here.
+    # ROS applies a bare name, such as `fusion`, only in the root namespace. We apply it in every
+    # namespace, and let the sections that do match override it.
     found: dict[str, object] = {
         f"{section.node}.{parameter}": value
         for section in sections
@@ -138,8 +110,7 @@ def _refuse_misspellings(path: Path, section: Section, applies: bool) -> None:
     for parameter in (name for name in section.values if name not in ours):
         if parameter.partition(".")[0] in {*ours, *NODE_SETTINGS}:
             raise UserError(f"{path} {MISSHAPEN}")
-        near = difflib.get_close_matches(parameter[:100], ours - USUAL_NAMES, n=1, cutoff=0.7)
-        meant = misspelling_of(parameter, ours) or next(iter(near), "")
+        meant = misspelling_of(parameter, ours) or closest(parameter, ours - USUAL_NAMES, 0.7)
         if meant or section.abridged or (applies and node in NODE_SETTINGS):
             likely = owners(meant)[0] if meant and node in WILDCARDS else ""
             raise _unknown(f"{node}.{parameter}", likely)
@@ -149,11 +120,10 @@ def _node_meant(section: Section) -> str:
     """Which of our nodes a section with an unknown name is likely to be for, if any."""
     if not (given := set(section.values)):
         return ""
-    by_name = difflib.get_close_matches(section.node[:100].lower(), NODE_SETTINGS, n=99, cutoff=0)
     if section.abridged or misspelling_of(section.node, NODE_SETTINGS):
-        return by_name[0]
-    fitting = (node for node in by_name if given <= _parameters_of(node))
-    return "" if given <= USUAL_NAMES else next(fitting, "")
+        return closest(section.node, NODE_SETTINGS)
+    fitting = (node for node in NODE_SETTINGS if given <= _parameters_of(node))
+    return "" if given <= USUAL_NAMES else closest(section.node, fitting)
 
 
 def _parameters_of(node: str) -> set[str]:
@@ -161,5 +131,5 @@ def _parameters_of(node: str) -> set[str]:
 
 
 def _unknown(name: str, likely: str = "") -> UserError:
-    (nearest,) = difflib.get_close_matches((likely or name)[:100], PARAMETERS, n=1, cutoff=0)
-    return UserError(f"There is no parameter {name}; did you mean {nearest}?")
+    hint = did_you_mean(likely or name, PARAMETERS, cutoff=0)
+    return UserError(f"There is no parameter {name}.{hint}")

@@ -8,6 +8,7 @@ from typing import Any
 
 GAZE_HISTORY_S = 2.0
 """How much gaze comes with each scene."""
+BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 GRAPH_ID = "Tells this graph from others; the same on each machine, or empty for a random one"
 
 

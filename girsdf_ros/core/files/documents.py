@@ -1,4 +1,4 @@
-"""Users' JSON and YAML files, within limits. Neither format can run code as it is read here."""
+"""Reads users' JSON and YAML files, with limits on size and depth. No file can run code."""
 
 import json
 from collections import Counter
@@ -10,13 +10,14 @@ import yaml
 from girsdf_ros.core.errors import UserError, one_line
 
 LARGEST_JSON_BYTES = 1_000_000
+LARGEST_YAML_BYTES = 100_000
 DEEPEST_YAML = 20
 MOST_YAML_VALUES = 200_000
-"""With every alias written out, since a few lines of them can stand for billions."""
+"""Counted with aliases expanded, since a few lines of aliases can expand to billions of values."""
 
 
 def read_bytes(path: Path, kind: str, limit: int = LARGEST_JSON_BYTES) -> bytes:
-    """`kind` is what to call the file, such as "profile"."""
+    """`kind` is what error messages call the file, such as "profile"."""
     try:
         with path.open("rb") as file:
             content = file.read(limit + 1)
@@ -29,24 +30,25 @@ def read_bytes(path: Path, kind: str, limit: int = LARGEST_JSON_BYTES) -> bytes:
 
 
 def parse_json(content: bytes | str) -> Any:
-    """Any fault is a `ValueError`."""
+    """Raises only `ValueError`."""
     try:
         return json.loads(content)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
 
 
-def parse_yaml(content: bytes) -> Any:
-    """Every value is text, and tags are ignored. Any fault is a `ValueError`."""
-    check_yaml(content)
+def read_yaml(path: Path, kind: str) -> Any:
+    """Every value is read as text, and YAML's tags are ignored."""
+    content = read_bytes(path, kind, LARGEST_YAML_BYTES)
     try:
+        check_yaml(content)
         return yaml.load(content, Loader=_TextLoader)
-    except yaml.YAMLError as error:
-        raise ValueError(one_line(error)) from error
+    except (ValueError, yaml.YAMLError) as error:
+        raise UserError(f"Cannot read the {kind} {path}: {one_line(error)}") from error
 
 
 def check_yaml(content: bytes) -> None:
-    """Raises `ValueError` for a document that is malformed, or too tangled to be built."""
+    """Raises `ValueError` for a document that is malformed, or too deep or large to load."""
     values, sizes = 0, dict[str | None, int]()
     opened: list[tuple[str | None, int]] = []
     try:
@@ -70,7 +72,8 @@ class _TextLoader(yaml.BaseLoader):
 
     def construct_scalar(self, node: Any) -> Any:
         text = str(super().construct_scalar(node))
-        # YAML's escapes can spell what no file name or UTF-8 output can hold.
+        # YAML's escapes can give a null, which no path may hold, or a lone surrogate, which
+        # `encode` refuses.
         if b"\0" in text.encode():
             raise ValueError(f"{text[:40]!r} has a null character.")
         return text
@@ -79,5 +82,5 @@ class _TextLoader(yaml.BaseLoader):
         keys = Counter(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
         for key, times in keys.items():
             if times > 1:
-                raise yaml.YAMLError(f"{key} stands twice, so one would be ignored; merge them.")
+                raise yaml.YAMLError(f"{key} appears twice, so one would be ignored; merge them.")
         return super().construct_mapping(node, deep)

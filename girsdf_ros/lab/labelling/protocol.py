@@ -3,23 +3,51 @@
 import random
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from unicodedata import normalize
 
-from girsdf_ros.core.config.loading import read_yaml
-from girsdf_ros.core.errors import UserError, did_you_mean, misspelling_of, warn_once
+from pydantic import BeforeValidator, TypeAdapter
+
+from girsdf_ros.core.config.sections import Section, faults_named, with_normal_keys
+from girsdf_ros.core.config.values import number, text
+from girsdf_ros.core.errors import misspelling_of, warn_once
+from girsdf_ros.core.files.documents import read_yaml
 from girsdf_ros.core.records import Action
 from girsdf_ros.intention.labels import GRASPABLE, plain, split_labels
 
-NUMBERS = {"repeats": (3, 1, 100), "none_trials": (6, 0, 1000), "trial_s": (4.0, 1, 60)}
-"""The default, least and most of each."""
-WORDS = {
-    "grasp": "Look at the {object} as if to pick it up.",
-    "view": "Just look at the {object}.",
-    "none": "Look anywhere but at the objects.",
-    "go": "Go",
-    "rest": "Rest",
-}
+
+def _tidy(given: str) -> str:
+    return normalize("NFC", " ".join(given.split()))
+
+
+def _in_any_case(content: Any) -> Any:
+    return with_normal_keys(content, lambda key: key.strip().casefold())
+
+
+def _as_list(objects: Any) -> Any:
+    listed = split_labels(objects) if isinstance(objects, str) else objects
+    if not listed or isinstance(listed, dict):
+        raise ValueError("must name what is on the table, as in 'objects: [cup, bottle]'.")
+    if len({plain(_tidy(str(label))) for label in listed}) < len(listed):
+        raise ValueError("lists an object twice. Give each its own name, such as 'red cup'.")
+    return listed
+
+
+Label = Annotated[str, text("a label, as text", ".", _tidy)]
+AboutObject = Annotated[str, text("a text with {object} in it", "{object}", _tidy)]
+Sentence = Annotated[str, text("a text without {object}", "^(?!.*{object}).", _tidy)]
+
+
+@dataclass(frozen=True)
+class Words(Section):
+    grasp: AboutObject = "Look at the {object} as if to pick it up."
+    view: AboutObject = "Just look at the {object}."
+    none: Sentence = "Look anywhere but at the objects."
+    go: Sentence = "Go"
+    rest: Sentence = "Rest"
+
+    def __getitem__(self, name: str) -> str:
+        return getattr(self, name)
 
 
 @dataclass(frozen=True)
@@ -29,20 +57,20 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Protocol:
-    objects: tuple[str, ...]
-    repeats: int
-    none_trials: int
-    trial_s: float
-    voice: str
-    words: dict[str, str]
+class Protocol(Section):
+    objects: Annotated[tuple[Label, ...], BeforeValidator(_as_list)]
+    repeats: Annotated[int, number(1, 100, kind=int)] = 3
+    none_trials: Annotated[int, number(0, 1000, kind=int)] = 6
+    trial_s: Annotated[float, number(1, 60, "s")] = 4.0
+    voice: Annotated[str, text("the name of a voice, such as en", normalise=_tidy)] = ""
+    words: Annotated[Words, BeforeValidator(lambda given: _in_any_case(given or {}))] = Words()
 
     def shuffled(self, rng: random.Random) -> list[Task]:
-        """In rounds that each have every task once, so that a session cut short is balanced."""
+        """Each round has every task once, so that a session that ends early is balanced."""
         tasks = []
-        for number in range(self.repeats):
+        for index in range(self.repeats):
             turn = [Task(a, label) for label in self.objects for a in (Action.GRASP, Action.VIEW)]
-            turn += [Task(Action.NONE)] * len(range(number, self.none_trials, self.repeats))
+            turn += [Task(Action.NONE)] * len(range(index, self.none_trials, self.repeats))
             tasks += rng.sample(turn, len(turn))
         return tasks
 
@@ -51,67 +79,14 @@ class Protocol:
 
 
 def read_protocol(path: Path) -> Protocol:
-    fields = read_yaml(path, "protocol")
-    fields = _section(path, "the file", fields, ["objects", *NUMBERS, "voice", "words"])
-    words = WORDS | _section(path, "words", fields.get("words") or {}, list(WORDS))
-    words = {name: _text(path, f"words.{name}", text) for name, text in words.items()}
-    for name, text in words.items():
-        if not text or ("{object}" in text) != ("{object}" in WORDS[name]):
-            needs = "with" if "{object}" in WORDS[name] else "without"
-            raise UserError(
-                f"{path}: words.{name} must be a text {needs} {{object}}, like '{WORDS[name]}'"
-            )
-    repeats, none_trials, trial_s = (_number(path, name, fields) for name in NUMBERS)
-    voice = _text(path, "voice", fields.get("voice", ""))
-    return Protocol(_objects(path, fields), int(repeats), int(none_trials), trial_s, voice, words)
-
-
-def _section(path: Path, name: str, fields: Any, known: list[str]) -> dict[str, Any]:
-    if not isinstance(fields, dict):
-        raise UserError(f"{path}: {name} must have lines such as '{known[0]}: ...'.")
-    section = {key.strip().casefold(): value for key, value in fields.items()}
-    for key in section:
-        if key not in known:
-            raise UserError(
-                f"{path}: {name} has no setting {key!r}; use {', '.join(known)}."
-                + did_you_mean(key, known)
-            )
-    if len(section) < len(fields):
-        raise UserError(f"{path}: {name} has a setting twice, in two spellings. Keep one.")
-    return section
-
-
-def _text(path: Path, name: str, value: object) -> str:
-    if not isinstance(value, str):
-        raise UserError(f"{path}: {name} must be text. Put it in quotes.")
-    return normalize("NFC", " ".join(value.split()))
-
-
-def _number(path: Path, name: str, fields: dict[str, Any]) -> float:
-    default, least, most = NUMBERS[name]
-    text = str(fields.get(name, default))
-    try:
-        if least <= (number := type(default)(text)) <= most:
-            return number
-    except ValueError:
-        pass
-    kind = "a whole number" if isinstance(default, int) else "a number"
-    raise UserError(f"{path}: {name} cannot be {text!r}; give {kind} from {least} to {most}.")
-
-
-def _objects(path: Path, fields: dict[str, Any]) -> tuple[str, ...]:
-    listed = fields.get("objects", "")
-    if isinstance(listed, str):
-        listed = split_labels(listed)
-    labels = () if isinstance(listed, dict) else tuple(_text(path, "objects", x) for x in listed)
-    if not labels or not all(labels):
-        raise UserError(f"{path} must name what is on the table, as in 'objects: [cup, bottle]'.")
-    if len({plain(label) for label in labels}) < len(labels):
-        raise UserError(f"{path} lists an object twice. Name each apart, such as 'red cup'.")
-    # These are the user's to choose, so a `cane` cannot be refused as a slip for `can`.
-    for label in labels:
+    content = read_yaml(path, "protocol")
+    adapter: TypeAdapter[Protocol] = TypeAdapter(Annotated[Protocol, BeforeValidator(_in_any_case)])
+    with faults_named(path, "config/protocol.yaml"):
+        protocol = adapter.validate_python(content)
+    # Only a warning: users choose the labels, and `cane` need not be a misspelling of `can`.
+    for label in protocol.objects:
         if plain(label) not in GRASPABLE and (meant := misspelling_of(plain(label), GRASPABLE)):
             warn_once(
                 f"{path} names {label!r}, which detr-r50 does not know. Did you mean {meant}?"
             )
-    return labels
+    return protocol
