@@ -43,7 +43,7 @@
     look_s: 0.6
     emd_thresholds: ""
     dispersion_deg: 3.0  # the GazeEMD paper's
-    look_exit_s: 0.283  # its 17 samples at 60 Hz
+    look_exit_s: 0.283  # the GazeEMD paper's 17 samples at 60 Hz
 
 /**/fusion:
   ros__parameters:

@@ -8,7 +8,7 @@ repeats: 3      # grasp trials of each object, and as many view trials
 none_trials: 6  # trials with no target, in all
 trial_s: 4.0
 
-# With a voice from `espeak-ng --voices`, the computer speaks the prompts. Without, the operator does.
+# With a voice from `espeak-ng --voices`, the computer speaks the prompts. Otherwise you do.
 # voice: en
 
 words:

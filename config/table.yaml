@@ -15,7 +15,8 @@ tags:
   4: {x: 0.30, y: 0.40, yaw_deg: 0}
 
 # A typical length, width and height for each label. Your own `objects` are added to these.
-# Something more than `spread` larger or smaller (0.35 if left out) is not taken to be on the table.
+# `spread` is the fraction by which one may be larger or smaller (default 0.35). An object that
+# seems to differ by more is not taken to stand on the table.
 objects:
   apple: {shape: ball, size: [0.09, 0.09, 0.085]}
   banana: {shape: crescent, size: [0.19, 0.07, 0.035]}

@@ -1,14 +1,14 @@
 # A real arm: copy this file, measure your own, and start with `--arm PATH`. See docs/arms.md.
 # Lengths are metres, in the base frame, whose z points up. These numbers are only an illustration.
 
-# A .urdf, or an MJCF .xml, from this file's folder. Its meshes are not needed.
+# A .urdf, or an MJCF .xml, relative to this file's folder. Its meshes are not needed.
 model: my_arm.urdf
 base_frame: base_link  # the link that goals are given in; the tag layout's `frame`
 tool_frame: tool0      # a link whose z points along the fingers
 
 # Every joint from the base to the tool, in that order. Their ranges come from the model.
-#   speed   the most, in rad/s (m/s for a sliding joint)
-#   radius  of a capsule, from this joint to the next, that contains the link and its cables
+#   speed   the limit, in rad/s (m/s for a sliding joint)
+#   radius  the link and its cables fit in a capsule of this radius, from this joint to the next
 #   offset  optional: moves that capsule along this joint's axis, for a link that runs to one side
 #   range   optional: [low, high], to use less than the model allows
 joints:
@@ -21,14 +21,14 @@ joints:
 
 # Two parallel fingers, on a joint trajectory controller of their own.
 gripper:
-  joint: finger_joint  # the one that is commanded; others may mimic it
-  open: 0.0            # its position when fully open,
-  closed: 0.7          # and when closed on nothing
-  opening: 0.14        # between the fingers when fully open
-  speed: 0.1           # at which that gap changes, in m/s
+  joint: finger_joint  # the joint that is commanded; others may mimic it
+  open: 0.0            # its position when fully open
+  closed: 0.7          # its position when closed on nothing
+  opening: 0.14        # the gap between the fingers when fully open
+  speed: 0.1           # how fast that gap changes, in m/s
   reach: 0.24          # from tool_frame to the fingertips, along its z
-  closes_along: x      # tool_frame's x or y
-  # Boxes, each measured along the closing direction, across it, and along z.
+  closes_along: x      # the axis of tool_frame that the fingers move along: x or y
+  # The size of a box around each part: along the closing direction, across it, and along z.
   finger: [0.02, 0.03, 0.1]
   palm: [0.17, 0.075, 0.1]
 
@@ -40,9 +40,9 @@ topics:
 
 limits:
   tool_speed: 0.15        # m/s, for every point of the arm, the gripper and what it carries
-  following_error: 0.015  # further from its path than this, the arm is stopped
-  clearance: 0.015        # from other objects, on top of their own uncertainty
-  head_keep_out: 0.35     # around the camera on the wearer's head
+  following_error: 0.015  # the arm is stopped if it strays this far from its path
+  clearance: 0.015        # kept from other objects, on top of their position's uncertainty
+  head_keep_out: 0.35     # the radius kept clear around the camera on the wearer's head
 
 # The fingertips stay in this box. Leave the arm's own base outside it.
 workspace:

@@ -21,9 +21,9 @@ OTHER_NAMES = {
     **dict.fromkeys(("plumb_bob", "radtan", "radial", "opencv", "pinhole"), RATIONAL),
     "fisheye": EQUIDISTANT,
 }
-"""What ROS, Kalibr, OpenCV and Pupil Player also call them."""
+"""Other names for those models, from ROS, Kalibr, OpenCV and Pupil Player."""
 MODEL_KEYS = ("distortion_model", "cam_type", "camera_model", "lens_model", "model")
-"""Where a scene_camera.json may name its model. Pupil Cloud's names none, and is rational."""
+"""Keys that may name the model in a scene_camera.json. Pupil Cloud's has none, and is rational."""
 OPENCV_COUNTS = (4, 5, 8, 12, 14)
 
 
@@ -38,7 +38,7 @@ class Camera:
     distortion: tuple[float, ...] = (0.0,) * 8
     """In OpenCV's order. Rational: k1, k2, p1, p2, k3, k4, k5, k6. Equidistant: k1 to k4."""
     known: bool = True
-    """False for a guess or a lens that we cannot model: good for sizing angles, no more."""
+    """False for a guess or a lens that we cannot model. It then serves only to size angles."""
     model: str = RATIONAL
 
     @property
@@ -48,7 +48,7 @@ class Camera:
         return complete and all(map(math.isfinite, self.distortion))
 
     def with_lens(self, name: str, coefficients: Sequence[float]) -> Self:
-        """What we do not implement is unknown, and is kept as it was given."""
+        """Sets the lens model. One that we do not implement is kept as given, but not `known`."""
         name, count = name.strip().lower(), len(coefficients)
         # Drivers leave the name out where there is no distortion.
         model = OTHER_NAMES.get(name, name) or ("unnamed" if any(coefficients) else RATIONAL)
@@ -68,7 +68,7 @@ class Camera:
         return replace(self, width=width, height=height, fx=fx, fy=fy, cx=cx, cy=cy)
 
 
-# What Pupil Player assumes for glasses whose own calibration it lacks.
+# The intrinsics that Pupil Player assumes for glasses that have no calibration.
 INVISIBLE = Camera(
     *(1088, 1080, 766.29, 766.40, 543.63, 566.06),
     distortion=(-0.12391, 0.09983, 0.00138, -0.00037, 0.02007, 0.20522, 0.00992, 0.06632),
@@ -94,7 +94,7 @@ def default_camera(width: int, height: int) -> Camera:
 
 
 def plausible(*intrinsics: float) -> bool:
-    """Whether focal lengths and a principal point can be in some picture's pixels."""
+    """Whether these focal lengths and principal point could be in pixels."""
     return all(1 <= value <= 10 * LARGEST_SIDE_PX for value in intrinsics)
 
 
@@ -102,11 +102,11 @@ def read_scene_camera(source: Path | bytes, video_size: tuple[int, int] | None =
     """Reads a `scene_camera.json`, at the size that it was calibrated for.
 
     The file does not state that size. It is taken to be Invisible's, Neon's or `video_size`,
-    whichever has its centre by the principal point.
+    whichever has its centre near the principal point.
     """
     try:
         fields = parse_json(_content(source))
-        # Neon Player's calibration.json tells the scene camera from the eyes' by a prefix.
+        # Neon Player's calibration.json gives the scene camera's keys a prefix.
         fields = {name.removeprefix("scene_"): value for name, value in fields.items()}
         distortion = fields.get("dist_coefs", fields.get("distortion_coefficients"))
         if distortion is None:
@@ -141,7 +141,7 @@ def _content(source: Path | bytes) -> bytes:
 
 
 def _model_in(fields: Mapping[str, object]) -> str:
-    """Kalibr names the projection and the distortion apart, as in pinhole and equidistant."""
+    """Reads every key, since Kalibr names the projection and the distortion separately."""
     names = [str(fields[key]).strip().lower() for key in MODEL_KEYS if fields.get(key)]
     if fields.get("fisheye") is True:
         names.append(EQUIDISTANT)

@@ -12,7 +12,7 @@ _MIDDLES_OF_SIDES = np.array(
         [0, 0.5, 0, 0, 0, 0.5, 0, 1],
     ]
 )
-"""Takes a box to the x, y of the middle of its left, top, right and bottom."""
+"""Maps a box to the x, y of the midpoints of its left, top, right and bottom sides."""
 
 
 def fit_size(width: int, height: int, long_side: int) -> tuple[int, int]:
@@ -21,13 +21,13 @@ def fit_size(width: int, height: int, long_side: int) -> tuple[int, int]:
 
 
 def warp_points(points: Floats, homography: Floats) -> Floats:
-    """Applies one homography to all points, or a stack of them to a point each."""
+    """Applies one homography to all points, or a stack of homographies, one to each point."""
     moved = (homography[..., :2] @ points[..., None])[..., 0] + homography[..., 2]
     return moved[..., :2] / moved[..., 2:]
 
 
 def warp_boxes(boxes: Floats, homography: Floats) -> Floats:
-    # Following the corners instead would grow a box with every roll of the head.
+    # This follows the sides' midpoints. The corners would grow a box with every roll of the head.
     sides = (boxes @ _MIDDLES_OF_SIDES).reshape(-1, 2) @ homography[:, :2].T + homography[:, 2]
     moved: Floats = sides.reshape(-1, 12)[:, [0, 4, 6, 10]] / sides[:, 2].reshape(-1, 4)
     return moved

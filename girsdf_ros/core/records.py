@@ -19,11 +19,11 @@ LONGEST_PAUSE_S = 2.0
 """After a longer wait between frames, nothing known about the scene is trusted."""
 FRESH_GAZE_S = 0.05
 CLOSE_UP_PERIOD_S = 1 / 6
-"""The detector takes few of them, and making one for every frame would be a waste."""
+"""The detector uses few close-ups, so one is not made for every frame."""
 
 
 def was_overtaken(time: float, newest: float) -> bool:
-    """Whether a frame came after a later one. Any further back, the clock has been set."""
+    """Whether a frame arrived out of order. A larger step back means that the clock was set."""
     return 0 < newest - time <= LONGEST_PAUSE_S
 
 
@@ -92,7 +92,7 @@ class SceneObject:
 
 class _Pictured:
     pixels: Pixels | Callable[[], Pixels]
-    """Or what makes them, since most are never read."""
+    """The image, or a function that makes it on demand, since most are never read."""
 
     @cached_property
     def image(self) -> Pixels:
@@ -122,7 +122,7 @@ class Scene:
 @dataclass(frozen=True)
 class HeadMotion:
     """For each recent frame, oldest first, the homography from it to the present one. It goes
-    back no further than the last turn that could not be followed."""
+    back only as far as the last head turn that could not be tracked."""
 
     time: Floats
     to_present: Floats
@@ -139,7 +139,7 @@ class HeadMotion:
 
 @dataclass(frozen=True)
 class AlignedGaze:
-    """The last `window_s` of gaze, where it points in this frame."""
+    """The last `window_s` of gaze, moved into this frame's pixels."""
 
     info: FrameInfo
     gaze: Gaze
@@ -149,7 +149,7 @@ class AlignedGaze:
 
     def fresh(self) -> Gaze:
         """The tracked samples that are new with this frame; from a slow tracker, the latest one.
-        None if most of them are lost."""
+        Empty if most of them are lost."""
         return self._fresh
 
     @cached_property
@@ -175,7 +175,7 @@ class ScoredObjects:
     gaze: tuple[float, float] = (math.nan, math.nan)
     """The newest sample, if it is fresh."""
     others: tuple[SceneObject, ...] = ()
-    """What was found and cannot be a target. An arm must still keep clear of it."""
+    """Detected objects that cannot be targets. An arm must still keep clear of them."""
 
     @classmethod
     def of(

@@ -1,4 +1,4 @@
-"""Another machine's clock, known from round trips. Moments are on our own steady clock."""
+"""Estimates another machine's clock from round trips. Local times are on our steady clock."""
 
 import math
 
@@ -7,12 +7,12 @@ WORST_DRIFT = 5e-4
 
 
 class RemoteClock:
-    """Gives the latest time that it can be there, so that a frame never seems younger than it is.
+    """An upper bound on the remote time, so that a frame never seems younger than it is.
 
-    An answer was given after its question was asked and before it arrived. That bounds the
-    difference between the two steady clocks, and the tightest bounds so far hold, however slow the
-    link becomes. The clock that stamps frames may be set at any time, so its distance from the
-    steady one is taken from the newest answer alone.
+    An answer is made after its request was sent, and before it arrives. That bounds the offset
+    between the two steady clocks, and the tightest bound so far is kept, however slow the link
+    becomes. The clock that stamps frames may be set at any time, so its offset from the remote
+    steady clock is taken from the newest answer alone.
     """
 
     def __init__(self) -> None:
@@ -25,10 +25,10 @@ class RemoteClock:
         return math.isfinite(self._asked)
 
     def hear(self, asked: float, arrived: float, steady: float, stamp: float) -> None:
-        """Takes an answer: the other machine's two clocks, as they stood at one moment."""
+        """Takes an answer: the other machine's steady and stamp clocks, read at one moment."""
         if not self._asked < asked <= arrived:
             return
-        # The old bound is disproved if, for one, this machine has been asleep.
+        # The old bound can turn out wrong, for example after this machine was suspended.
         disproved = steady - arrived > self._most_ahead_at(arrived)
         old_s = math.inf if disproved else self._most_ahead_at(asked)
         self._most_ahead_s = min(old_s, steady - asked)

@@ -1,6 +1,6 @@
 """Topic names. They are relative, so that namespaces and remapping work."""
 
-# What the glasses give. eye_tracker publishes these, or with source `topics` subscribes to them.
+# The glasses' data. eye_tracker publishes these, or with source `topics` subscribes to them.
 IMAGE = "scene/image_raw"
 COMPRESSED_IMAGE = "scene/image_raw/compressed"
 CAMERA_INFO = "scene/camera_info"
@@ -18,7 +18,7 @@ INTENTION = "intention"
 # Towards the arm.
 TAG_VIEW = "tag_view"
 OTHER_OBJECTS = "other_objects"
-"""What was found and cannot be a target. Sent just before the same frame's `objects`."""
+"""Detected objects that cannot be targets. Sent just before the same frame's `objects`."""
 TABLE = "table"
 TARGET_POSE = "target_pose"
 MARKERS = "markers"
@@ -31,7 +31,7 @@ ENABLE = "arm/enable"
 RESET = "arm/reset"
 RELEASE = "arm/release"
 RELEASED = "arm/released"
-"""The server's word (std_msgs/Empty) that it has opened the fingers on request."""
+"""The server sends this (std_msgs/Empty) when it has opened the fingers on request."""
 
 OVERLAY = "overlay"
 DIAGNOSTICS = "/diagnostics"

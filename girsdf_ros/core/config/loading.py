@@ -19,7 +19,7 @@ PARAMETERS: dict[str, Field[Any]] = {
     for parameter in fields(settings)
 }
 USUAL_NAMES = {"address", "description", "device", "loop", "model", "port", "size", "source"}
-"""Parameters of ours that other people's nodes often have too."""
+"""Our parameter names that other people's nodes often use too."""
 
 
 def load_settings(
@@ -27,7 +27,7 @@ def load_settings(
 ) -> Settings:
     """`overrides` maps `node.parameter` to a value or its text, and wins over `config`.
 
-    `namespace` is the graph's, which decides the sections of `config` that apply.
+    The graph's `namespace` decides which sections of `config` apply.
     """
     # Imported here, so that `girsdf --help` does not load pydantic.
     from girsdf_ros.core.config.values import checked
@@ -56,7 +56,7 @@ def allowed_values(name: str) -> str:
 
 
 def owners(parameter: str) -> list[str]:
-    """The full names of every node's parameter that is called this."""
+    """Every `node.parameter` whose last part is `parameter`."""
     return [name for name in PARAMETERS if name.partition(".")[2] == parameter]
 
 

@@ -32,7 +32,7 @@ OPTIONS = {
 def overrides_from(
     options: Mapping[str, object], assignments: list[str], profile: str | Path | None = None
 ) -> dict[str, object]:
-    """A wearer's profile, then assignments such as `fusion.commit_s=3`, then the given options."""
+    """Options win over assignments, such as `fusion.commit_s=3`, which win over the profile."""
     overrides = read_profile(expanded(profile)) if profile else {}
     for assignment in assignments:
         name, equals, value = assignment.replace(":=", "=", 1).partition("=")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 PARAMETERS_KEY = "ros__parameters"
 ROS_OWN_PARAMETERS = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 WILDCARDS = {"*": r"/\w+", "**": r"(?:/\w+)*"}
-"""Each stands for whole parts of a node's full name: exactly one, or any number."""
+"""`*` matches exactly one part of a node's full name, and `**` any number of parts."""
 NAME_PART = re.compile(r"\*\*?|[A-Za-z_]\w*", re.ASCII)
 MISSHAPEN = (
     "should list nodes, each with all its parameters indented alike beneath it, "
@@ -22,7 +22,7 @@ class Section:
     values: dict[str, object] = field(default_factory=dict)
     """A parameter in a group is named as ROS names it: `group.parameter`."""
     abridged: bool = False
-    """It has no `ros__parameters` line, so ROS would refuse it, and it can only be meant for us."""
+    """True if it has no `ros__parameters` line. ROS would refuse it, so it is meant for us."""
 
     @property
     def parts(self) -> list[str]:
@@ -38,14 +38,14 @@ class Section:
         return "/" not in self.name and self.name not in WILDCARDS
 
     def reaches(self, namespace: str, node: str) -> bool:
-        """By ROS's rule, in which a name without a leading slash also starts from the root."""
+        """Follows ROS's rule: a name starts from the root, with or without a leading slash."""
         pattern = "".join(WILDCARDS.get(part, f"/{part}") for part in self.parts)
         full_name = "".join(f"/{part}" for part in (*namespace.split("/"), node) if part)
         return re.fullmatch(pattern, full_name) is not None
 
 
 def read_sections(document: object) -> list[Section]:
-    """In ROS's order, in which later ones win. Any fault is a `ValueError`."""
+    """The sections in ROS's order, in which later ones win. Raises `ValueError` for a fault."""
     sections: dict[str, Section] = {}
     for section in _sections("", document):
         if not all(map(NAME_PART.fullmatch, section.parts)):
@@ -53,7 +53,7 @@ def read_sections(document: object) -> list[Section]:
                 f"has a section {section.name!r}, which can name no node; write a name such as "
                 "/**/fusion or /lab/fusion."
             )
-        # A name that comes again, nested in another way, keeps its first place.
+        # A name that appears twice, nested differently, keeps its first position in the order.
         sections.setdefault(section.name, section).values.update(section.values)
     return list(sections.values())
 

@@ -14,7 +14,7 @@ HEADER = "time,object_id,label,action,p_target,p_grasp,committed,x0,y0,x1,y1"
 
 @contextmanager
 def intention_table(path: Path) -> Iterator[Callable[[Intention], object]]:
-    """Yields a function that adds a row. It replaces an earlier result, and no other file."""
+    """Yields a function that adds a row. Only an earlier result at `path` is overwritten."""
     if path.is_file():
         with path.open("rb") as existing:
             if not HEADER.encode().startswith(existing.read(len(HEADER))):

@@ -1,4 +1,4 @@
-"""Output files that appear whole or not at all."""
+"""Writes output files atomically: they appear whole or not at all."""
 
 import tempfile
 from collections.abc import Iterator

@@ -16,7 +16,7 @@ def share_folder() -> Path:
 
 
 def expanded(path: str | Path) -> Path:
-    """`Path.expanduser` fails where `~name` is nobody's home; here that is a name like any."""
+    """Expands `~`. Unlike `Path.expanduser`, it keeps `~name` if there is no such user."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
@@ -25,5 +25,5 @@ def cache_folder() -> Path:
 
 
 def state_folder() -> Path:
-    """Apart from the cache, which users delete, and copy to other machines."""
+    """Separate from the cache, because users delete that, or copy it to other machines."""
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "girsdf"

@@ -27,7 +27,7 @@ DELIMITERS = ",;\t|"
 NO_VALUE = frozenset(["", "-", "na", "n/a", "#n/a", "null", "none"])
 FLAGS = {"true": "1", "false": "0"}
 STAMP_DIGITS = 15
-"""What a spreadsheet keeps at best. Of Unix nanoseconds, that loses a harmless 10 microseconds."""
+"""The most digits that a spreadsheet keeps. A Unix stamp then loses a harmless 10 microseconds."""
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}((?:\1\d{3})*(?:(?!\1)[.,]\d*)?)")
 
 
@@ -40,7 +40,7 @@ class Kind(Enum):
 
 
 def read_chunks(path: Path, columns: Mapping[str, Kind]) -> Iterator[Rows]:
-    """The named columns, a few thousand rows at a time, in the file's order. Empty is NaN."""
+    """The named columns, a few thousand rows at a time, in file order. An empty number is NaN."""
     types = {Kind.NANOSECONDS: "i8", Kind.TEXT: "O"}
     dtype = [*((name, types.get(kind, "f8")) for name, kind in columns.items()), ("line", "i8")]
     with _opened(path) as file:
@@ -55,7 +55,7 @@ def read_chunks(path: Path, columns: Mapping[str, Kind]) -> Iterator[Rows]:
             for (name, kind), column in zip(columns.items(), zip(*texts, strict=True), strict=True):
                 chunk[name] = cells.parse(name, kind, column, lines)
             yield chunk
-        # Spreadsheets separate with semicolons exactly where the comma is the decimal mark.
+        # Spreadsheets use semicolons only in locales where the comma is the decimal mark.
         if delimiter != ";":
             cells.refuse_thousands()
 
@@ -136,7 +136,7 @@ def _rows(
         line = header_line + reader.line_num
         if len(row) < width:
             row += [""] * (width - len(row))
-        # Besides empty rows: comments, and the header again where two files were joined.
+        # Skips empty rows, comments, and a repeated header where two files were joined.
         if not row[first][:1].isdigit() and (
             not "".join(row).strip()
             or (row[0].startswith("#") and (row[0][1:2] == " " or not any(row[1:])))
@@ -153,19 +153,19 @@ def _rows(
 
 @lru_cache(1024)
 def _text(cell: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from taking it for a formula."""
+    """Drops the apostrophe that keeps a spreadsheet from taking the cell for a formula."""
     return normalize("NFC", re.sub(r"^'\s*(?=[=+@-])", "", cell.strip()))
 
 
 def _ungrouped(cell: str) -> str:
-    """A number without its thousands separators, where they can be nothing else."""
+    """Removes a number's thousands separators, unless they could be a decimal mark."""
     cell = normalize("NFKC", cell).strip().replace("\N{MINUS SIGN}", "-")
     match = THOUSANDS.fullmatch(cell)
     return cell.replace(match[1], "") if match and (match[2] or match[1] in "' ") else cell
 
 
 class _Cells:
-    """Turns one table's text into values, and sees that it keeps to one decimal mark."""
+    """Turns one table's text into values, and checks that it uses only one decimal mark."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -237,7 +237,7 @@ class _Cells:
                     raise OverflowError
             except ArithmeticError:
                 raise self._not_a(Kind.NANOSECONDS, name, cell, line) from None
-        # A stamp that ends in zeros is written short too, so the longest one tells.
+        # An exact stamp that ends in zeros is also written short, so the longest one decides.
         if max(len(stamp.as_tuple().digits) for stamp in stamps) < STAMP_DIGITS - 1:
             raise UserError(
                 f"{self.path}, line {lines[0]}: '{name}' has been rounded to {cells[0]}, as "
