@@ -11,8 +11,15 @@ from pydantic import AfterValidator, BeforeValidator, TypeAdapter, model_validat
 from girsdf_ros.arm.locator.cards import MARKER_IDS, square_at
 from girsdf_ros.arm.locator.shapes import SHAPES
 from girsdf_ros.arm.records import Point
-from girsdf_ros.core.config.sections import Section, faults_named, with_normal_keys
-from girsdf_ros.core.config.values import choice, number, numbers, text
+from girsdf_ros.core.config.validation import (
+    Section,
+    as_user_errors,
+    choice,
+    number,
+    numbers,
+    text,
+    with_normal_keys,
+)
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.files.documents import read_yaml
 from girsdf_ros.core.files.paths import expanded, share_folder
@@ -97,6 +104,6 @@ def load_layout(path: str | Path = "") -> Layout:
     default = read_yaml(share_folder() / DEFAULT_LAYOUT, "table layout")
     own = read_yaml(expanded(path), "table layout") if path else {}
     validate = TypeAdapter(Layout).validate_python
-    with faults_named(path or DEFAULT_LAYOUT, DEFAULT_LAYOUT):
+    with as_user_errors(path or DEFAULT_LAYOUT, DEFAULT_LAYOUT):
         layout = validate(default | own if isinstance(own, dict) else own)
         return replace(layout, kinds=validate(default).kinds | layout.kinds)

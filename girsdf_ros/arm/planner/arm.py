@@ -8,8 +8,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, model_validator
 
 from girsdf_ros.arm.records import Point
-from girsdf_ros.core.config.sections import Section
-from girsdf_ros.core.config.values import choice, number, numbers, text
+from girsdf_ros.core.config.validation import Section, choice, number, numbers, text
 
 Span = tuple[float, float]
 
@@ -20,7 +19,8 @@ def _ascending(span: Span) -> Span:
     return span
 
 
-ASCENDING = AfterValidator(_ascending)
+Extent = Annotated[Span, numbers(2, -3, 3, "m"), AfterValidator(_ascending)]
+JointRange = Annotated[Span, numbers(2, -13, 13, "rad"), AfterValidator(_ascending)]
 Name = Annotated[str, text("a name", r"\S")]
 FingerPosition = Annotated[float, number(-7, 7, "in the joint's unit, m or rad")]
 
@@ -32,7 +32,7 @@ class JointLimits(Section):
     """The link lies inside a capsule of this radius, from this joint to the next."""
     offset: Annotated[float, number(-0.5, 0.5, "m")] = 0.0
     """How far that capsule is moved along this joint's axis."""
-    range: Annotated[Span, numbers(2, -13, 13, "rad"), ASCENDING] = (-math.inf, math.inf)
+    range: JointRange = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +65,13 @@ class Gripper(Section):
     @property
     def position_per_width(self) -> float:
         return (self.open - self.closed) / self.opening
+
+
+@dataclass(frozen=True)
+class Workspace(Section):
+    x: Extent
+    y: Extent
+    z: Extent
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,9 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, TypeAdapter, model_validator
 
-from girsdf_ros.arm.planner.arm import (
-    ASCENDING,
-    Arm,
-    Gripper,
-    Joint,
-    JointLimits,
-    Limits,
-    Name,
-    Span,
-)
+from girsdf_ros.arm.planner.arm import Arm, Gripper, Joint, JointLimits, Limits, Name, Workspace
 from girsdf_ros.arm.records import Point
-from girsdf_ros.core.config.sections import Section, faults_named
-from girsdf_ros.core.config.values import number, numbers, text
+from girsdf_ros.core.config.validation import Section, as_user_errors, number, numbers, text
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.files.documents import read_yaml
 from girsdf_ros.core.files.paths import expanded, share_folder
@@ -26,7 +16,6 @@ from girsdf_ros.core.files.paths import expanded, share_folder
 SIM = "sim"
 TOPIC_NAME = r"(?a)^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$"
 Topic = Annotated[str, text("a topic's name, such as arm/joint_states", TOPIC_NAME)]
-Extent = Annotated[Span, numbers(2, -3, 3, "m"), ASCENDING]
 
 
 @dataclass(frozen=True)
@@ -41,13 +30,6 @@ SIM_TOPICS = {key: f"{SIM}/{name}" for key, name in asdict(DEFAULT_TOPICS).items
 
 
 @dataclass(frozen=True)
-class _Workspace(Section):
-    x: Extent
-    y: Extent
-    z: Extent
-
-
-@dataclass(frozen=True)
 class _Description(Section):
     model: Name
     base_frame: Name
@@ -55,7 +37,7 @@ class _Description(Section):
     joints: dict[str, JointLimits]
     gripper: Gripper
     limits: Limits
-    workspace: _Workspace
+    workspace: Workspace
     table_height: Annotated[float, number(-2, 2, "m")]
     present: Annotated[Point, numbers(3, -3, 3, "m")]
     topics: Annotated[_Topics, BeforeValidator(lambda given: given or {})] = DEFAULT_TOPICS
@@ -82,7 +64,7 @@ def read_arm(name_or_path: str | Path) -> Arm:
     simulated = name_or_path == SIM
     path = share_folder() / "config/arms/sim.yaml" if simulated else expanded(name_or_path)
     content = read_yaml(path, "arm description")
-    with faults_named(path, "config/arms/example.yaml"):
+    with as_user_errors(path, "config/arms/example.yaml"):
         given = TypeAdapter(_Description).validate_python(content)
         arm = Arm(
             simulated=simulated,

@@ -30,7 +30,7 @@ def load_settings(
     The graph's `namespace` decides which sections of `config` apply.
     """
     # Imported here, so that `girsdf --help` does not load pydantic.
-    from girsdf_ros.core.config.values import checked
+    from girsdf_ros.core.config.validation import checked
 
     given = _read(share_folder() / "config" / "girsdf.yaml")
     given.update(_read(config, namespace) if config else ())
@@ -50,7 +50,7 @@ def spec_of(name: str) -> Spec:
 
 
 def allowed_values(name: str) -> str:
-    from girsdf_ros.core.config.values import allowed_for
+    from girsdf_ros.core.config.validation import allowed_for
 
     return allowed_for(PARAMETERS[name]).wording
 

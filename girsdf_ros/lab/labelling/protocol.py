@@ -8,8 +8,13 @@ from unicodedata import normalize
 
 from pydantic import BeforeValidator, TypeAdapter
 
-from girsdf_ros.core.config.sections import Section, faults_named, with_normal_keys
-from girsdf_ros.core.config.values import number, text
+from girsdf_ros.core.config.validation import (
+    Section,
+    as_user_errors,
+    number,
+    text,
+    with_normal_keys,
+)
 from girsdf_ros.core.errors import misspelling_of, warn_once
 from girsdf_ros.core.files.documents import read_yaml
 from girsdf_ros.core.records import Action
@@ -81,7 +86,7 @@ class Protocol(Section):
 def read_protocol(path: Path) -> Protocol:
     content = read_yaml(path, "protocol")
     adapter: TypeAdapter[Protocol] = TypeAdapter(Annotated[Protocol, BeforeValidator(_in_any_case)])
-    with faults_named(path, "config/protocol.yaml"):
+    with as_user_errors(path, "config/protocol.yaml"):
         protocol = adapter.validate_python(content)
     # Only a warning: users choose the labels, and `cane` need not be a misspelling of `can`.
     for label in protocol.objects:
