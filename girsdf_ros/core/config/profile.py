@@ -34,7 +34,7 @@ def read_profile(path: Path) -> dict[str, object]:
     """The profile as overrides for `load_settings`."""
     fields = read_yaml(path, "profile")
     if not isinstance(fields, dict) or MARK not in fields:
-        raise UserError(f"{path} has no `{MARK}` line, so it is not a profile; try --config.")
+        raise UserError(f"{path} has no `{MARK}` line, so it is no profile; try --config.")
     if (version := fields.pop(MARK)) != str(FORMAT):
         raise UserError(
             f"{path} is in profile format {version}, and this girsdf reads format {FORMAT}; "

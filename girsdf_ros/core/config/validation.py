@@ -28,8 +28,9 @@ class Allowed:
     choices: Collection[str] = ()
 
     def __get_pydantic_core_schema__(self, source: Any = None, handler: Any = None) -> CoreSchema:
+        context = {"wording": self.wording, "choices": " ".join(self.choices)}
         return core.custom_error_schema(
-            self.check, "refused", custom_error_message="", custom_error_context={"allowed": self}
+            self.check, "refused", custom_error_message="", custom_error_context=context
         )
 
 
@@ -127,9 +128,9 @@ def as_user_errors(path: object = "", example: str = "the manual") -> Iterator[N
         fault = error.errors()[0]
         key = ".".join(part for part in fault["loc"] if isinstance(part, str)) or "the file"
         if fault["type"] == "refused":
-            given, allowed = fault["input"], fault["ctx"]["allowed"]
-            hint = did_you_mean(str(given), allowed.choices)
-            problem = f"cannot be {given!r}; give {allowed.wording}.{hint}"
+            given, allowed = fault["input"], fault["ctx"]
+            hint = did_you_mean(str(given), allowed["choices"].split())
+            problem = f"cannot be {given!r}; give {allowed['wording']}.{hint}"
         elif fault["type"] == "value_error":
             problem = str(fault["ctx"]["error"])
         elif fault["type"] == "missing":
