@@ -5,8 +5,9 @@ from pathlib import Path
 
 import yaml
 
-from girsdf_ros.core.config.loading import load_settings, owners, read_yaml
+from girsdf_ros.core.config.loading import load_settings, owners
 from girsdf_ros.core.errors import UserError, did_you_mean
+from girsdf_ros.core.files.documents import read_yaml
 from girsdf_ros.core.files.output import whole_or_nothing
 
 FORMAT = 1
