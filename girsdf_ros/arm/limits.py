@@ -5,7 +5,18 @@ which are therefore parameters: `stop_timeouts_s` lists those with the rest. An 
 keep-out belong to the arm, and are in its YAML.
 """
 
+from typing import NamedTuple
+
 from girsdf_ros.core.config.settings import Settings
+
+
+class OverlapRule(NamedTuple):
+    """Two objects overlap within `least_m`, or within the sum of these shares of their widths."""
+
+    least_m: float
+    of_narrower: float
+    of_wider: float
+
 
 # The wearer and the table, as the locator and the manipulator judge them.
 OLDEST_FRAME_S = 1.0
@@ -26,6 +37,17 @@ STOP_PLACE_KEPT_S = 60.0
 """A look at where the stop marker lay still stops the arm for this long."""
 MISSING_S, OUT_OF_VIEW_S = 3.0, 30.0
 """How long something stays an obstacle when the detector misses it, or cannot see its place."""
+
+# Comparing two located objects (matching.py).
+SAME_OBJECT_M = 0.04
+"""Two objects with one label are the same within this distance: a few times the usual error."""
+TARGET_MOVED_M = 0.03
+"""A target that is this far from its earlier place has been moved, and is not grasped."""
+NEIGHBOUR_MOVED_M = 0.004
+"""A neighbour of the held object has moved if it is this far off, plus both uncertainties."""
+OVERLAP_IN_FRAMES, OVERLAP_IN_GOALS = OverlapRule(0.03, 1 / 2, 0), OverlapRule(0.04, 1 / 3, 1 / 3)
+"""A remembered obstacle is forgotten once a listed object overlaps it. The locator compares nearby
+frames. The server compares goals, between which the head has moved, so its rule is wider."""
 
 # People.
 PERSON_SCORE = 0.4

@@ -13,6 +13,7 @@ from girsdf_ros.arm.locator.layout import Kind
 from girsdf_ros.arm.locator.pose import Pose
 from girsdf_ros.arm.locator.shapes import SHAPES
 from girsdf_ros.arm.locator.tags import TagSighting
+from girsdf_ros.arm.matching import distance_on_table
 from girsdf_ros.arm.records import LocatedObject
 from girsdf_ros.core.records import Box, Floats, SceneObject
 
@@ -201,4 +202,4 @@ def _roughly(
 
 
 def _touch(one: LocatedObject, other: LocatedObject) -> bool:
-    return math.dist(one.centre[:2], other.centre[:2]) < (one.size[0] + other.size[0]) / 2
+    return distance_on_table(one, other) < (one.size[0] + other.size[0]) / 2

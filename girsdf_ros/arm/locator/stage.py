@@ -1,12 +1,11 @@
 """The table in each frame: the head, the objects, the people, and the marker that gaze is on."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from girsdf_ros.arm.limits import MISSING_S, OUT_OF_VIEW_S
+from girsdf_ros.arm.limits import MISSING_S, OUT_OF_VIEW_S, OVERLAP_IN_FRAMES
 from girsdf_ros.arm.locator.changes import Glimpse
 from girsdf_ros.arm.locator.head import Head
 from girsdf_ros.arm.locator.hiding import hidden_px, in_front, outline
@@ -17,6 +16,7 @@ from girsdf_ros.arm.locator.people import People
 from girsdf_ros.arm.locator.pose import Pose
 from girsdf_ros.arm.locator.stop_marker import StopMarker
 from girsdf_ros.arm.locator.tags import TagSighting
+from girsdf_ros.arm.matching import overlap
 from girsdf_ros.arm.records import LocatedObject, TableView
 from girsdf_ros.core.records import (
     LONGEST_PAUSE_S,
@@ -135,7 +135,7 @@ class Locator:
             if estimate.seen_at == now or not (located := estimate.located):
                 continue
             kept_s = MISSING_S if _in_view(located, pose) else OUT_OF_VIEW_S
-            replaced = any(_is_same(located, other) for other in present)
+            replaced = any(overlap(located, other, OVERLAP_IN_FRAMES) for other in present)
             if key in self._cards or replaced or now - estimate.seen_at > kept_s:
                 del self._estimates[key]
             elif _in_view(located, pose, share=0.0):
@@ -152,8 +152,3 @@ def _in_view(item: LocatedObject, pose: Pose, share: float = 1.0) -> bool:
     """Whether so much of it, around its middle, would be in the picture."""
     half = share * np.array([item.size[0], item.size[0], item.size[2]]) / 2
     return pose.shows(item.centre + np.vstack([np.diag(half), -np.diag(half)]))
-
-
-def _is_same(old: LocatedObject, new: LocatedObject) -> bool:
-    """Under another id or label. Two things cannot stand in one place."""
-    return math.dist(old.centre[:2], new.centre[:2]) < max(min(old.size[1], new.size[1]) / 2, 0.03)

@@ -1,14 +1,13 @@
 """From a committed object to a goal, or to the reason why there is none."""
 
-import math
 from collections.abc import Iterable
 
+from girsdf_ros.arm.limits import TARGET_MOVED_M
+from girsdf_ros.arm.matching import distance_on_table, is_unmoved
 from girsdf_ros.arm.records import GraspGoal, LocatedObject, Outcome, TableView, things_among
 from girsdf_ros.core.config.settings import ManipulatorSettings
 from girsdf_ros.core.records import Intention
 from girsdf_ros.intention.labels import plain, split_labels
-
-SAME_PLACE_M = 0.03
 
 
 class NoGoalError(Exception):
@@ -31,7 +30,7 @@ class Goals:
         same = (o for o in view.objects if (o.id, o.label) == (intention.object_id, label))
         if (target := next(same, None)) is None:
             raise NoGoalError("it was not located on the table")
-        if label in self._in_hand and not _at_place_of(target, self._stayed):
+        if label in self._in_hand and not _find_unmoved(target, self._stayed):
             raise NoGoalError(
                 f"it may be the {label} in the fingers; if they are empty, run girsdf arm reset"
             )
@@ -51,7 +50,7 @@ class Goals:
             raise NoGoalError(view.problem)
         if not view.stop_seen:
             raise NoGoalError("the stop marker has not been seen; lay it in view, uncovered")
-        if (itself := _at_place_of(target, view.objects)) is None:
+        if (itself := _find_unmoved(target, view.objects)) is None:
             raise NoGoalError("it has been moved")
         self._check_certain(itself)
         return GraspGoal(itself, tuple(o for o in view.objects if o is not itself), view.head)
@@ -71,9 +70,6 @@ class Goals:
             self._stayed = (goal.target, *things_among(goal.obstacles))
 
 
-def _at_place_of(item: LocatedObject, others: Iterable[LocatedObject]) -> LocatedObject | None:
-    def distance(other: LocatedObject) -> float:
-        return math.dist(other.centre, item.centre)
-
-    near = [o for o in others if o.label == item.label and distance(o) < SAME_PLACE_M]
-    return min(near, key=distance, default=None)
+def _find_unmoved(item: LocatedObject, others: Iterable[LocatedObject]) -> LocatedObject | None:
+    near = [other for other in others if is_unmoved(item, other, TARGET_MOVED_M)]
+    return min(near, key=lambda other: distance_on_table(item, other), default=None)

@@ -8,6 +8,8 @@ from itertools import islice
 
 import numpy as np
 
+from girsdf_ros.arm.limits import NEIGHBOUR_MOVED_M
+from girsdf_ros.arm.matching import is_same_object, is_unmoved
 from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.grips import Grip, RejectedError, choose_grips
 from girsdf_ros.arm.planner.kinematics import Pose
@@ -22,8 +24,8 @@ LIFT_M = 0.04
 CROSSING_M = 0.22
 """Above the table, and so above most things on it that the detector has missed."""
 HEIGHT_STEP_M = 0.08
-SAME_PLACE_M = 0.004
-SAME_OBJECT_M = 0.04
+ARRIVED_M = 0.004
+"""Fingertips that are this near to a position need no move to reach it."""
 GRIPS_TRIED = 4
 LARGEST_TARGET_M = 0.5
 MOST_OBSTACLES = 100
@@ -72,7 +74,7 @@ class Planner:
             goal = self._without(held, goal, state)
             steps = self._put_back(held, goal, state)
             state = steps[-1].motion.states[-1]
-            if not _same(goal.target, held.item):
+            if not is_same_object(goal.target, held.item):
                 goal = replace(goal, obstacles=(*goal.obstacles, held.item))
 
         failures = []
@@ -120,11 +122,11 @@ class Planner:
         grip, straight = held.grip, self._paths.straight
         off_its_spot_m = np.linalg.norm((self._pose(state).position - grip.pose.position)[:2])
         # Stopped with the object still on its spot, the camera rightly sees it there.
-        on_its_spot = off_its_spot_m <= SAME_PLACE_M
+        on_its_spot = off_its_spot_m <= ARRIVED_M
         seen = [
             item
             for item in (goal.target, *goal.obstacles)
-            if not (_same(item, held.item) and (on_its_spot or self._arm.simulated))
+            if not (is_same_object(item, held.item) and (on_its_spot or self._arm.simulated))
         ]
         footprint = Prism.around(held.item, 0, 0).surface(self._arm.table_height)
         # Neighbours that have not moved count as they were measured when the grip was found to
@@ -176,7 +178,7 @@ class Planner:
         for height in (*np.arange(low, high, HEIGHT_STEP_M), max(low, high)):
             try:
                 motions, across_from = [], state
-                if height > start.position[2] + SAME_PLACE_M:
+                if height > start.position[2] + ARRIVED_M:
                     up = self._paths.straight(state, start.at_height(height), state[-1], around)
                     motions, across_from = [up], up.states[-1]
                 end = goal.at_height(max(height, goal.position[2]))
@@ -196,8 +198,8 @@ class Planner:
         def is_held(item: LocatedObject) -> bool:
             offset = np.subtract(item.centre, goal.head)
             in_line = np.linalg.norm(np.cross(offset, sight)) < max(item.size)
-            known = any(_same(item, neighbour) for neighbour in held.neighbours)
-            elsewhere = not known and not _same(item, held.item)
+            known = any(is_same_object(item, neighbour) for neighbour in held.neighbours)
+            elsewhere = not known and not is_same_object(item, held.item)
             return bool(item.label == held.item.label and in_line and elsewhere)
 
         if is_held(goal.target):
@@ -207,7 +209,7 @@ class Planner:
 
     def _recorded(self, item: LocatedObject, held: Taken) -> bool:
         """The camera does not see the simulated arm, so it shows what that took still in place."""
-        return self._arm.simulated and _same(item, held.item)
+        return self._arm.simulated and is_same_object(item, held.item)
 
     def _load(self, taken: Taken) -> Floats:
         points = Prism.around(taken.item, 0).surface(self._arm.table_height)
@@ -220,13 +222,8 @@ class Planner:
         return self._paths.chain.pose(state[:-1])
 
 
-def _same(first: LocatedObject, second: LocatedObject, within: float = SAME_OBJECT_M) -> bool:
-    apart = np.linalg.norm(np.subtract(first.centre, second.centre)[:2])
-    return bool(first.label == second.label and apart < within)
-
-
 def _unmoved(new: LocatedObject, old: LocatedObject) -> bool:
-    return _same(new, old, min(SAME_PLACE_M + new.uncertainty + old.uncertainty, SAME_OBJECT_M))
+    return is_unmoved(old, new, NEIGHBOUR_MOVED_M + new.uncertainty + old.uncertainty)
 
 
 def _check_goal(goal: GraspGoal, table_height: float) -> None:

@@ -1,10 +1,9 @@
 """Objects that stood on the table at the last grasp and that a new goal does not list."""
 
-import math
 from collections.abc import Callable, Iterable
 
-from girsdf_ros.arm.limits import HIDDEN_BY_ARM_S, OUT_OF_VIEW_S
-from girsdf_ros.arm.planner.plan import SAME_OBJECT_M
+from girsdf_ros.arm.limits import HIDDEN_BY_ARM_S, OUT_OF_VIEW_S, OVERLAP_IN_GOALS
+from girsdf_ros.arm.matching import distance_on_table, overlap
 from girsdf_ros.arm.records import GraspGoal, LocatedObject, things_among
 
 
@@ -32,11 +31,12 @@ class ObstacleMemory:
         if not (held and _is_at(goal.target, held)):
             standing.append(goal.target)
         arrived = [new for new in standing if not any(_is_at(new, old) for old in self._seen_at)]
-        unlisted = [old for old in self._seen_at if not any(_overlap(old, new) for new in listed)]
+        replaced = {o for o in self._seen_at for new in listed if overlap(o, new, OVERLAP_IN_GOALS)}
+        unlisted = [old for old in self._seen_at if old not in replaced]
         for new in arrived:
             # One of its kind has gone from one place and another has come to a new one: it moved.
             alike = (old for old in unlisted if old.label == new.label)
-            if moved := min(alike, key=lambda old: _apart_m(old, new), default=None):
+            if moved := min(alike, key=lambda old: distance_on_table(old, new), default=None):
                 unlisted.remove(moved)
         self._recalled = {
             old: self._seen_at[old]
@@ -46,14 +46,5 @@ class ObstacleMemory:
         return list(self._recalled)
 
 
-def _apart_m(one: LocatedObject, other: LocatedObject) -> float:
-    return math.dist(one.centre[:2], other.centre[:2])
-
-
-def _overlap(one: LocatedObject, other: LocatedObject) -> bool:
-    """Two things cannot stand in one place."""
-    return _apart_m(one, other) <= max(SAME_OBJECT_M, (min(one.size[:2]) + min(other.size[:2])) / 3)
-
-
 def _is_at(new: LocatedObject, old: LocatedObject) -> bool:
-    return new.label == old.label and _overlap(new, old)
+    return new.label == old.label and overlap(new, old, OVERLAP_IN_GOALS)
