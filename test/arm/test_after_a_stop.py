@@ -50,6 +50,13 @@ def test_a_stop_while_the_fingers_close_does_not_block_the_next_grasp(label):
     assert trial.rose[things()[label].id] > 0.03, trial.reason
 
 
+@pytest.mark.parametrize("label", ["cup", "apple"])
+def test_a_cup_seen_where_the_held_one_goes_back_is_another_cup(label):
+    rig = real()
+    assert rig.grasp(goal_for("cup")).outcome is Outcome.SUCCEEDED
+    assert "cup stands where the cup goes back" in rig.grasp(goal_for(label)).reason
+
+
 class SlowGripper(Rig):
     """Its finger's state comes five times a second."""
 

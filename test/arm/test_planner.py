@@ -94,18 +94,20 @@ def holding_cup():
 
 
 @pytest.mark.parametrize("label", ["can", "cup"])
-def test_a_real_arm_puts_nothing_down_on_what_has_taken_its_place(holding_cup, label):
+def test_nothing_is_put_down_on_what_has_taken_its_place(holding_cup, label):
     intruder = replace(things()["cup"], label=label)
     goal = GraspGoal(things()["apple"], (intruder,), HEAD)
     with pytest.raises(RejectedError, match=f"{label} stands where the cup goes back"):
-        plan(goal, simulated=False, **holding_cup)
+        plan(goal, **holding_cup)
 
 
 def test_the_held_object_seen_against_the_table_is_neither_a_target_nor_an_obstacle(holding_cup):
     held = np.add(ARM.present, (0, 0, 0.05))
     seen_at = HEAD + (held - HEAD) * (HEAD[2] - 0.05) / (HEAD[2] - held[2])
     ghost = replace(things()["cup"], centre=tuple(seen_at))
-    assert plan(goal_for("bottle", ghost), **holding_cup).steps[0].phase == "put back"
+    others = (item for item in things().values() if item.label not in ("cup", "bottle"))
+    goal = GraspGoal(things()["bottle"], (*others, ghost), HEAD)
+    assert plan(goal, **holding_cup).steps[0].phase == "put back"
     with pytest.raises(RejectedError, match="already holding the cup"):
         plan(GraspGoal(ghost, (), HEAD), **holding_cup)
 

@@ -67,7 +67,8 @@ class Planner:
         self._paths = Paths(arm)
 
     def plan(self, goal: GraspGoal, state: Floats, held: Taken | None) -> Plan:
-        """Raises RejectedError. `state` is the joints' angles, then the fingers' width."""
+        """Raises RejectedError. `state` is the joints' angles, then the fingers' width. What is
+        `held` is put back first, and is picked up again if `held.item` itself is the target."""
         _check_goal(goal, self._arm.table_height)
         steps: list[Step] = []
         if held:
@@ -123,11 +124,8 @@ class Planner:
         off_its_spot_m = np.linalg.norm((self._pose(state).position - grip.pose.position)[:2])
         # Stopped with the object still on its spot, the camera rightly sees it there.
         on_its_spot = off_its_spot_m <= ARRIVED_M
-        seen = [
-            item
-            for item in (goal.target, *goal.obstacles)
-            if not (is_same_object(item, held.item) and (on_its_spot or self._arm.simulated))
-        ]
+        others = (item for item in (goal.target, *goal.obstacles) if item is not held.item)
+        seen = [item for item in others if not (on_its_spot and is_same_object(item, held.item))]
         footprint = Prism.around(held.item, 0, 0).surface(self._arm.table_height)
         # Neighbours that have not moved count as they were measured when the grip was found to
         # clear them. That also keeps those that the arm now hides.
@@ -204,12 +202,7 @@ class Planner:
 
         if is_held(goal.target):
             raise RejectedError(f"The arm is already holding the {held.item.label}.")
-        kept = [o for o in goal.obstacles if not is_held(o) and not self._recorded(o, held)]
-        return replace(goal, obstacles=tuple(kept))
-
-    def _recorded(self, item: LocatedObject, held: Taken) -> bool:
-        """The camera does not see the simulated arm, so it shows what that took still in place."""
-        return self._arm.simulated and is_same_object(item, held.item)
+        return replace(goal, obstacles=tuple(o for o in goal.obstacles if not is_held(o)))
 
     def _load(self, taken: Taken) -> Floats:
         points = Prism.around(taken.item, 0).surface(self._arm.table_height)

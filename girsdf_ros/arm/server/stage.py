@@ -13,6 +13,7 @@ from girsdf_ros.arm.limits import (
     PLANNING_S,
     SERVER_CATCH_UP_S,
 )
+from girsdf_ros.arm.matching import is_same_object
 from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.grips import FINGERS_M, RejectedError, wrong_catch
 from girsdf_ros.arm.planner.motion import Trajectory
@@ -151,6 +152,8 @@ class GraspServer:
         held, hides = self._load.held, partial(self._paths.hides, state, goal.head)
         unlisted = self._memory.unlisted(goal, held.item if held else None, hides, now)
         whole = replace(goal, obstacles=(*goal.obstacles, *unlisted))
+        if held and self._arm.simulated:
+            whole = _as_if_lifted(whole, held.item)
         plan = self._pool.submit(self._planner.plan, whole, state, held)
         self._run = _Run(goal, plan, now + PLANNING_S, done)
         return plan
@@ -313,3 +316,11 @@ class GraspServer:
             whole = result.outcome is Outcome.SUCCEEDED
             self._memory.keep(run.goal.obstacles if whole else (taken.item, *taken.neighbours), now)
         run.done(result)
+
+
+def _as_if_lifted(goal: GraspGoal, held: LocatedObject) -> GraspGoal:
+    """The simulated arm changes nothing in the video, which still shows its load on the table."""
+    obstacles = tuple(item for item in goal.obstacles if not is_same_object(item, held))
+    return GraspGoal(
+        held if is_same_object(goal.target, held) else goal.target, obstacles, goal.head
+    )
