@@ -26,9 +26,10 @@ TAGS_LOST_S = 0.8
 HEAD_MOVED_M, HEAD_MOVED_S = 0.12, 0.15
 """How far, and for how long, the head may be from where it was when the grasp was planned."""
 GAZE_ERROR_DEG = 3.0
-"""The tracker's error that a look at a marker is allowed."""
+"""Gaze counts this far outside the stop card, and this far from the confirm card's middle."""
 CONFIRM_CLEARANCE_DEG = 2.0
-"""Gaze confirms only if it is this far from every object."""
+"""Gaze confirms only this far from every object. If locator.gaze_error_deg exceeds GAZE_ERROR_DEG,
+the excess is added both to this and to the stop card's reach."""
 CARD_READ_S = 0.6
 """A card counts as in plain view for this long after its tag was read."""
 STOP_COVERED_S = 3.0

@@ -52,7 +52,8 @@ class LocatorNode(GraphNode):
     def __init__(self) -> None:
         super().__init__("locator")
         self._layout = load_layout(self.settings.locator.layout)
-        self._epoch = lru_cache(EPOCHS_KEPT)(lambda _: _Epoch(Locator(self._layout)))
+        error_deg = self.settings.locator.gaze_error_deg
+        self._epoch = lru_cache(EPOCHS_KEPT)(lambda _: _Epoch(Locator(self._layout, error_deg)))
         self._worker = ThreadPoolExecutor(1, "tags")
         self._drawn_at = -float("inf")
         self._output = self.create_publisher(msg.TableView, topics.TABLE, 10)

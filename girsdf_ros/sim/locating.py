@@ -20,7 +20,8 @@ from girsdf_ros.intention.pipeline import Step
 def locate(steps: Iterable[Step], settings: Settings) -> Iterator[tuple[Intention, TableView]]:
     """What the manipulator would hear."""
     layout = load_layout(settings.locator.layout)
-    locator, searched_at = Locator(layout), -math.inf
+    error_deg = max(settings.locator.gaze_error_deg, settings.gaze_yolo.gaze_error_deg)
+    locator, searched_at = Locator(layout, error_deg), -math.inf
     watch, others = PeopleWatch(settings.gaze_yolo, realtime=False), OtherObjects()
     for step in steps:
         info, picture = step.scored.info, step.frame.picture

@@ -121,8 +121,8 @@ class Shot:
 class Session:
     """Feeds a locator five frames a second, each with a tag view."""
 
-    def __init__(self, layout=LAYOUT):
-        self.locator, self.time, self.shot = Locator(layout), 0.0, None
+    def __init__(self, layout=LAYOUT, **options):
+        self.locator, self.time, self.shot = Locator(layout, **options), 0.0, None
 
     def frame(self, shot, image, found=(), gaze=None, others=()):
         earlier, self.shot, self.time = self.shot or shot, shot, self.time + 0.2

@@ -31,6 +31,7 @@ class Graph:
         self.tables = collect(node, msg.TableView, topics.TABLE)
         self.drawings = collect(node, MarkerArray, topics.MARKERS)
         self.image, self.time = SHOT.picture(TAGS + MARKERS), 1000.0
+        self.gaze = SHOT.pixels(STOP_AT)[0]
         wait_until(lambda: all(p.get_subscription_count() for p in self.inputs.values()))
         wait_until(lambda: node.count_publishers(topics.TABLE))
         wait_until(lambda: self.send(epoch=0) or self.tables)
@@ -46,7 +47,7 @@ class Graph:
         still = HeadMotion(self.time - np.array([0.6, 0]), np.array([np.eye(3)] * 2))
         aligned = messages.aligned_gaze_message(AlignedGaze(info, Gaze(), 200.0, 0.6, still))
         self.inputs[topics.ALIGNED_GAZE].publish(aligned)
-        scored = ScoredObjects(info, (), True, tuple(SHOT.pixels(STOP_AT)[0]))
+        scored = ScoredObjects(info, (), True, tuple(self.gaze))
         for name, label, y in ((topics.OTHER_OBJECTS, "bowl", -0.1), (topics.OBJECTS, "can", 0.1)):
             found = replace(scored, objects=(SHOT.seen(len(label), label, thing(label, 0.5, y)),))
             self.inputs[name].publish(messages.scored_objects_message(found))

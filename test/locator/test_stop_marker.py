@@ -19,9 +19,9 @@ ON, OFF = SHOT.pixels(STOP_AT)[0], SHOT.pixels((0.5, 0, 0))[0]
 NEEDED_S = 0.15
 
 
-def reported_s(gaze_at, aligned_every=1, scored_every=1, rate_hz=200, tags_from_s=0.0):
+def reported_s(gaze_at, aligned_every=1, scored_every=1, rate_hz=200, tags_from_s=0.0, **options):
     """The longest look that four seconds of frames report, of which most may be skipped."""
-    locator, times, looks = Locator(LAYOUT), np.arange(0, 4, 1 / rate_hz), []
+    locator, times, looks = Locator(LAYOUT, **options), np.arange(0, 4, 1 / rate_hz), []
     gaze = Gaze(times, np.array([gaze_at(time) for time in times]))
     for frame in range(120):
         now = frame / 30

@@ -61,9 +61,11 @@ def cards_in_view(
     return cards
 
 
-def on_stop_marker(gaze: Floats, cards: Iterable[Card], info: FrameInfo) -> NDArray[np.bool_]:
-    """For each sample. STOP reaches a tracker's error past its card, whatever else is there."""
-    error_px, on = info.pixels(GAZE_ERROR_DEG), np.zeros(len(gaze), bool)
+def on_stop_marker(
+    gaze: Floats, cards: Iterable[Card], info: FrameInfo, error_deg: float
+) -> NDArray[np.bool_]:
+    """For each gaze sample, whether it is near a stop card. Objects in the way do not matter."""
+    error_px, on = info.pixels(max(error_deg, GAZE_ERROR_DEG)), np.zeros(len(gaze), bool)
     for card in (card for card in cards if card.tag_id == MARKER_IDS[Marker.STOP]):
         low, high = card.outline.min(axis=0) - error_px, card.outline.max(axis=0) + error_px
         for row in np.flatnonzero(((gaze >= low) & (gaze <= high)).all(axis=1)):
@@ -72,22 +74,25 @@ def on_stop_marker(gaze: Floats, cards: Iterable[Card], info: FrameInfo) -> NDAr
 
 
 def marker_under_gaze(
-    scored: ScoredObjects, objects: Sequence[SceneObject], cards: Sequence[Card]
+    scored: ScoredObjects,
+    objects: Sequence[SceneObject],
+    cards: Sequence[Card],
+    error_deg: float = GAZE_ERROR_DEG,
 ) -> Marker:
-    """CONFIRM reaches a tracker's error from its middle, and only where no object is close."""
+    """A wearer's larger gaze error makes STOP easier to hit, and CONFIRM harder."""
     if not scored.gaze_fresh:
         return Marker.NONE
-    error_px, gaze = scored.info.pixels(GAZE_ERROR_DEG), np.array([scored.gaze])
-    if on_stop_marker(gaze, cards, scored.info).any():
+    info, gaze = scored.info, np.array([scored.gaze])
+    if on_stop_marker(gaze, cards, info, error_deg).any():
         return Marker.STOP
+    clearance_px = info.pixels(CONFIRM_CLEARANCE_DEG + max(error_deg - GAZE_ERROR_DEG, 0))
     for card in (card for card in cards if card.tag_id == MARKER_IDS[Marker.CONFIRM]):
         outside = max(0.0, _outside(card.outline, scored.gaze))
         # A loose box around the marker and more must not switch the marker off.
         boxes = [o.box for o in objects if outside or not card.lies_within(o.box)]
         clear = distances_outside(gaze, np.reshape(boxes, (-1, 4))).min(initial=np.inf)
-        if clear > scored.info.pixels(CONFIRM_CLEARANCE_DEG) + outside and (
-            not outside or np.linalg.norm(gaze - card.tag.mean(axis=0)) <= error_px
-        ):
+        near_middle = np.linalg.norm(gaze - card.tag.mean(axis=0)) <= info.pixels(GAZE_ERROR_DEG)
+        if clear > clearance_px + outside and (not outside or near_middle):
             return Marker.CONFIRM
     return Marker.NONE
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from girsdf_ros.arm.limits import MISSING_S, OUT_OF_VIEW_S, OVERLAP_IN_FRAMES
+from girsdf_ros.arm.limits import GAZE_ERROR_DEG, MISSING_S, OUT_OF_VIEW_S, OVERLAP_IN_FRAMES
 from girsdf_ros.arm.locator.changes import Glimpse
 from girsdf_ros.arm.locator.head import Head
 from girsdf_ros.arm.locator.hiding import hidden_px, in_front, outline
@@ -38,10 +38,10 @@ Key = tuple[int, str]
 class Locator:
     """For the frames of one epoch. Tags may be added at any time after their frame, or never."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, layout: Layout, gaze_error_deg: float = GAZE_ERROR_DEG) -> None:
+        self._layout, self._gaze_error_deg = layout, gaze_error_deg
         self._head = Head()
-        self._stop = StopMarker(self._head, layout.table_z)
+        self._stop = StopMarker(self._head, layout.table_z, gaze_error_deg)
         self._people = People(layout)
         self._estimates: dict[Key, Estimate] = {}
         self._cards: set[Key] = set()
@@ -77,7 +77,7 @@ class Locator:
         newest = self._previous.time if self._previous else now
         if newest - now > LONGEST_PAUSE_S:
             # The clock has been set back, so nothing that is remembered would ever expire.
-            self._stop = StopMarker(self._head, self._layout.table_z)
+            self._stop = StopMarker(self._head, self._layout.table_z, self._gaze_error_deg)
             self._people = People(self._layout)
         view = TableView(
             now,
@@ -102,8 +102,8 @@ class Locator:
             or (key in self._cards and _is_at_the_edge(item, scored.info))
         }
         objects = [item for key, item in found.items() if key not in self._cards]
-        marker = marker_under_gaze(scored, objects, [*cards, *self._stop.cards(now)])
-        view = replace(view, marker=marker)
+        cards = self._stop.with_remembered(cards, now)
+        view = replace(view, marker=marker_under_gaze(scored, objects, cards, self._gaze_error_deg))
         pose = self._head.pose(now)
         if isinstance(pose, str):
             return replace(view, problem=pose)

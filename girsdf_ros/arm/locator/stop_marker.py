@@ -41,8 +41,8 @@ class _Place:
 
 
 class StopMarker:
-    def __init__(self, head: Head, table_z: float) -> None:
-        self._head, self._table_z = head, table_z
+    def __init__(self, head: Head, table_z: float, gaze_error_deg: float) -> None:
+        self._head, self._table_z, self._gaze_error_deg = head, table_z, gaze_error_deg
         self._places: list[_Place] = []
         self._read_at = self._searched_at = self._reported_at = -math.inf
         self._times, self._votes = np.empty(0), np.empty(0)
@@ -64,14 +64,14 @@ class StopMarker:
             place.covered_s += max(step_s, 0.0) * pose.shows(place.corners)
         self._places = [*places, *unread][:MOST_PLACES]
 
-    def cards(self, time: float) -> list[Card]:
-        """As they lie in that frame: those read last, and any others where they lay."""
-        cards = cards_in_view(self._head.sightings(time), time, only=STOP_ID)
-        others = [p.corners for p in self._kept(time) if not cards or p.read_at < self._read_at]
-        if others and isinstance(pose := self._head.pose(time), Pose):
-            outlines = [pose.project(corners) for corners in others if pose.faces(corners)]
-            cards += [Card(STOP_ID, outline, outline, just_seen=False) for outline in outlines]
-        return cards
+    def with_remembered(self, cards: list[Card], time: float) -> list[Card]:
+        """Adds to that frame's cards the stop cards that are hidden now, where they last lay."""
+        in_view = any(card.tag_id == STOP_ID for card in cards)
+        hidden = [p.corners for p in self._kept(time) if not in_view or p.read_at < self._read_at]
+        if not hidden or not isinstance(pose := self._head.pose(time), Pose):
+            return cards
+        outlines = [pose.project(corners) for corners in hidden if pose.faces(corners)]
+        return cards + [Card(STOP_ID, outline, outline, just_seen=False) for outline in outlines]
 
     def is_seen(self, time: float) -> bool:
         """Whether a look at one would be noticed, and the wearer can be expected to find it."""
@@ -86,7 +86,8 @@ class StopMarker:
         gaze, now = aligned.gaze, aligned.info.time
         if not len(gaze):
             return
-        on = on_stop_marker(gaze.xy, self.cards(now), aligned.info)
+        cards = self.with_remembered(cards_in_view(self._head.sightings(now), now, STOP_ID), now)
+        on = on_stop_marker(gaze.xy, cards, aligned.info, self._gaze_error_deg)
         votes = np.where(on, 1, np.where(np.isfinite(gaze.xy).all(axis=1), -1, 0))
         # Stamps are rounded in messages, so the same sample is found by its tenth of a millisecond.
         times = np.append(self._times, gaze.time)
