@@ -18,8 +18,10 @@ class Goals:
     def __init__(self, settings: ManipulatorSettings) -> None:
         self._graspable = {plain(label) for label in split_labels(settings.graspable)}
         self._max_uncertainty_m = settings.max_uncertainty_m
-        self._in_hand: set[str] = set()
-        self._stayed: tuple[LocatedObject, ...] = ()
+        # The server owns what is in the fingers. It may be a lab's own and make no such check, so
+        # a label that it may have lifted is a target only where one stood before.
+        self._lifted_labels: set[str] = set()
+        self._stood_before: tuple[LocatedObject, ...] = ()
 
     def target(self, intention: Intention, view: TableView) -> LocatedObject:
         label = intention.label
@@ -30,7 +32,7 @@ class Goals:
         same = (o for o in view.objects if (o.id, o.label) == (intention.object_id, label))
         if (target := next(same, None)) is None:
             raise NoGoalError("it was not located on the table")
-        if label in self._in_hand and not _find_unmoved(target, self._stayed):
+        if label in self._lifted_labels and not _find_unmoved(target, self._stood_before):
             raise NoGoalError(
                 f"it may be the {label} in the fingers; if they are empty, run girsdf arm reset"
             )
@@ -55,19 +57,19 @@ class Goals:
         self._check_certain(itself)
         return GraspGoal(itself, tuple(o for o in view.objects if o is not itself), view.head)
 
-    def emptied(self) -> None:
-        self._in_hand = set()
+    def fingers_emptied(self) -> None:
+        self._lifted_labels = set()
 
     def ended(self, goal: GraspGoal, outcome: Outcome) -> None:
-        """An object in the fingers looks like one on the table behind them. So from now on, one
-        of its kind is a target only where one of its kind has stood all along."""
+        """The camera takes a lifted object for a new one that stands on the table behind it."""
         if outcome is Outcome.MISSED:
-            self.emptied()
+            self.fingers_emptied()
         elif outcome is Outcome.SUCCEEDED:
-            self._in_hand, self._stayed = {goal.target.label}, things_among(goal.obstacles)
+            self._lifted_labels = {goal.target.label}
+            self._stood_before = things_among(goal.obstacles)
         elif outcome is not Outcome.REJECTED:
-            self._in_hand.add(goal.target.label)
-            self._stayed = (goal.target, *things_among(goal.obstacles))
+            self._lifted_labels.add(goal.target.label)
+            self._stood_before = (goal.target, *things_among(goal.obstacles))
 
 
 def _find_unmoved(item: LocatedObject, others: Iterable[LocatedObject]) -> LocatedObject | None:

@@ -137,12 +137,12 @@ class Manipulator:
             self._stopped = False
             self._rest("An operator reset the stop.")
         elif not self._job:
-            self._goals.emptied()
+            self._goals.fingers_emptied()
 
     def released(self) -> None:
         if self._job:
             self.stop("an operator had the fingers opened")
-        self._goals.emptied()
+        self._goals.fingers_emptied()
 
     def progressed(self, now: float, goal: GraspGoal, share: float) -> None:
         job = self._job

@@ -47,7 +47,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Taken:
+class HeldObject:
     """An object in the fingers: where it stood, among what, and how it was gripped."""
 
     item: LocatedObject
@@ -58,7 +58,7 @@ class Taken:
 @dataclass(frozen=True)
 class Plan:
     steps: tuple[Step, ...]
-    taken: Taken
+    taken: HeldObject
 
 
 class Planner:
@@ -66,7 +66,7 @@ class Planner:
         self._arm = arm
         self._paths = Paths(arm)
 
-    def plan(self, goal: GraspGoal, state: Floats, held: Taken | None) -> Plan:
+    def plan(self, goal: GraspGoal, state: Floats, held: HeldObject | None) -> Plan:
         """Raises RejectedError. `state` is the joints' angles, then the fingers' width. What is
         `held` is put back first, and is picked up again if `held.item` itself is the target."""
         _check_goal(goal, self._arm.table_height)
@@ -80,7 +80,7 @@ class Planner:
 
         failures = []
         for grip in islice(self._grips(goal, state), 2 * GRIPS_TRIED):
-            taken = Taken(grip.item, things_among(goal.obstacles), grip)
+            taken = HeldObject(grip.item, things_among(goal.obstacles), grip)
             try:
                 return Plan((*steps, *self._take(taken, goal, state)), taken)
             except RejectedError as failure:
@@ -94,7 +94,7 @@ class Planner:
             # The same grip half a turn on, for a wrist that is near its limit.
             yield replace(grip, pose=Pose(grip.pose.position, grip.pose.rotation * [-1, -1, 1]))
 
-    def _take(self, taken: Taken, goal: GraspGoal, state: Floats) -> list[Step]:
+    def _take(self, taken: HeldObject, goal: GraspGoal, state: Floats) -> list[Step]:
         grip, table = taken.grip, self._arm.table_height
         others = Surroundings(self._prisms(*goal.obstacles), goal.head)
         everything = Surroundings(self._prisms(goal.target, *goal.obstacles), goal.head)
@@ -119,7 +119,7 @@ class Planner:
             *(Step("present", motion, Fingers.CARRYING) for motion in present),
         ]
 
-    def _put_back(self, held: Taken, goal: GraspGoal, state: Floats) -> list[Step]:
+    def _put_back(self, held: HeldObject, goal: GraspGoal, state: Floats) -> list[Step]:
         grip, straight = held.grip, self._paths.straight
         off_its_spot_m = np.linalg.norm((self._pose(state).position - grip.pose.position)[:2])
         # Stopped with the object still on its spot, the camera rightly sees it there.
@@ -188,7 +188,7 @@ class Planner:
         assert failure
         raise failure
 
-    def _without(self, held: Taken, goal: GraspGoal, state: Floats) -> GraspGoal:
+    def _without(self, held: HeldObject, goal: GraspGoal, state: Floats) -> GraspGoal:
         """Seen in the air, the held object is taken for one on the table further off."""
         centre = self._pose(state).position + held.item.centre - held.grip.pose.position
         sight = (centre - goal.head) / np.linalg.norm(centre - goal.head)
@@ -204,7 +204,7 @@ class Planner:
             raise RejectedError(f"The arm is already holding the {held.item.label}.")
         return replace(goal, obstacles=tuple(o for o in goal.obstacles if not is_held(o)))
 
-    def _load(self, taken: Taken) -> Floats:
+    def _load(self, taken: HeldObject) -> Floats:
         points = Prism.around(taken.item, 0).surface(self._arm.table_height)
         return (points - taken.grip.pose.position) @ taken.grip.pose.rotation
 

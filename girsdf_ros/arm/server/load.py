@@ -1,11 +1,11 @@
-"""What is in the fingers, and letting go of it."""
+"""What is in the fingers. Only the server measures that, and only `Load` records it."""
 
 import math
 
 from girsdf_ros.arm.limits import SLIPPED_SHARE
 from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.grips import FINGERS_M, wrong_catch
-from girsdf_ros.arm.planner.plan import Taken
+from girsdf_ros.arm.planner.plan import HeldObject
 from girsdf_ros.arm.server.joints import Joints
 from girsdf_ros.arm.server.opening import Opener
 
@@ -16,43 +16,45 @@ LET_GO_M = 0.03
 class Load:
     def __init__(self, arm: Arm, joints: Joints, opener: Opener) -> None:
         self._widest, self._joints, self._opener = arm.gripper.opening, joints, opener
-        self.held: Taken | None = None
+        self.held: HeldObject | None = None
         self.opening_until = -math.inf
-        self._caught_m = 0.0
-        """The width of what is held, from when the fingers closed until they begin to open."""
-        self._left_empty_at = math.inf
+        self._gripped_m = 0.0
+        """The width at which the fingers closed on what they hold; 0 once they begin to open."""
+        self._empty_width_m = math.inf
         """The width at which the fingers were last left, if there was nothing in them."""
 
-    def catch(self, taken: Taken) -> None:
-        self.held, self._caught_m = taken, self._joints.width
+    def gripped(self, held: HeldObject) -> None:
+        self.held, self._gripped_m = held, self._joints.width
 
-    def begin_putting_down(self) -> None:
-        self._caught_m = 0.0
+    def putting_down(self) -> None:
+        self._gripped_m = 0.0
 
-    def leave(self) -> None:
-        """A grasp has ended, with the fingers as they are."""
-        self._left_empty_at = math.inf if self.held else self._joints.width
+    def put_down(self) -> None:
+        self.held = None
+
+    def grasp_ended(self) -> None:
+        self._empty_width_m = math.inf if self.held else self._joints.width
 
     def open(self, width: float, now: float) -> None:
         width = min(max(width, self._joints.width + LET_GO_M), self._widest)
         self.opening_until = now + self._opener.open(width, now)
-        self.held, self._caught_m, self._left_empty_at = None, 0.0, width
+        self.held, self._gripped_m, self._empty_width_m = None, 0.0, width
 
     def has_slipped(self) -> bool:
         width = self._joints.width
-        if not self.held or width >= self._caught_m - FINGERS_M:
+        if not self.held or width >= self._gripped_m - FINGERS_M:
             return False
-        return width < SLIPPED_SHARE * self._caught_m or bool(wrong_catch(self.held.grip, width))
+        return width < SLIPPED_SHARE * self._gripped_m or bool(wrong_catch(self.held.grip, width))
 
-    def doubt(self, now: float) -> str:
+    def why_not_ready(self, now: float) -> str:
         """Why no grasp may begin with the fingers as they are; empty if one may."""
         width = self._joints.width
         if now < self.opening_until:
             return "The fingers are still opening."
         if not FINGERS_M < width < self._widest - FINGERS_M:
-            # Whatever was held has been let go through the gripper's own controller.
-            self.held, self._left_empty_at = None, width
-        if self.held or abs(width - self._left_empty_at) < FINGERS_M:
+            # Fully open or closed fingers are empty: someone used the gripper's own controller.
+            self.held, self._empty_width_m = None, width
+        if self.held or abs(width - self._empty_width_m) < FINGERS_M:
             return ""
         return (
             "The gripper is partly closed, perhaps on something that this server did not pick up. "

@@ -145,7 +145,7 @@ class GraspServer:
         """Calls `done` once, now or from a later call. Returns the planning, if that began."""
         self._stalls.note(now)
         refusal = "Another grasp is under way." if self._run else ""
-        if refusal := refusal or self._objection(now) or self._load.doubt(now):
+        if refusal := refusal or self._objection(now) or self._load.why_not_ready(now):
             done(Result(Outcome.REJECTED, refusal))
             return None
         state = self._joints.state.copy()
@@ -237,7 +237,7 @@ class GraspServer:
     def _begin_step(self, run: _Run, now: float) -> None:
         run.stream, run.fingers_followed_at = Stream(run.step.motion, now), now
         if run.step.fingers is Fingers.RELEASING:
-            self._load.begin_putting_down()
+            self._load.putting_down()
         self._drive.feed(run.stream, run.step.fingers, now)
 
     def _follow(self, run: _Run, stream: Stream, now: float) -> None:
@@ -280,7 +280,7 @@ class GraspServer:
     def _end_step(self, run: _Run, now: float) -> None:
         plan, closed = run.plan.result(), run.step.fingers is Fingers.CLOSING
         if run.step.fingers is Fingers.RELEASING:
-            self._load.held = None
+            self._load.put_down()
         if closed and self._joints.width < FINGERS_M:
             self._let_go(run, Result(Outcome.MISSED, "The fingers closed on nothing."), now)
         elif closed and (wrong := wrong_catch(plan.taken.grip, self._joints.width)):
@@ -290,7 +290,7 @@ class GraspServer:
             self._finish(run, held, now)
         else:
             if closed:
-                self._load.catch(plan.taken)
+                self._load.gripped(plan.taken)
             run.index += 1
             self._begin_step(run, now)
 
@@ -310,7 +310,7 @@ class GraspServer:
         run.plan.cancel()
         if run.stream:
             if not run.failure:
-                self._load.leave()
+                self._load.grasp_ended()
             taken = run.plan.result().taken
             # After a whole grasp the arm is elsewhere, and what is still unseen has gone.
             whole = result.outcome is Outcome.SUCCEEDED
