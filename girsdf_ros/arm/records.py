@@ -4,6 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 
+import numpy as np
+
+from girsdf_ros.core.records import Floats
+
 Point = tuple[float, float, float]
 
 PERSON = "person"
@@ -26,6 +30,11 @@ class LocatedObject:
     size: Point
     yaw: float = 0.0
     uncertainty: float = 0.0
+
+
+def yaw_axes(yaw: float) -> Floats:
+    """The turned x and y axes as columns, so `xy @ yaw_axes(yaw)` measures along them."""
+    return np.array([[np.cos(yaw), -np.sin(yaw)], [np.sin(yaw), np.cos(yaw)]])
 
 
 def people_among(objects: Iterable[LocatedObject]) -> tuple[LocatedObject, ...]:

@@ -94,11 +94,7 @@ class ArmServerNode(GraphNode):
         return self._acting_at
 
     def _hear_heartbeat(self, message: msg.Heartbeat, stamp: float | None) -> None:
-        beat = heartbeat_from(message)
-        head = beat.head if any(beat.head) else None
-        self._stage.hear_heartbeat(
-            message.graph_id, beat.go, beat.reason, self._act(), stamp, head, beat.people
-        )
+        self._stage.hear_heartbeat(message.graph_id, heartbeat_from(message), self._act(), stamp)
 
     def _hear_joints(self, message: JointState, stamp: float | None) -> None:
         self._stage.hear_joints(message.name, message.position, self._act(), stamp)

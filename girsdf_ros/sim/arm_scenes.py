@@ -19,7 +19,12 @@ from girsdf_ros.core.records import Action, Floats, Gaze, Intention, Pixels
 from girsdf_ros.intention.labels import split_labels
 from girsdf_ros.intention.pipeline import Step, run_recording
 from girsdf_ros.sim.locating import locate
-from girsdf_ros.sim.table.camera import CENTRE_TO_CORNER, EYE, SCENE_CAMERA, bearing_deg
+from girsdf_ros.sim.table.camera import (
+    EYE,
+    SCENE_CAMERA,
+    SCENE_MATRIX_CV,
+    bearing_deg,
+)
 from girsdf_ros.sim.table.layout import Placed, lay_table
 from girsdf_ros.sim.table.objects import Part, TableObject
 from girsdf_ros.sim.table.painter import paint
@@ -140,8 +145,7 @@ class _Glasses(Recording):
         return None
 
     def frames(self) -> Iterator[Frame]:
-        matrix = np.linalg.inv(CENTRE_TO_CORNER) @ SCENE_CAMERA.matrix
-        (fx, _, cx), (_, fy, cy), _ = matrix.tolist()
+        (fx, _, cx), (_, fy, cy), _ = SCENE_MATRIX_CV.tolist()
         camera = Camera(SCENE_CAMERA.width, SCENE_CAMERA.height, fx, fy, cx, cy)
         pictures = _compressed(film(self._scene.still, head_at(FRAME_TIMES, self._scene.head_deg)))
         for time, picture in zip(FRAME_TIMES.tolist(), pictures, strict=True):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from girsdf_ros.arm.planner.kinematics import Chain
-from girsdf_ros.arm.records import Outcome
+from girsdf_ros.arm.records import Heartbeat, Outcome
 from girsdf_ros.arm.server.stage import TICK_S
 from girsdf_ros.sim.arm.trial import Rig
 from test.arm.rig import goal_for, table, things
@@ -16,7 +16,7 @@ class Bench(Rig):
 
     def __init__(self):
         self.sent, self.cut = [], set()
-        self.head, self.people = None, ()
+        self.head, self.people = (0, 0, 0), ()
         super().__init__(table())
         self._chain = Chain(self.simulation.arm)
 
@@ -27,9 +27,8 @@ class Bench(Rig):
 
     def report(self):
         if "heartbeat" not in self.cut:
-            self.server.hear_heartbeat(
-                "", "go" not in self.cut, "asked to", self.now, None, self.head, self.people
-            )
+            beat = Heartbeat("go" not in self.cut, "asked to", self.head, self.people)
+            self.server.hear_heartbeat("", beat, self.now)
         if "joints" not in self.cut:
             names, positions = self.simulation.joint_names, self.simulation.positions
             self.server.hear_joints(names[::-1], positions[::-1], self.now)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from girsdf_ros.arm.planner.kinematics import Chain
-from girsdf_ros.arm.records import Outcome
+from girsdf_ros.arm.records import Heartbeat, Outcome
 from girsdf_ros.arm.server.stage import TICK_S, GraspServer
 from girsdf_ros.sim.arm.trial import Rig
 from girsdf_ros.sim.table.objects import can, stand
@@ -61,7 +61,7 @@ class SlowGripper(Rig):
     """Its finger's state comes five times a second."""
 
     def report(self):
-        self.server.hear_heartbeat(self.settings.graph_id, True, "", self.now)
+        self.server.hear_heartbeat(self.settings.graph_id, Heartbeat(True), self.now)
         joints = slice(None if round(self.now / TICK_S) % 8 == 0 else -1)
         names, positions = self.simulation.joint_names, self.simulation.positions
         self.server.hear_joints(names[joints], positions[joints], self.now)

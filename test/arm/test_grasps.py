@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from girsdf_ros.arm.limits import FRESH_TO_MOVE_S, HORIZON_S
-from girsdf_ros.arm.records import GraspGoal, Outcome
+from girsdf_ros.arm.records import GraspGoal, Heartbeat, Outcome
 from girsdf_ros.arm.server.stage import TICK_S, GraspServer
 from girsdf_ros.sim.arm.stage import located
 from girsdf_ros.sim.arm.trial import Rig
@@ -130,7 +130,7 @@ def test_without_joint_states_nothing_more_is_sent_and_the_arm_rests_by_itself(b
 def test_without_a_fresh_go_and_fresh_joints_a_goal_is_rejected_and_nothing_is_sent(bench, wire):
     bench.cut.add(wire)
     bench.wait(0.5)
-    bench.server.hear_heartbeat("another graph", True, "", bench.now)
+    bench.server.hear_heartbeat("another graph", Heartbeat(True), bench.now)
     assert bench.grasp(goal_for("cup")).outcome == Outcome.REJECTED
     assert not bench.sent
 
@@ -138,7 +138,7 @@ def test_without_a_fresh_go_and_fresh_joints_a_goal_is_rejected_and_nothing_is_s
 def test_a_stop_during_planning_sends_nothing(bench):
     results = []
     bench.server.start(goal_for("cup"), bench.now, results.append).result()
-    bench.server.hear_heartbeat("", False, "", bench.now)
+    bench.server.hear_heartbeat("", Heartbeat(False), bench.now)
     bench.wait(1)
     assert [result.outcome for result in results] == [Outcome.ABORTED]
     assert not bench.sent

@@ -6,7 +6,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from girsdf_ros.arm.records import Outcome
+from girsdf_ros.arm.records import Heartbeat, Outcome
 from girsdf_ros.arm.server.stage import TICK_S
 from test.arm.bench import Bench
 from test.arm.rig import goal_for
@@ -34,7 +34,7 @@ def test_an_arm_that_came_to_rest_while_its_server_was_stalled_stays_there(bench
         {
             "queued": lambda: server.hear_joints(*queued, bench.now),
             "joints": lambda: server.hear_joints(queued[0], simulation.positions, bench.now),
-            "heartbeat": lambda: server.hear_heartbeat("", True, "", bench.now),
+            "heartbeat": lambda: server.hear_heartbeat("", Heartbeat(True), bench.now),
             "tick": lambda: server.tick(bench.now),
         }[what]()
     assert bench.peak_speed(1.0) < 0.01

@@ -181,8 +181,7 @@ class Graph:
             case "stop to server":
                 server.hear_stop("the button", now)
             case "heartbeat":
-                head = message.head if message.go else None
-                server.hear_heartbeat("", message.go, "", now, sent_at, head, message.people)
+                server.hear_heartbeat("", message, now, sent_at)
             case "joints":
                 server.hear_joints(self.simulation.joint_names, message, now, sent_at)
             case "goal":

@@ -126,7 +126,7 @@ def test_nothing_sharp_is_on_the_default_list():
 
 
 def test_an_outside_hindrance_is_told():
-    wearer = Wearer(hindrance=lambda: "nothing serves the action")
+    wearer = Wearer(why_blocked=lambda: "nothing serves the action")
     wearer.commit()
     assert wearer.arm.reason == "Not grasping the cup: nothing serves the action."
 

@@ -16,9 +16,9 @@ FRAME_S = 1 / 30
 
 
 class Wearer:
-    def __init__(self, arm="sim", hindrance=str, **settings):
+    def __init__(self, arm="sim", why_blocked=lambda: "", **settings):
         given = {f"manipulator.{name}": value for name, value in {"arm": arm, **settings}.items()}
-        self.arm = Manipulator(load_settings(given).manipulator, hindrance)
+        self.arm = Manipulator(load_settings(given).manipulator, why_blocked)
         self.now, self.commits, self.live = 100.0, 0, True
         self.view = TableView(
             0.0, head=HEAD, objects=(CUP, APPLE, KNIFE), gaze_fresh=True, stop_seen=True

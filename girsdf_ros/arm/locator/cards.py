@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from girsdf_ros.arm.records import Marker
+from girsdf_ros.arm.records import Marker, yaw_axes
 from girsdf_ros.core.records import Floats, Pixels
 
 FAMILY = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_APRILTAG_36h11)
@@ -22,8 +22,7 @@ COLOURS = {Marker.CONFIRM: (0, 135, 70), Marker.STOP: (205, 20, 25)}
 
 def square_at(x: float, y: float, z: float, yaw: float, side: float) -> Floats:
     """The corners of a level square."""
-    turn = np.array([[np.cos(yaw), np.sin(yaw), 0], [-np.sin(yaw), np.cos(yaw), 0]])
-    return np.asarray(side * SQUARE @ turn + (x, y, z))
+    return np.insert(side * SQUARE @ yaw_axes(yaw).T + (x, y), 2, z, axis=1)
 
 
 def onto(corners: Floats) -> Floats:

@@ -14,7 +14,7 @@ from girsdf_ros.arm.locator.pose import Pose
 from girsdf_ros.arm.locator.shapes import SHAPES
 from girsdf_ros.arm.locator.tags import TagSighting
 from girsdf_ros.arm.matching import distance_on_table
-from girsdf_ros.arm.records import LocatedObject
+from girsdf_ros.arm.records import LocatedObject, yaw_axes
 from girsdf_ros.core.records import Box, Floats, SceneObject
 
 UNSURE_M = 0.04
@@ -140,13 +140,12 @@ class Estimate:
         centre = weights @ states[:, :2]
         yaw = float(np.angle(weights * overhang @ np.exp(2j * turns))) / 2
 
-        axes = np.array([[math.cos(yaw), -math.sin(yaw)], [math.sin(yaw), math.cos(yaw)]])
         shapes = [
             stand(kind, fit.states, np.vstack(SHAPES[kind.shape]), self._table_z)
             for kind, fit in self._fits.items()
         ]
         self._points = [points for shape in shapes for points in shape][weights.argmax()]
-        spans = np.vstack([np.ptp(points[..., :2] @ axes, axis=1) for points in shapes])
+        spans = np.vstack([np.ptp(points[..., :2] @ yaw_axes(yaw), axis=1) for points in shapes])
         (length, width), height = (weights @ spans).tolist(), float(weights @ sizes[:, 2])
         # A wrong yaw counts as far as it swings the ends out of line.
         apart = ((states[:, :2] - centre) ** 2).sum(axis=1) + (overhang * np.sin(turns - yaw)) ** 2

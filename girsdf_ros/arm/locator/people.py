@@ -15,7 +15,7 @@ from girsdf_ros.arm.limits import MISSING_S, OUT_OF_VIEW_S
 from girsdf_ros.arm.locator.layout import Layout
 from girsdf_ros.arm.locator.objects import CUT_PX
 from girsdf_ros.arm.locator.pose import Pose
-from girsdf_ros.arm.records import PERSON, LocatedObject
+from girsdf_ros.arm.records import PERSON, LocatedObject, yaw_axes
 from girsdf_ros.core.records import Box, Floats
 
 NARROWEST_HAND_M = 0.07
@@ -87,7 +87,7 @@ class People:
 
     def _block(self, points: Floats, yaw: float) -> LocatedObject:
         """The smallest that stands on the table, is turned by `yaw`, and holds the points."""
-        axes = np.array([[math.cos(yaw), -math.sin(yaw)], [math.sin(yaw), math.cos(yaw)]])
+        axes = yaw_axes(yaw)
         low, high = (points[:, :2] @ axes).min(axis=0), (points[:, :2] @ axes).max(axis=0)
         (x, y), (length, width) = (axes @ (low + high) / 2).tolist(), (high - low).tolist()
         height = max(float(points[:, 2].max()) - self._table_z, NARROWEST_HAND_M)

@@ -71,13 +71,15 @@ class _Job:
 
 
 class Manipulator:
-    """The arm may move exactly while `goal` is not None. `hindrance` gives any outside reason not
+    """The arm may move exactly while `goal` is not None. `why_blocked` gives any outside reason not
     to start a grasp."""
 
-    def __init__(self, settings: ManipulatorSettings, hindrance: Callable[[], str] = str) -> None:
+    def __init__(
+        self, settings: ManipulatorSettings, why_blocked: Callable[[], str] = lambda: ""
+    ) -> None:
         simulated = settings.arm == "sim"
         self._settings = settings
-        self._hindrance = hindrance
+        self._why_blocked = why_blocked
         self._confirms = (
             not simulated if settings.confirm == "auto" else settings.confirm != "never"
         )
@@ -188,7 +190,10 @@ class Manipulator:
         if abs(age_s) <= OLDEST_FRAME_S and (frame := self._watch.pair(now, half)):
             self._surroundings.see(now, frame[1], age_s)
             self.tick(now)
-            self._step(now, *frame)
+            try:
+                self._step(now, *frame)
+            except NoGoalError as why:
+                self._drop((self.target or frame[0]).label, str(why))
 
     def _looks_at_stop(self, view: TableView) -> bool:
         """By the gaze samples, or by the frames alone, whichever tells first."""
@@ -208,7 +213,7 @@ class Manipulator:
                 self.stop("the wearer's head has moved from where the path expects it")
         elif job and intention.commit_progress and intention.object_id != job.target.id:
             # A confirmation now would be meant for the other object.
-            self._drop(job.target.label, "the wearer turned to another object")
+            raise NoGoalError("the wearer turned to another object")
         elif job:
             on_marker = view.gaze_fresh and view.marker is Marker.CONFIRM
             if job.dwell.reaches(self._settings.confirm_look_s, view.time, on_marker):
@@ -219,17 +224,13 @@ class Manipulator:
             self._looked_anew = True
 
     def _commit(self, now: float, intention: Intention, view: TableView) -> None:
-        try:
-            if not self._enabled:
-                raise NoGoalError("the arm is disabled; run girsdf arm enable")
-            if not self._looked_anew:
-                raise NoGoalError("the look began before the arm was ready")
-            target = self._goals.target(intention, view)
-            if fault := self._fault(now):
-                raise NoGoalError(fault)
-        except NoGoalError as why:
-            self._drop(intention.label, str(why))
-            return
+        if not self._enabled:
+            raise NoGoalError("the arm is disabled; run girsdf arm enable")
+        if not self._looked_anew:
+            raise NoGoalError("the look began before the arm was ready")
+        target = self._goals.target(intention, view)
+        if fault := self._fault(now):
+            raise NoGoalError(fault)
         if self._confirms:
             self._job = _Job(target, now + self._settings.confirm_within_s)
             self.reason = f"To have the {target.label}, look at the confirm marker."
@@ -237,15 +238,11 @@ class Manipulator:
             self._grasp(now, target, view)
 
     def _grasp(self, now: float, target: LocatedObject, view: TableView) -> None:
-        try:
-            if hindrance := self._hindrance():
-                raise NoGoalError(hindrance)
-            goal = self._goals.goal(target, view)
-            if fault := self._surroundings.fault(now, goal.target):
-                raise NoGoalError(fault)
-        except NoGoalError as why:
-            self._drop(target.label, str(why))
-            return
+        if reason := self._why_blocked():
+            raise NoGoalError(reason)
+        goal = self._goals.goal(target, view)
+        if fault := self._surroundings.fault(now, goal.target):
+            raise NoGoalError(fault)
         self._job = _Job(target, now + self._settings.grasp_timeout_s, goal)
         self.reason = f"Grasping the {target.label}."
 

@@ -10,7 +10,7 @@ from girsdf_ros.arm.limits import (
     PERSON_CLEARANCE_M,
     TAGS_LOST_S,
 )
-from girsdf_ros.arm.records import LocatedObject, Point, TableView, people_among
+from girsdf_ros.arm.records import LocatedObject, Point, TableView, people_among, yaw_axes
 
 POINTS_PER_LEG = 50
 
@@ -48,7 +48,6 @@ def _is_in_the_way(person: LocatedObject, target: LocatedObject, head: Point) ->
     share = 1 - NEAREST_TO_HEAD_M / max(float(np.linalg.norm(towards)), NEAREST_TO_HEAD_M)
     corners = np.array([np.zeros(2), at, at + share * towards])
     way = np.linspace(corners[:-1], corners[1:], POINTS_PER_LEG).reshape(-1, 2)
-    cos, sin = math.cos(person.yaw), math.sin(person.yaw)
-    offsets = np.abs((way - person.centre[:2]) @ [[cos, -sin], [sin, cos]])
+    offsets = np.abs((way - person.centre[:2]) @ yaw_axes(person.yaw))
     gaps = np.linalg.norm((offsets - np.divide(person.size[:2], 2)).clip(0), axis=1)
     return not gaps.min() >= PERSON_CLEARANCE_M

@@ -55,7 +55,7 @@ def choose_grips(
     centre = np.array([*target.centre[:2], _fingertip_height(arm, goal)])
     reach = np.linalg.norm(body.hand(arm.gripper.opening)[:, :2], axis=1).max() + 2 * AMPLE_GAP_M
     near = [prism for prism in obstacles if prism.distance(centre) < reach]
-    start_yaw = np.arctan2(start.rotation[1, 0], start.rotation[0, 0])
+    start_yaw = yaw_of(start)
     sight = np.arctan2(*(centre - goal.head)[1::-1])
 
     blockers = []
@@ -101,10 +101,13 @@ def wrong_catch(grip: Grip, width: float) -> str:
     body = 0.0 if target.label in NECKED else THINNEST_SHARE * min(target.size)
     if width < max(body, NECK_SHARE * narrow_side, min(FINGER_M, FINGER_SHARE * narrow_side)):
         return f"The fingers closed on something too thin to be the {target.label}, and let go."
-    yaw = np.arctan2(grip.pose.rotation[1, 0], grip.pose.rotation[0, 0])
-    if width > _widest(target, yaw):
+    if width > _widest(target, yaw_of(grip.pose)):
         return f"The fingers closed on something too wide to be the {target.label}, and let go."
     return ""
+
+
+def yaw_of(pose: Pose) -> float:
+    return float(np.arctan2(pose.rotation[1, 0], pose.rotation[0, 0]))
 
 
 def _widest(target: LocatedObject, yaw: float) -> float:

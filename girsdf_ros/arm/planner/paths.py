@@ -29,7 +29,7 @@ class BlockedError(RejectedError):
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class Constraints:
     obstacles: Sequence[Prism]
     head: Point
     load: Floats | None = None
@@ -45,7 +45,7 @@ class Paths:
         self.body = Body(arm)
         self._speeds = np.array([*(joint.speed for joint in arm.joints), arm.gripper.speed])
 
-    def straight(self, start: Floats, goal: Pose, width: float, around: Surroundings) -> Motion:
+    def straight(self, start: Floats, goal: Pose, width: float, around: Constraints) -> Motion:
         origin = self.chain.pose(start[:-1])
         self._check_workspace(np.array([origin.position, goal.position]))
         shift = goal.position - origin.position
@@ -93,14 +93,14 @@ class Paths:
         return Motion(states, least_s / SPEED_SHARE, Sweep(points[:, kept], radii[kept]))
 
     def intrusion(
-        self, sweeps: Sequence[Sweep], head: Point | None, people: Sequence[LocatedObject]
+        self, sweeps: Sequence[Sweep], head: Point, people: Sequence[LocatedObject]
     ) -> str:
-        """Why moves that were planned earlier are not safe now; empty if they are."""
+        """Why planned moves are no longer safe; empty if they are. A zero `head` is not checked."""
         prisms = [Prism.around(person, self._arm.clearance) for person in people]
         for sweep in sweeps:
             if not all((prism.distance(sweep.centres) >= sweep.radii).all() for prism in prisms):
                 return "A hand or a person is in the arm's path."
-            if head and (too_near := self._near_head(sweep.centres, sweep.radii, head)):
+            if any(head) and (too_near := self._near_head(sweep.centres, sweep.radii, head)):
                 return too_near
         return ""
 

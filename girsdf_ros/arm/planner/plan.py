@@ -11,10 +11,10 @@ import numpy as np
 from girsdf_ros.arm.limits import NEIGHBOUR_MOVED_M
 from girsdf_ros.arm.matching import is_same_object, is_unmoved
 from girsdf_ros.arm.planner.arm import Arm
-from girsdf_ros.arm.planner.grips import Grip, RejectedError, choose_grips
+from girsdf_ros.arm.planner.grips import Grip, RejectedError, choose_grips, yaw_of
 from girsdf_ros.arm.planner.kinematics import Pose
 from girsdf_ros.arm.planner.motion import Motion
-from girsdf_ros.arm.planner.paths import BlockedError, Paths, Surroundings
+from girsdf_ros.arm.planner.paths import BlockedError, Constraints, Paths
 from girsdf_ros.arm.planner.shapes import Prism, extent
 from girsdf_ros.arm.records import GraspGoal, LocatedObject, things_among
 from girsdf_ros.core.records import Floats
@@ -96,8 +96,8 @@ class Planner:
 
     def _take(self, taken: HeldObject, goal: GraspGoal, state: Floats) -> list[Step]:
         grip, table = taken.grip, self._arm.table_height
-        others = Surroundings(self._prisms(*goal.obstacles), goal.head)
-        everything = Surroundings(self._prisms(goal.target, *goal.obstacles), goal.head)
+        others = Constraints(self._prisms(*goal.obstacles), goal.head)
+        everything = Constraints(self._prisms(goal.target, *goal.obstacles), goal.head)
         loaded = replace(others, load=self._load(taken))
         straight = self._paths.straight
 
@@ -106,11 +106,11 @@ class Planner:
         descend = straight(approach[-1].states[-1], grip.pose, grip.opening, others)
         close = straight(descend.states[-1], grip.pose, 0.0, others)
 
-        yaw = np.arctan2(grip.pose.rotation[1, 0], grip.pose.rotation[0, 0])
-        gripped = np.append(descend.states[-1, :-1], min(extent(goal.target, yaw), grip.opening))
+        width = min(extent(goal.target, yaw_of(grip.pose)), grip.opening)
+        gripped = np.append(descend.states[-1, :-1], width)
         height = grip.pose.position[2]
         shown = Pose(np.add(self._arm.present, [0, 0, height - table]), grip.pose.rotation)
-        lift, *present = self._travel(gripped, shown, gripped[-1], loaded, height + LIFT_M)
+        lift, *present = self._travel(gripped, shown, width, loaded, height + LIFT_M)
         return [
             *(Step("approach", motion, Fingers.FREE) for motion in approach),
             Step("descend", descend, Fingers.FREE),
@@ -135,7 +135,7 @@ class Planner:
                 raise RejectedError(
                     f"The {item.label} stands where the {held.item.label} goes back; move it."
                 )
-        around = Surroundings(self._prisms(*held.neighbours, *new), goal.head)
+        around = Constraints(self._prisms(*held.neighbours, *new), goal.head)
         loaded = replace(around, load=self._load(held))
 
         carry = []
@@ -152,7 +152,7 @@ class Planner:
         ]
 
     def _travel(
-        self, state: Floats, goal: Pose, width: float, around: Surroundings, rise_to: float = np.inf
+        self, state: Floats, goal: Pose, width: float, around: Constraints, rise_to: float = np.inf
     ) -> list[Motion]:
         """Straight up, then across, to end at or above the goal. It crosses as low as `rise_to` or
         the goal's height only if the arm cannot do so at `CROSSING_M`."""
@@ -169,7 +169,7 @@ class Planner:
         return self._cross(state, goal, width, around, lowest, over_all)
 
     def _cross(
-        self, state: Floats, goal: Pose, width: float, around: Surroundings, low: float, high: float
+        self, state: Floats, goal: Pose, width: float, around: Constraints, low: float, high: float
     ) -> list[Motion]:
         """At the least height from `low` to `high` that nothing blocks."""
         start, failure = self._pose(state), None

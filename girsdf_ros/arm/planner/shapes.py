@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.kinematics import Skeleton
-from girsdf_ros.arm.records import LocatedObject
+from girsdf_ros.arm.records import LocatedObject, yaw_axes
 from girsdf_ros.core.records import Floats
 
 ROUND = frozenset(
@@ -47,18 +47,13 @@ class Prism:
         top = top_of(item) + size_error * item.size[2] + margin + HEADROOM_M
         return Prism(item, sides * (1 + size_error) / 2 + margin, top)
 
-    @property
-    def _axes(self) -> Floats:
-        cos, sin = np.cos(self.item.yaw), np.sin(self.item.yaw)
-        return np.array([[cos, -sin], [sin, cos]])
-
     def distance(self, points: Floats) -> Floats:
         """Negative inside."""
         x, y = points[..., 0] - self.item.centre[0], points[..., 1] - self.item.centre[1]
         if self.item.label in ROUND:
             sideways = np.sqrt(x * x + y * y) - self.half[0]
         else:
-            cos, sin = self._axes[:, 0]
+            cos, sin = yaw_axes(self.item.yaw)[:, 0]
             along, across = np.abs(cos * x + sin * y), np.abs(cos * y - sin * x)
             sideways = _beyond(along - self.half[0], across - self.half[1])
         return _beyond(sideways, points[..., 2] - self.top)
@@ -68,7 +63,7 @@ class Prism:
         flat = points[:, :2]
         if self.item.label in ROUND:
             flat = flat / np.maximum(np.linalg.norm(flat, axis=1) / self.half[0], 1)[:, None]
-        points[:, :2] = flat @ self._axes.T + self.item.centre[:2]
+        points[:, :2] = flat @ yaw_axes(self.item.yaw).T + self.item.centre[:2]
         return points
 
 

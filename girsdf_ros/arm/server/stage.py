@@ -19,7 +19,7 @@ from girsdf_ros.arm.planner.grips import FINGERS_M, RejectedError, wrong_catch
 from girsdf_ros.arm.planner.motion import Trajectory
 from girsdf_ros.arm.planner.paths import Paths
 from girsdf_ros.arm.planner.plan import Fingers, Plan, Planner, Step
-from girsdf_ros.arm.records import GraspGoal, LocatedObject, Outcome, Point
+from girsdf_ros.arm.records import GraspGoal, Heartbeat, LocatedObject, Outcome
 from girsdf_ros.arm.server.drive import Drive
 from girsdf_ros.arm.server.joints import Joints
 from girsdf_ros.arm.server.load import Load
@@ -51,9 +51,8 @@ class _Run:
     stream: Stream | None = None
     failure: Result | None = None
     """How it will end, once the fingers have let go of the wrong thing."""
-    head: Point | None = None
-    people: tuple[LocatedObject, ...] = ()
-    """With `head`, from the newest heartbeat."""
+    beat: Heartbeat | None = None
+    """The newest, which tells where the head and the people are."""
     path_checked: bool = False
     fingers_followed_at: float = 0.0
 
@@ -87,33 +86,22 @@ class GraspServer:
         return self._run is not None
 
     def hear_heartbeat(
-        self,
-        graph_id: str,
-        go: bool,
-        reason: str,
-        now: float,
-        stamp: float | None = None,
-        head: Point | None = None,
-        people: tuple[LocatedObject, ...] = (),
+        self, graph_id: str, beat: Heartbeat, now: float, stamp: float | None = None
     ) -> None:
         self._stalls.note(now)
         # A silence counts even if this process slept through it.
         silence = self._watchdog.objection(now)
-        is_newest = self._watchdog.hear(graph_id, go, reason, now, stamp)
+        is_newest = self._watchdog.hear(graph_id, beat.go, beat.reason, now, stamp)
         if objection := self._watchdog.objection(now) or silence:
             self.stop(Outcome.ABORTED, objection, now)
-        elif is_newest and (run := self._run) and (head, people) != (run.head, run.people):
-            run.head, run.people, run.path_checked = head, people, False
+        elif is_newest and (run := self._run) and beat != run.beat:
+            run.beat, run.path_checked = beat, False
 
     def hear_joints(
-        self,
-        names: Sequence[str],
-        positions: Iterable[float],
-        now: float,
-        stamp: float | None = None,
+        self, names: Sequence[str], values: Iterable[float], now: float, stamp: float | None = None
     ) -> None:
         self._stalls.note(now)
-        self._joints.hear(names, positions, now, stamp)
+        self._joints.hear(names, values, now, stamp)
         self._drive.keep_stopped(now)
         # The fingers keep squeezing, so whatever takes the object's place would be crushed.
         if (held := self._load.held) and self._load.has_slipped():
@@ -226,13 +214,13 @@ class GraspServer:
 
     def _in_the_way(self, run: _Run) -> str:
         """Whether a hand or the head has come into the rest of the path since it was planned."""
-        if run.path_checked:
+        if run.path_checked or not run.beat:
             return ""
         run.path_checked = True
         first, *later = (step.motion for step in run.plan.result().steps[run.index :])
         sweeps = [first.sweep_from(run.stream.reached if run.stream else 0.0)]
         sweeps += [motion.sweep_from(0.0) for motion in later]
-        return self._paths.intrusion(sweeps, run.head, run.people)
+        return self._paths.intrusion(sweeps, run.beat.head, run.beat.people)
 
     def _begin_step(self, run: _Run, now: float) -> None:
         run.stream, run.fingers_followed_at = Stream(run.step.motion, now), now

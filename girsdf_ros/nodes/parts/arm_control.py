@@ -38,7 +38,7 @@ class ArmControl:
         if not self._graph_id:
             raise UserError("An arm needs manipulator.graph_id, the same as eye_tracker's; set it.")
         self._command_id = command_id(self._graph_id, node.settings.manipulator.arm == "sim")
-        self._stage = Manipulator(node.settings.manipulator, self._hindrance)
+        self._stage = Manipulator(node.settings.manipulator, self._why_blocked)
         if os.environ.get(RESTARTED):
             self._stage.stop("the manipulator node was restarted")
         self.state = msg.ArmState()
@@ -55,11 +55,8 @@ class ArmControl:
         node.listen(msg.TableView, topics.TABLE, self._take_table, depth=10)
         on_stop(node, self._take_stop)
         node.create_subscription(Empty, topics.RELEASED, self._take_release, 1)
-        for name, act in {
-            topics.ENABLE: self._enable,
-            topics.STOP: self._stop,
-            topics.RESET: self._reset,
-        }.items():
+        services = {topics.ENABLE: self._enable, topics.STOP: self._stop, topics.RESET: self._reset}
+        for name, act in services.items():
             node.create_service(Trigger, name, partial(self._serve, act))
         node.every(HEARTBEAT_PERIOD_S, self._tick)
 
@@ -117,9 +114,8 @@ class ArmControl:
 
     def _other_graph(self) -> str:
         """Two graphs with the same names hear each other's operators, and share an arm's topics."""
-        for topic in map(
-            self._node.resolve_topic_name, (topics.INTENTION, topics.TABLE, topics.HEARTBEAT)
-        ):
+        ours = topics.INTENTION, topics.TABLE, topics.HEARTBEAT
+        for topic in map(self._node.resolve_topic_name, ours):
             if self._node.count_publishers(topic) > 1:
                 return (
                     f"another graph publishes {topic} too; give each its own --namespace or "
@@ -127,7 +123,7 @@ class ArmControl:
                 )
         return ""
 
-    def _hindrance(self) -> str:
+    def _why_blocked(self) -> str:
         if not self._client.server_is_ready():
             return f"nothing serves the action {self._node.resolve_topic_name(topics.GRASP)}"
         return self._other_graph()
@@ -164,13 +160,13 @@ class ArmControl:
             if self._call:
                 self._call.cancel()
             self._call = None
-        label = stage.target.label if stage.target else ""
-        now = stage.state.value, label, self._call.phase if self._call else "", stage.reason
-        before = self.state
-        if now != (before.state, before.label, before.phase, before.reason):
-            self.state = msg.ArmState(state=now[0], label=now[1], phase=now[2], reason=now[3])
-            self._tell(self.state)
-            self._node.measure("arm", now[0])
+        label, before = stage.target.label if stage.target else "", self.state
+        phase = self._call.phase if self._call else ""
+        state = msg.ArmState(state=stage.state.value, label=label, phase=phase, reason=stage.reason)
+        if state != before:
+            self.state = state
+            self._tell(state)
+            self._node.measure("arm", state.state)
             if stage.reason != before.reason and stage.state is State.STOPPED:
                 self._node.get_logger().warning(f"{stage.reason} To go on: girsdf arm reset.")
             elif stage.reason != before.reason:

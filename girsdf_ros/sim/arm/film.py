@@ -17,6 +17,7 @@ from girsdf_ros.sim.arm.world import body_name, build_model, thinned
 from girsdf_ros.sim.table.arm_base import to_base
 from girsdf_ros.sim.table.demo_table import lay_table
 from girsdf_ros.sim.table.objects import TableObject
+from girsdf_ros.sim.table.shapes import TRIM_M, facets, unit
 
 EYE = np.array([1.3, -1.95, 0.85])
 LOOKS_AT = np.array([0.38, 0.0, 0.36])
@@ -27,8 +28,6 @@ TABLE = ((-0.16, -0.5), (0.98, -0.5), (0.98, 0.5), (-0.16, 0.5))
 WOOD = np.array([140.0, 184.0, 216.0])
 OBJECT_GRID = (31, 16)
 SIDES = 20
-TRIM_M = 0.006
-"""Later parts, such as a label, count as this much nearer, to cover what they lie on."""
 PAUSE_S = 0.25
 """A longer wait between two poses was spent at rest."""
 BITS = 4
@@ -50,7 +49,7 @@ class _Shape:
     @cached_property
     def normals(self) -> Floats:
         quads = self.quads
-        return _unit(np.cross(quads[:, 2] - quads[:, 0], quads[:, 3] - quads[:, 1]))
+        return unit(np.cross(quads[:, 2] - quads[:, 0], quads[:, 3] - quads[:, 1]))
 
 
 @dataclass(frozen=True)
@@ -114,14 +113,10 @@ class ArmFilm:
         return sprite
 
 
-def _unit(vectors: Floats) -> Floats:
-    return vectors / (np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)) + 1e-12)
-
-
-_AHEAD = _unit(LOOKS_AT - EYE)
-_RIGHT = _unit(np.cross(_AHEAD, [0, 0, 1]))
+_AHEAD = unit(LOOKS_AT - EYE)
+_RIGHT = unit(np.cross(_AHEAD, [0, 0, 1]))
 _CAMERA = np.column_stack([_RIGHT, np.cross(_AHEAD, _RIGHT), _AHEAD])
-_HALFWAY = _unit(LIGHT - _AHEAD)
+_HALFWAY = unit(LIGHT - _AHEAD)
 
 
 def _pixels(points: Floats, height: int) -> Any:
@@ -165,8 +160,7 @@ def _paint(shape: _Shape, pose: Floats, height: int) -> _Sprite:
 
 
 def _quads(grid: Floats) -> Floats:
-    beside = np.roll(grid, -1, axis=1)
-    return np.stack([grid[:-1], beside[:-1], beside[1:], grid[1:]], axis=2).reshape(-1, 4, 3)
+    return facets(grid).reshape(-1, 4, 3)
 
 
 def _object_shape(model: Any, thing: TableObject) -> _Shape:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import mujoco
 import numpy as np
+from scipy.linalg import block_diag
 
 from girsdf_ros.arm.planner.motion import Trajectory
-from girsdf_ros.arm.records import LocatedObject
+from girsdf_ros.arm.records import LocatedObject, yaw_axes
 from girsdf_ros.arm.server.description import SIM, read_arm
 from girsdf_ros.core.records import Floats
 from girsdf_ros.sim.arm.controller import Controller
@@ -106,8 +107,7 @@ def located(thing: TableObject) -> LocatedObject:
     points = points.reshape(-1, 3)
     yaws = np.radians(np.arange(-90, 90))
     yaw = yaws[np.ptp(points[:, :2] @ [-np.sin(yaws), np.cos(yaws)], axis=0).argmin()]
-    cos, sin = np.cos(yaw), np.sin(yaw)
-    axes = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+    axes = block_diag(yaw_axes(yaw), 1)
     low, high = (points @ axes).min(axis=0), (points @ axes).max(axis=0)
     centre, size = (axes @ (low + high) / 2).tolist(), (high - low).tolist()
     return LocatedObject(thing.object_id, thing.label, tuple(centre), tuple(size), float(yaw))

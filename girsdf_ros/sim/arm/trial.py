@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from girsdf_ros.arm.planner.motion import Trajectory
-from girsdf_ros.arm.records import GraspGoal, Outcome
+from girsdf_ros.arm.records import GraspGoal, Heartbeat, Outcome
 from girsdf_ros.arm.server.stage import TICK_S, GraspServer, Result
 from girsdf_ros.core.config.loading import load_settings
 from girsdf_ros.sim.arm.stage import Simulation
@@ -48,7 +48,7 @@ class Rig:
         self.server.tick(self.now)
 
     def report(self) -> None:
-        self.server.hear_heartbeat(self.settings.graph_id, True, "", self.now)
+        self.server.hear_heartbeat(self.settings.graph_id, Heartbeat(True), self.now)
         self.server.hear_joints(self.simulation.joint_names, self.simulation.positions, self.now)
 
     def wait(self, seconds: float) -> None:

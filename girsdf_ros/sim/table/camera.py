@@ -41,6 +41,7 @@ class Pinhole:
 
 
 SCENE_CAMERA = Pinhole(1088, 1080, 766.3)
+SCENE_MATRIX_CV = np.linalg.inv(CENTRE_TO_CORNER) @ SCENE_CAMERA.matrix
 # The same scale with a margin, so that the head can turn without reaching the picture's edge.
 STILL_CAMERA = Pinhole(1480, 1490, SCENE_CAMERA.focal_px)
 

@@ -10,6 +10,7 @@ from girsdf_ros.arm.locator.cards import SQUARE
 from girsdf_ros.core.records import Floats, Pixels
 from girsdf_ros.sim.table.camera import EYE, REST, STILL_CAMERA
 from girsdf_ros.sim.table.objects import Part, TableObject
+from girsdf_ros.sim.table.shapes import TRIM_M, facets, unit
 from girsdf_ros.sim.table.sheets import Sheet
 from girsdf_ros.sim.table.textures import blend, noise
 
@@ -18,8 +19,6 @@ TOP_TEXELS = (300, 480)
 SHADE_SHRINK = 4
 SHEET_ZOOM = 4
 SUBPIXEL_BITS = 4
-TRIM_M = 0.006
-"""Later parts, such as a label, count as this much nearer, so that they cover what they lie on."""
 
 
 def paint(
@@ -35,12 +34,12 @@ def paint(
         _lay_sheet(picture, sheet)
     picture = _dimmed(picture, 1 - rng.uniform(0.15, 0.4) * _shadows(table, light, rng)[..., None])
 
-    facets = [
-        _facets(part, light, ambient, TRIM_M * (number > 0))
+    shaded = [
+        _shade(part, light, ambient, TRIM_M * (number > 0))
         for thing in table
         for number, part in enumerate(thing.parts)
     ]
-    depths, corners, colours = (np.concatenate(column) for column in zip(*facets, strict=True))
+    depths, corners, colours = (np.concatenate(column) for column in zip(*shaded, strict=True))
     order = np.argsort(-depths, kind="stable")
     fixed_point = ((corners[order] - 0.5) * 2**SUBPIXEL_BITS).round().astype(np.int32)
     for quad, colour in zip(fixed_point, colours[order].tolist(), strict=True):
@@ -55,26 +54,21 @@ def _pixels(points: Floats) -> Floats:
     return STILL_CAMERA.project((points - EYE) @ REST.as_matrix())
 
 
-def _facets(
+def _shade(
     part: Part, light: Floats, ambient: float, trim_m: float
 ) -> tuple[Floats, Floats, Floats]:
     """The distance, corner pixels and colour of each facet that faces the eye."""
-    beside = np.roll(part.points, -1, axis=1)
-    quads = np.stack([part.points[:-1], beside[:-1], beside[1:], part.points[1:]], axis=2)
+    quads = facets(part.points)
     normals = np.cross(quads[..., 2, :] - quads[..., 0, :], quads[..., 3, :] - quads[..., 1, :])
     to_eye = EYE - quads.mean(axis=2)
     seen = (normals * to_eye).sum(axis=-1) > 0
-    normals, to_eye = _unit(normals[seen]), to_eye[seen]
+    normals, to_eye = unit(normals[seen]), to_eye[seen]
     diffuse = ambient + (1.15 - ambient) * (normals @ light).clip(0)
-    gloss = (normals * _unit(_unit(to_eye) + light)).sum(axis=-1).clip(0) ** (8 / part.roughness)
+    gloss = (normals * unit(unit(to_eye) + light)).sum(axis=-1).clip(0) ** (8 / part.roughness)
     radiance = np.asarray(part.colour)[:-1][seen] * diffuse[:, None]
     radiance += 0.3 * (1 - part.roughness) * gloss[:, None]
     colours = 255 * radiance.clip(0, 1) ** (1 / 2.2)
     return np.linalg.norm(to_eye, axis=-1) - trim_m, _pixels(quads[seen]), colours
-
-
-def _unit(vectors: Floats) -> Floats:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
 
 
 def _muted(rng: np.random.Generator) -> Floats:

@@ -8,6 +8,8 @@ from girsdf_ros.core.records import Floats
 
 ALONG, AROUND = 200, 160
 ANGLES = np.linspace(0, 2 * np.pi, AROUND, endpoint=False)
+TRIM_M = 0.006
+"""Parts after an object's first, such as a label, are painted as if this much nearer."""
 
 
 def curve(knots: ArrayLike) -> Floats:
@@ -48,6 +50,16 @@ def tube(path: Floats, radius: Floats | float) -> Floats:
         np.cross(tangent, side)[:, None] * np.sin(ANGLES)[:, None]
     )
     return np.asarray(spine[:, None] + ring * np.asarray(radius)[..., None])
+
+
+def facets(grid: Floats) -> Floats:
+    """The four corners of each cell, of shape (along - 1, around, 4, 3)."""
+    beside = np.roll(grid, -1, axis=1)
+    return np.stack([grid[:-1], beside[:-1], beside[1:], grid[1:]], axis=2)
+
+
+def unit(vectors: Floats) -> Floats:
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-15))
 
 
 def triangles() -> NDArray[np.int64]:

@@ -11,7 +11,7 @@ from girsdf_ros.arm.locator.layout import load_layout
 from girsdf_ros.arm.records import Marker
 from girsdf_ros.core.records import Floats, Pixels
 from girsdf_ros.sim.table.arm_base import to_base, to_world
-from girsdf_ros.sim.table.camera import CENTRE_TO_CORNER, SCENE_CAMERA
+from girsdf_ros.sim.table.camera import SCENE_MATRIX_CV
 
 MARKER_SPOTS = {Marker.CONFIRM: (-0.16, 0.22, 0.0), Marker.STOP: (0.16, 0.22, 0.0)}
 MISPLACED = np.array([0.002, 0.002, np.radians(0.7)])
@@ -44,6 +44,5 @@ def lay_sheets(rng: np.random.Generator | None = None) -> list[Sheet]:
 
 def write_lens(folder: Path) -> None:
     """Without it a plain recording's intrinsics are a guess, and tags give no pose."""
-    matrix = np.linalg.inv(CENTRE_TO_CORNER) @ SCENE_CAMERA.matrix
-    lens = {"camera_matrix": matrix.round(6).tolist(), "dist_coefs": [0, 0, 0, 0]}
+    lens = {"camera_matrix": SCENE_MATRIX_CV.round(6).tolist(), "dist_coefs": [0, 0, 0, 0]}
     (folder / "scene_camera.json").write_text(json.dumps(lens) + "\n")
