@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from girsdf_ros.arm.limits import OBSTACLES_LOST_S, PEOPLE_UNSEEN_S, PERSON_SCORE
+from girsdf_ros.arm import limits
 from girsdf_ros.arm.records import PERSON
 from girsdf_ros.core.config.settings import GazeYoloSettings
 from girsdf_ros.core.geometry import warp_boxes
@@ -26,9 +26,7 @@ from girsdf_ros.intention.labels import is_person
 from girsdf_ros.intention.objects.detectors import DEFAULT_DETECTOR, open_detector
 from girsdf_ros.intention.objects.shots import Shot, thumbnail_of
 
-CHANGING_S, STILL_S = 0.25, 2.0
-"""The time between searches."""
-VOUCHED_S = PEOPLE_UNSEEN_S - OBSTACLES_LOST_S
+VOUCHED_S = limits.PEOPLE_UNSEEN_S - limits.OBSTACLES_LOST_S
 """The manipulator waits out the rest."""
 
 
@@ -89,18 +87,18 @@ class PeopleWatch:
         if not self._finished:
             return True
         shot = self._finished.shot
-        if now - shot.time < CHANGING_S:
+        if now - shot.time < limits.SEARCH_CHANGING_S:
             return False
         if shot.changes(thumbnail_of(image)[0]).anywhere():
             return True
         self._current_at = now
-        return now - shot.time >= STILL_S
+        return now - shot.time >= limits.SEARCH_STILL_S
 
     def _search(self, image: Pixels) -> Floats:
         """The first search loads the detector, here, where it holds up no frame."""
         detector = open_detector(self._settings.detector, self._settings.device)
         if not any(map(is_person, detector.labels)):
             detector = open_detector(DEFAULT_DETECTOR, self._settings.device)
-        found = detector(image, PERSON_SCORE)
+        found = detector(image, limits.PERSON_SCORE)
         people = found[[row for row, label in enumerate(found.labels) if is_person(label)]]
         return people.boxes.reshape(-1, 4)

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from girsdf_ros.arm.limits import UNSURE_M
 from girsdf_ros.arm.locator.changes import Looks
 from girsdf_ros.arm.locator.fitting import Fit, fit_box, outline_support, stand, yaws
 from girsdf_ros.arm.locator.layout import Kind
@@ -17,8 +18,6 @@ from girsdf_ros.arm.matching import distance_on_table
 from girsdf_ros.arm.records import LocatedObject, yaw_axes
 from girsdf_ros.core.records import Box, Floats, SceneObject
 
-UNSURE_M = 0.04
-"""Of what cannot be measured. More than the manipulator accepts by default."""
 BOX_ERROR_DEG, BOX_ERROR_SHARE = 0.2, 0.01
 SHAPE_ERROR_M = 0.003
 CUT_PX, CUT_SLACK_M = 3, 0.015

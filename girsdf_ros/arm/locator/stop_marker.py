@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from girsdf_ros.arm.limits import STOP_COVERED_S, STOP_PLACE_KEPT_S
+from girsdf_ros.arm.limits import LONGEST_STEP_S, STOP_COVERED_S, STOP_PLACE_KEPT_S
 from girsdf_ros.arm.locator.cards import MARKER_CARD_M, MARKER_IDS
 from girsdf_ros.arm.locator.head import Head
 from girsdf_ros.arm.locator.markers import Card, cards_in_view, on_stop_marker
@@ -21,7 +21,6 @@ from girsdf_ros.core.records import AlignedGaze, Floats
 STOP_ID = MARKER_IDS[Marker.STOP]
 JUDGED_S = 2.0
 """Twice the longest look that manipulator.stop_look_s can ask for."""
-LONGEST_SAMPLE_S = 0.1
 REPEATED_S = 0.5
 """A look is reported for this long after it has left the gaze window, in case a view is lost."""
 FARTHEST_M = 1.5
@@ -111,7 +110,7 @@ class StopMarker:
         ends = (self._votes > 0) & (self._times >= since)
         if not ends.any():
             return 0.0
-        steps_s = np.diff(self._times, prepend=self._times[0]).clip(max=LONGEST_SAMPLE_S)
+        steps_s = np.diff(self._times, prepend=self._times[0]).clip(max=LONGEST_STEP_S)
         total_s = np.cumsum(self._votes * steps_s)
         return float((total_s - np.minimum.accumulate(total_s))[ends].max())
 

@@ -10,14 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from girsdf_ros.arm import limits
 from girsdf_ros.arm.freshness import StallGuard
-from girsdf_ros.arm.limits import (
-    HEAD_MOVED_M,
-    HEAD_MOVED_S,
-    MANIPULATOR_CATCH_UP_S,
-    OLDEST_FRAME_S,
-    PROGRESS_STEP,
-)
 from girsdf_ros.arm.manipulator.goals import Goals, NoGoalError
 from girsdf_ros.arm.manipulator.surroundings import Surroundings
 from girsdf_ros.arm.manipulator.watch import Dwell, Watch
@@ -85,7 +79,7 @@ class Manipulator:
         )
         self._watch = Watch(settings, needs_live=not (simulated or settings.allow_replay))
         self._surroundings = Surroundings()
-        self._stalls = StallGuard(MANIPULATOR_CATCH_UP_S)
+        self._stalls = StallGuard(limits.MANIPULATOR_CATCH_UP_S)
         self._goals = Goals(settings)
         self._is_new_commit = NewCommits()
         self._stop_look = Dwell()
@@ -148,7 +142,7 @@ class Manipulator:
 
     def progressed(self, now: float, goal: GraspGoal, share: float) -> None:
         job = self._job
-        if job and goal is job.goal and job.progress + PROGRESS_STEP <= share <= 1:
+        if job and goal is job.goal and job.progress + limits.PROGRESS_STEP <= share <= 1:
             job.progress, job.deadline = share, now + self._settings.grasp_timeout_s
 
     def ended(self, goal: GraspGoal, outcome: Outcome, reason: str = "") -> None:
@@ -187,7 +181,7 @@ class Manipulator:
         if isinstance(half, TableView) and self._looks_at_stop(half):
             self.stop("the wearer looked at the stop marker")
         # What comes late can only stop the arm, so a link that is steadily late stops it too.
-        if abs(age_s) <= OLDEST_FRAME_S and (frame := self._watch.pair(now, half)):
+        if abs(age_s) <= limits.OLDEST_FRAME_S and (frame := self._watch.pair(now, half)):
             self._surroundings.see(now, frame[1], age_s)
             self.tick(now)
             try:
@@ -208,8 +202,8 @@ class Manipulator:
         is_new_commit = self._is_new_commit(intention)
         job = self._job
         if job and job.goal:
-            moved = not view.problem and math.dist(view.head, job.goal.head) > HEAD_MOVED_M
-            if job.dwell.reaches(HEAD_MOVED_S, view.time, moved):
+            moved = not view.problem and math.dist(view.head, job.goal.head) > limits.HEAD_MOVED_M
+            if job.dwell.reaches(limits.HEAD_MOVED_S, view.time, moved):
                 self.stop("the wearer's head has moved from where the path expects it")
         elif job and intention.commit_progress and intention.object_id != job.target.id:
             # A confirmation now would be meant for the other object.

@@ -4,12 +4,7 @@ import math
 
 import numpy as np
 
-from girsdf_ros.arm.limits import (
-    NEAREST_TO_HEAD_M,
-    OBSTACLES_LOST_S,
-    PERSON_CLEARANCE_M,
-    TAGS_LOST_S,
-)
+from girsdf_ros.arm import limits
 from girsdf_ros.arm.records import LocatedObject, Point, TableView, people_among, yaw_axes
 
 POINTS_PER_LEG = 50
@@ -30,11 +25,16 @@ class Surroundings:
 
     def fault(self, now: float, target: LocatedObject) -> str:
         """Why the arm may not move towards the target now; empty if it may."""
-        if not now - self._posed_at <= TAGS_LOST_S:
-            why = self._view.problem or f"the last picture of a tag is over {TAGS_LOST_S:g} s old"
-            late = f"; frames come {self._late_s:.1f} s late" * (self._late_s > TAGS_LOST_S / 3)
+        if not now - self._posed_at <= limits.TAGS_LOST_S:
+            why = (
+                self._view.problem
+                or f"the last picture of a tag is over {limits.TAGS_LOST_S:g} s old"
+            )
+            late = f"; frames come {self._late_s:.1f} s late" * (
+                self._late_s > limits.TAGS_LOST_S / 3
+            )
             return f"the head's place is unknown, since {why}{late}"
-        if not self._view.obstacles_age_s <= OBSTACLES_LOST_S:
+        if not self._view.obstacles_age_s <= limits.OBSTACLES_LOST_S:
             return "the list of people and obstacles is not coming from gaze_yolo"
         if any(_is_in_the_way(person, target, self.head) for person in self.people):
             return "a hand or a person is in the way"
@@ -45,9 +45,11 @@ def _is_in_the_way(person: LocatedObject, target: LocatedObject, head: Point) ->
     """Only the server knows its path. Seen from above, any arm reaches from its base to the target,
     and carries that towards the wearer."""
     at, towards = np.array(target.centre[:2]), np.subtract(head[:2], target.centre[:2])
-    share = 1 - NEAREST_TO_HEAD_M / max(float(np.linalg.norm(towards)), NEAREST_TO_HEAD_M)
+    share = 1 - limits.NEAREST_TO_HEAD_M / max(
+        float(np.linalg.norm(towards)), limits.NEAREST_TO_HEAD_M
+    )
     corners = np.array([np.zeros(2), at, at + share * towards])
     way = np.linspace(corners[:-1], corners[1:], POINTS_PER_LEG).reshape(-1, 2)
     offsets = np.abs((way - person.centre[:2]) @ yaw_axes(person.yaw))
     gaps = np.linalg.norm((offsets - np.divide(person.size[:2], 2)).clip(0), axis=1)
-    return not gaps.min() >= PERSON_CLEARANCE_M
+    return not gaps.min() >= limits.PERSON_CLEARANCE_M

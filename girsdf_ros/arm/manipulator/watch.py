@@ -3,13 +3,13 @@
 import math
 from collections import deque
 
+from girsdf_ros.arm.limits import LONGEST_STEP_S
 from girsdf_ros.arm.records import TableView
 from girsdf_ros.core.config.settings import ManipulatorSettings
 from girsdf_ros.core.records import LONGEST_PAUSE_S, Intention
 
 SAME_STAMP_S = 1e-4
 FRAMES_KEPT = 30
-LONGEST_STEP_S = 0.1
 
 
 class Dwell:

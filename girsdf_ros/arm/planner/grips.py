@@ -7,15 +7,13 @@ from operator import itemgetter
 
 import numpy as np
 
-from girsdf_ros.arm.limits import FINGER_M, FINGER_SHARE, NECK_SHARE, THINNEST_SHARE
+from girsdf_ros.arm import limits
 from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.kinematics import Pose
-from girsdf_ros.arm.planner.shapes import ROUND, SIZE_ERROR, Body, Prism, extent, top_of
+from girsdf_ros.arm.planner.shapes import ROUND, Body, Prism, extent, top_of
 from girsdf_ros.arm.records import GraspGoal, LocatedObject
 
 NECKED = frozenset({"bottle", "goblet", "vase", "wine glass"})
-FINGERS_M = 0.004
-"""Widths that differ by less count as the same."""
 SLACKS_M = (0.008, 0.003)
 """Between each finger and the target, beyond the errors in its size and position. No more,
 since a neighbour may have been missed."""
@@ -98,8 +96,12 @@ def wrong_catch(grip: Grip, width: float) -> str:
     target = grip.item
     narrow_side = min(target.size[:2])
     # By its least side, since the box around a bent thing is much wider than the thing.
-    body = 0.0 if target.label in NECKED else THINNEST_SHARE * min(target.size)
-    if width < max(body, NECK_SHARE * narrow_side, min(FINGER_M, FINGER_SHARE * narrow_side)):
+    body = 0.0 if target.label in NECKED else limits.THINNEST_SHARE * min(target.size)
+    if width < max(
+        body,
+        limits.NECK_SHARE * narrow_side,
+        min(limits.HUMAN_FINGER_M, limits.THIN_TARGET_SHARE * narrow_side),
+    ):
         return f"The fingers closed on something too thin to be the {target.label}, and let go."
     if width > _widest(target, yaw_of(grip.pose)):
         return f"The fingers closed on something too wide to be the {target.label}, and let go."
@@ -111,7 +113,7 @@ def yaw_of(pose: Pose) -> float:
 
 
 def _widest(target: LocatedObject, yaw: float) -> float:
-    return extent(target, yaw) * (1 + SIZE_ERROR) + 2 * target.uncertainty
+    return extent(target, yaw) * (1 + limits.SIZE_ERROR) + 2 * target.uncertainty
 
 
 def _can_slide(item: LocatedObject, near: Sequence[Prism], arm: Arm) -> bool:
@@ -125,7 +127,7 @@ def _can_slide(item: LocatedObject, near: Sequence[Prism], arm: Arm) -> bool:
 def _fingertip_height(arm: Arm, goal: GraspGoal) -> float:
     """Below the middle if the fingers are long enough, with the palm clear of the top."""
     height, length = goal.target.size[2], arm.gripper.finger[2]
-    depth = min(0.8 * height, max(length - 0.01 - 1.5 * SIZE_ERROR * height, length / 2))
+    depth = min(0.8 * height, max(length - 0.01 - 1.5 * limits.SIZE_ERROR * height, length / 2))
     lowest = arm.table_height + ABOVE_TABLE_M
     if top_of(goal.target) <= lowest:
         raise RejectedError(f"The {goal.target.label} is too flat for the fingers.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from girsdf_ros.arm.limits import LARGEST_JOINT_STEP, SPEED_SHARE
 from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.grips import RejectedError
 from girsdf_ros.arm.planner.kinematics import Chain, Pose
@@ -15,10 +16,6 @@ from girsdf_ros.core.records import Floats
 
 STEP_M = 0.01
 STEP_RAD = 0.06
-LARGEST_JOINT_STEP = 0.25
-"""More between two samples means a singular posture, where the path between them is unknown."""
-SPEED_SHARE = 0.95
-"""The rest is left for the controller's splines and the network's jitter."""
 ROUNDING_M = 0.001
 SWEEP_STRIDE = 7
 """Of the points on the gripper and its load, every so many are checked again while it moves."""

@@ -8,7 +8,7 @@ from itertools import islice
 
 import numpy as np
 
-from girsdf_ros.arm.limits import NEIGHBOUR_MOVED_M
+from girsdf_ros.arm import limits
 from girsdf_ros.arm.matching import is_same_object, is_unmoved
 from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.grips import Grip, RejectedError, choose_grips, yaw_of
@@ -21,15 +21,10 @@ from girsdf_ros.core.records import Floats
 
 HOVER_M = 0.015
 LIFT_M = 0.04
-CROSSING_M = 0.22
-"""Above the table, and so above most things on it that the detector has missed."""
 HEIGHT_STEP_M = 0.08
 ARRIVED_M = 0.004
 """Fingertips that are this near to a position need no move to reach it."""
 GRIPS_TRIED = 4
-LARGEST_TARGET_M = 0.5
-MOST_OBSTACLES = 100
-OFF_TABLE_M = 0.05
 
 
 class Fingers(Enum):
@@ -158,7 +153,7 @@ class Planner:
         the goal's height only if the arm cannot do so at `CROSSING_M`."""
         lowest = min(goal.position[2], rise_to)
         hanging = 0.0 if around.load is None else around.load[:, 2].max()
-        high = self._arm.table_height + CROSSING_M + hanging
+        high = self._arm.table_height + limits.CROSSING_M + hanging
         # What is to end at the goal itself cannot cross any higher.
         high = min(high, goal.position[2]) if rise_to < np.inf else high
         over_all = max((p.top for p in around.obstacles), default=lowest) + hanging + HOVER_M
@@ -216,22 +211,22 @@ class Planner:
 
 
 def _unmoved(new: LocatedObject, old: LocatedObject) -> bool:
-    return is_unmoved(old, new, NEIGHBOUR_MOVED_M + new.uncertainty + old.uncertainty)
+    return is_unmoved(old, new, limits.NEIGHBOUR_MOVED_M + new.uncertainty + old.uncertainty)
 
 
 def _check_goal(goal: GraspGoal, table_height: float) -> None:
-    if len(goal.obstacles) > MOST_OBSTACLES:
-        raise RejectedError(f"There are over {MOST_OBSTACLES} obstacles.")
+    if len(goal.obstacles) > limits.MOST_OBSTACLES:
+        raise RejectedError(f"There are over {limits.MOST_OBSTACLES} obstacles.")
     if not np.isfinite(goal.head).all() or not np.any(goal.head):
         raise RejectedError("The goal does not say where the wearer's head is.")
     for item in (goal.target, *goal.obstacles):
         if not np.isfinite([*item.centre, *item.size, item.yaw, item.uncertainty]).all():
             raise RejectedError(f"The {item.label}'s pose, size or uncertainty is not a number.")
-        largest = LARGEST_TARGET_M if item is goal.target else np.inf
+        largest = limits.LARGEST_TARGET_M if item is goal.target else np.inf
         if min(item.size) <= 0 or max(item.size) > largest or item.uncertainty < 0:
             raise RejectedError(f"The {item.label}'s size or uncertainty is not one in metres.")
     target = goal.target
-    if abs(target.centre[2] - target.size[2] / 2 - table_height) > OFF_TABLE_M:
+    if abs(target.centre[2] - target.size[2] / 2 - table_height) > limits.OFF_TABLE_M:
         raise RejectedError(
             f"The {target.label} does not stand on the table; check table_height and the tags."
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from girsdf_ros.arm.limits import HEADROOM_M, SIZE_ERROR
 from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.kinematics import Skeleton
 from girsdf_ros.arm.records import LocatedObject, yaw_axes
@@ -14,8 +15,6 @@ ROUND = frozenset(
     {"apple", "bottle", "bowl", "can", "cup", "goblet", "orange", "sports ball", "wine glass"}
 )
 """Their yaw cannot be seen, so they count as cylinders that are as wide as their longer side."""
-SIZE_ERROR = 0.1
-HEADROOM_M = 0.01
 HAND_SPACING_M = 0.0125
 LOAD_SPACING_M = 0.02
 

@@ -5,13 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from girsdf_ros.arm import limits
 from girsdf_ros.arm.freshness import StallGuard
-from girsdf_ros.arm.limits import (
-    FRESH_TO_MOVE_S,
-    FRESH_TO_STOP_S,
-    HORIZON_S,
-    SLOWEST_SCALE,
-)
 from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.motion import Trajectory
 from girsdf_ros.arm.planner.paths import Paths
@@ -54,7 +49,7 @@ class Drive:
         self.opener = Opener(arm, joints, self._place_fingers)
 
     def can_move(self, now: float) -> bool:
-        return self._state_is_within(FRESH_TO_MOVE_S, now)
+        return self._state_is_within(limits.FRESH_TO_MOVE_S, now)
 
     def feed(self, stream: Stream, fingers: Fingers, now: float) -> None:
         if self.can_move(now) and (piece := stream.next_piece(now)):
@@ -67,7 +62,7 @@ class Drive:
 
     def stop(self, stream: Stream, holds_fingers: bool, now: float) -> None:
         """Until the arm's place is known, nothing is sent: the last piece brakes by itself."""
-        longest_piece_s = HORIZON_S / SLOWEST_SCALE
+        longest_piece_s = limits.HORIZON_S / limits.SLOWEST_SCALE
         self._halt = _Halt(stream, now + longest_piece_s, holds_fingers)
         self.keep_stopped(now)
 
@@ -75,7 +70,7 @@ class Drive:
         """Sends a stop that is owed, and sends it again if the arm goes on."""
         if self._halt and now > self._halt.until:
             self._halt = None
-        if not (halt := self._halt) or not self._state_is_within(FRESH_TO_STOP_S, now):
+        if not (halt := self._halt) or not self._state_is_within(limits.FRESH_TO_STOP_S, now):
             return
         joints, stream = self._joints, halt.stream
         stream.observe(joints.state, joints.arm_at)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from girsdf_ros.arm.freshness import SenderClock
-from girsdf_ros.arm.limits import WILDEST_SPEED, WILDEST_STEP
+from girsdf_ros.arm.limits import GLITCH_RAD, GLITCH_SPEED
 from girsdf_ros.arm.planner.arm import Arm
 
 STILL_M = 0.001
@@ -47,8 +47,8 @@ class Joints:
             self._still_width, self._still_since = self.width, self.gripper_at
 
     def _is_wild(self, column: int, value: float, at: float) -> bool:
-        reach = WILDEST_SPEED * self._speeds[column] * max(at - self._measured_at[column], 1e-3)
-        return bool(abs(value - self.state[column]) > reach + WILDEST_STEP)
+        reach = GLITCH_SPEED * self._speeds[column] * max(at - self._measured_at[column], 1e-3)
+        return bool(abs(value - self.state[column]) > reach + GLITCH_RAD)
 
     @property
     def width(self) -> float:

@@ -2,15 +2,12 @@
 
 import math
 
-from girsdf_ros.arm.limits import SLIPPED_SHARE
+from girsdf_ros.arm.limits import LET_GO_M, SAME_WIDTH_M, SLIPPED_SHARE
 from girsdf_ros.arm.planner.arm import Arm
-from girsdf_ros.arm.planner.grips import FINGERS_M, wrong_catch
+from girsdf_ros.arm.planner.grips import wrong_catch
 from girsdf_ros.arm.planner.plan import HeldObject
 from girsdf_ros.arm.server.joints import Joints
 from girsdf_ros.arm.server.opening import Opener
-
-LET_GO_M = 0.03
-"""Fingers that let go open at least this much wider."""
 
 
 class Load:
@@ -42,7 +39,7 @@ class Load:
 
     def has_slipped(self) -> bool:
         width = self._joints.width
-        if not self.held or width >= self._gripped_m - FINGERS_M:
+        if not self.held or width >= self._gripped_m - SAME_WIDTH_M:
             return False
         return width < SLIPPED_SHARE * self._gripped_m or bool(wrong_catch(self.held.grip, width))
 
@@ -51,10 +48,10 @@ class Load:
         width = self._joints.width
         if now < self.opening_until:
             return "The fingers are still opening."
-        if not FINGERS_M < width < self._widest - FINGERS_M:
+        if not SAME_WIDTH_M < width < self._widest - SAME_WIDTH_M:
             # Fully open or closed fingers are empty: someone used the gripper's own controller.
             self.held, self._empty_width_m = None, width
-        if self.held or abs(width - self._empty_width_m) < FINGERS_M:
+        if self.held or abs(width - self._empty_width_m) < SAME_WIDTH_M:
             return ""
         return (
             "The gripper is partly closed, perhaps on something that this server did not pick up. "

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Callable
 
-from girsdf_ros.arm.limits import FRESH_TO_STOP_S, OPEN_REPEAT_S, OPEN_TRIED_S, STOP_S
+from girsdf_ros.arm import limits
 from girsdf_ros.arm.planner.arm import Arm
-from girsdf_ros.arm.planner.grips import FINGERS_M
 from girsdf_ros.arm.server.joints import STILL_M, Joints
 
 SPLINE_PEAK = 1.7
@@ -24,17 +23,17 @@ class Opener:
 
     def open(self, width: float, now: float) -> float:
         """In one command, which is finished whatever befalls the server. Returns its length."""
-        self._width, self._until = width, now + OPEN_TRIED_S
+        self._width, self._until = width, now + limits.OPEN_TRIED_S
         self._checked_at, self._sent_from = now, self._joints.width
         return self._command(now)
 
     def keep_opening(self, now: float) -> None:
         if (
-            self._joints.width > self._width - FINGERS_M
+            self._joints.width > self._width - limits.SAME_WIDTH_M
             and self._joints.gripper_at > self._checked_at
         ):
             self.give_up()
-        if self._checked_at + OPEN_REPEAT_S <= now <= self._until:
+        if self._checked_at + limits.OPEN_REPEAT_S <= now <= self._until:
             if self._joints.width < self._sent_from + STILL_M:
                 self._command(now)
             self._checked_at, self._sent_from = now, self._joints.width
@@ -44,17 +43,19 @@ class Opener:
 
     def _command(self, now: float) -> float:
         age_s, start = now - self._joints.gripper_at, self._joints.width
-        if age_s <= FRESH_TO_STOP_S:
+        if age_s <= limits.FRESH_TO_STOP_S:
             # They halt first. On one long spline, fingers that were closing would go further.
             times, widths = [halting_s(age_s)], [start]
         else:
             # They may be anywhere, so there must be time for the whole way.
             times, widths, start = [], [], 0.0
-        length_s = sum(times) + max(SPLINE_PEAK * (self._width - start) / self._speed, STOP_S)
+        length_s = sum(times) + max(
+            SPLINE_PEAK * (self._width - start) / self._speed, limits.STOP_S
+        )
         self._send([*times, length_s], [*widths, self._width])
         return length_s
 
 
 def halting_s(age_s: float) -> float:
     """For the fingers to get back to where they were measured so long ago."""
-    return STOP_S + 2 * age_s
+    return limits.STOP_S + 2 * age_s
