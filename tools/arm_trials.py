@@ -33,7 +33,7 @@ class Verdict:
     lifted_another: bool = False
     disturbed_another: bool = False
     error_m: float | None = None
-    """At the first commit, whether or not the arm then moves."""
+    """The position error at the first commit, whether or not the arm then moves."""
     reason: str = ""
 
 

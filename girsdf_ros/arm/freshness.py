@@ -1,4 +1,4 @@
-"""Whether what a node has just read is really new. Times are seconds on its own steady clock."""
+"""Detects stale messages. Times are seconds on the receiving node's monotonic clock."""
 
 import math
 
@@ -6,7 +6,7 @@ from girsdf_ros.arm.limits import STALL_S
 from girsdf_ros.core.remote_clock import WORST_DRIFT
 
 PROMPT_S = 0.02
-"""A message that was held up by less is on time."""
+"""A message that was delayed by less is on time."""
 CLOCK_SET_S = 5.0
 """If every message is late for this long, the sender's clock has been set back."""
 
@@ -34,7 +34,7 @@ class StallGuard:
 class SenderClock:
     """Works out when a message was sent from its stamp, whatever the sender's clock is set to.
 
-    The quickest message so far is taken to have come at once. Any other was held up by the rest.
+    The fastest message so far is assumed to have had no latency, which gives the clocks' offset.
     """
 
     def __init__(self) -> None:

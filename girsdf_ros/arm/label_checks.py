@@ -15,11 +15,11 @@ from girsdf_ros.intention.labels import COCO, plain, split_labels
 
 
 def check_arm_labels(settings: Settings, vocabulary: Vocabulary) -> None:
-    """Those that the user has added to the layout's sizes and to what may be picked up."""
+    """Checks only the labels that the user has added or changed."""
     path, usual = settings.locator.layout, load_layout().kinds
     # The layout may be on the locator's machine alone.
-    at_hand = not path or expanded(path).is_file()
-    sized = load_layout(path).kinds if at_hand else usual
+    readable = not path or expanded(path).is_file()
+    sized = load_layout(path).kinds if readable else usual
     changed = [label for label in sized if sized[label] != usual.get(label)]
     check_labels(f"The table layout {path}", changed, vocabulary)
 
@@ -31,6 +31,6 @@ def check_arm_labels(settings: Settings, vocabulary: Vocabulary) -> None:
         meant = intended_label(label, {*sized, *(vocabulary.labels or ())})
         fault = vocabulary.fault("manipulator.graspable", label, meant)
         never_found = not (vocabulary.without_video or vocabulary.others_may_come)
-        if at_hand and label not in (*sized, *COCO) and (meant or never_found):
+        if readable and label not in (*sized, *COCO) and (meant or never_found):
             raise UserError(f"{fault} A label of your own needs its size in locator.layout.")
         warn_once(fault)

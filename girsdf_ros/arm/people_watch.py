@@ -1,7 +1,7 @@
 """Finds hands and people for an arm to keep clear of, whichever model finds the targets.
 
-The targets' detector looks mostly where gaze is, and rests for seconds. A hand comes in anywhere,
-so this one searches the whole picture as soon as any of it changes.
+The detector for targets looks mostly near the gaze point, and pauses for seconds. A hand can enter
+anywhere, so this one searches the whole picture as soon as any of it changes.
 """
 
 import math
@@ -26,8 +26,8 @@ from girsdf_ros.intention.labels import is_person
 from girsdf_ros.intention.objects.detectors import DEFAULT_DETECTOR, open_detector
 from girsdf_ros.intention.objects.shots import Shot, thumbnail_of
 
-VOUCHED_S = limits.PEOPLE_UNSEEN_S - limits.OBSTACLES_LOST_S
-"""The manipulator waits out the rest."""
+VALID_S = limits.PEOPLE_UNSEEN_S - limits.OBSTACLES_LOST_S
+"""How long a search stays valid. The manipulator's own timeout makes up PEOPLE_UNSEEN_S."""
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,17 @@ class _Search:
 
 
 class PeopleWatch:
-    """With `realtime` it never waits for the detector; without, it always gives the same result."""
+    """With `realtime` it never waits for the detector. Without, it waits, and is deterministic."""
 
     def __init__(self, settings: GazeYoloSettings, realtime: bool) -> None:
         self._settings, self._realtime = settings, realtime
-        # It keeps its priority, unlike the targets' detector: on a busy machine this one matters.
+        # Unlike the targets' detector, this thread keeps full priority, since safety needs it.
         self._worker = ThreadPoolExecutor(1, "people")
         self._previous: FrameInfo | None = None
         self._running: _Search | None = None
         self._finished: _Search | None = None
-        self._current_at = -math.inf
-        """The last frame that is known to show what the finished search saw."""
+        self._valid_at = -math.inf
+        """The time of the last frame that is known to look like the one last searched."""
 
     def other_objects(
         self, image: Pixels | None, aligned: AlignedGaze, scored: ScoredObjects
@@ -71,12 +71,12 @@ class PeopleWatch:
 
         if self._running and (self._running.boxes.done() or not self._realtime):
             self._finished, self._running = self._running, None
-            self._finished.boxes.result()  # A detector that failed to load says so here.
-            self._current_at = self._finished.shot.time
+            self._finished.boxes.result()  # This raises if the detector failed to load.
+            self._valid_at = self._finished.shot.time
         if not self._running and self._is_due(image, info.time):
             found = self._worker.submit(self._search, image)
             self._running = _Search(Shot(info.time, image, None), found)
-        if not self._finished or info.time - self._current_at > VOUCHED_S:
+        if not self._finished or info.time - self._valid_at > VALID_S:
             return None
         boxes = warp_boxes(self._finished.boxes.result(), self._finished.shot.to_present)
         boxes = (boxes * np.tile(scale[:2], 2)).clip(0, (info.width, info.height) * 2)
@@ -91,11 +91,11 @@ class PeopleWatch:
             return False
         if shot.changes(thumbnail_of(image)[0]).anywhere():
             return True
-        self._current_at = now
+        self._valid_at = now
         return now - shot.time >= limits.SEARCH_STILL_S
 
     def _search(self, image: Pixels) -> Floats:
-        """The first search loads the detector, here, where it holds up no frame."""
+        """Runs in the worker thread, so loading the detector delays no frame."""
         detector = open_detector(self._settings.detector, self._settings.device)
         if not any(map(is_person, detector.labels)):
             detector = open_detector(DEFAULT_DETECTOR, self._settings.device)

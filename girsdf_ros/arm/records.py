@@ -11,18 +11,18 @@ from girsdf_ros.core.records import Floats
 Point = tuple[float, float, float]
 
 PERSON = "person"
-"""The label of the room that a hand or a person may take up."""
+"""The label of a block of space that a hand or a person may occupy."""
 
 
 def command_id(graph_id: str, simulated: bool) -> str:
-    """The id on goals and heartbeats. A real arm's server never obeys a simulated arm's client,
-    which waits for no operator and no confirmation."""
+    """The id on goals and heartbeats. A simulated arm's manipulator needs no operator and no
+    confirmation, so its id differs, and no real arm's server obeys it."""
     return f"sim/{graph_id}" if simulated else graph_id
 
 
 @dataclass(frozen=True)
 class LocatedObject:
-    """See msg/LocatedObject.msg. `yaw` turns the base's x onto the object's, in radians."""
+    """See msg/LocatedObject.msg. `yaw` is in radians, from the base's x axis to the object's."""
 
     id: int
     label: str

@@ -32,11 +32,11 @@ from girsdf_ros.nodes.base.grasp_messages import goal_from, heartbeat_from
 from girsdf_ros.nodes.base.node import GraphNode
 from girsdf_ros.nodes.parts.stop_topic import on_stop
 
-FEEDBACK_S = 0.2
+FEEDBACK_PERIOD_S = 0.2
 
 
 class _Server(ActionServer):
-    """A goal executes with no callback waiting on it, which some executors would poll flat out."""
+    """Runs a goal without a waiting callback, on which some executors would busy-wait."""
 
     def notify_execute(self, goal_handle: Any, execute_callback: Any) -> None:
         if execute_callback:
@@ -62,11 +62,11 @@ class ArmServerNode(GraphNode):
         }
         self._stage = GraspServer(arm, replace(settings, graph_id=self._graph_id), self._send)
         self._active: Any = None
-        self._told = ("", -math.inf)
-        self._acting_at = time.monotonic()
+        self._last_feedback = ("", -math.inf)
+        self._called_at = time.monotonic()
         self.listen(msg.Heartbeat, topics.HEARTBEAT, self._hear_heartbeat, depth=10, stamped=True)
         self.listen(JointState, arm.topics["joint_states"], self._hear_joints, 5, stamped=True)
-        on_stop(self, lambda cause: self._stage.hear_stop(f"Stopped: {cause}.", self._act()))
+        on_stop(self, lambda cause: self._stage.hear_stop(f"Stopped: {cause}.", self._now()))
         self._released = self.create_publisher(Empty, topics.RELEASED, 1)
         self.create_service(Trigger, topics.RELEASE, self._release)
         self.every(TICK_S, self._tick)
@@ -82,25 +82,25 @@ class ArmServerNode(GraphNode):
 
     def destroy_node(self) -> None:
         moving = self._stage.busy
-        self._stage.close(self._act())
+        self._stage.close(self._now())
         if moving:
             self._active.abort()
             self._outputs["trajectory"].wait_for_all_acked(Duration(seconds=0.2))
         super().destroy_node()
 
-    def _act(self) -> float:
-        """The time to give the stage, for a call in which it may send a command."""
-        self._acting_at = time.monotonic()
-        return self._acting_at
+    def _now(self) -> float:
+        """The time for a call to the stage. It is kept, so that `_send` can tell a stall."""
+        self._called_at = time.monotonic()
+        return self._called_at
 
     def _hear_heartbeat(self, message: msg.Heartbeat, stamp: float | None) -> None:
-        self._stage.hear_heartbeat(message.graph_id, heartbeat_from(message), self._act(), stamp)
+        self._stage.hear_heartbeat(message.graph_id, heartbeat_from(message), self._now(), stamp)
 
     def _hear_joints(self, message: JointState, stamp: float | None) -> None:
-        self._stage.hear_joints(message.name, message.position, self._act(), stamp)
+        self._stage.hear_joints(message.name, message.position, self._now(), stamp)
 
     def _release(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        refusal = self._stage.release(self._act()) or self._unheard(self._outputs["gripper"])
+        refusal = self._stage.release(self._now()) or self._no_listener(self._outputs["gripper"])
         if not refusal:
             self._released.publish(Empty())
         response.success, response.message = not refusal, refusal or "The fingers are opening."
@@ -116,7 +116,7 @@ class ArmServerNode(GraphNode):
         handle.execute()
         if refusal := self._malformed(handle.request) or self._miswired():
             done(Result(Outcome.REJECTED, refusal))
-        elif self._stage.start(goal_from(handle.request), self._act(), done):
+        elif self._stage.start(goal_from(handle.request), self._now(), done):
             self._active = handle
 
     def _malformed(self, goal: Grasp.Goal) -> str:
@@ -132,7 +132,7 @@ class ArmServerNode(GraphNode):
     def _miswired(self) -> str:
         for output in self._outputs.values():
             topic = output.topic_name
-            if refusal := self._unheard(output):
+            if refusal := self._no_listener(output):
                 return refusal
             names = [info.node_name for info in self.get_publishers_info_by_topic(topic)]
             if names.count(self.get_name()) > 1:
@@ -140,7 +140,7 @@ class ArmServerNode(GraphNode):
         return ""
 
     @staticmethod
-    def _unheard(output: Any) -> str:
+    def _no_listener(output: Any) -> str:
         if output.get_subscription_count():
             return ""
         topic = output.topic_name
@@ -148,7 +148,7 @@ class ArmServerNode(GraphNode):
 
     def _cancel(self, handle: Any) -> CancelResponse:
         if self._stage.busy and handle is self._active:
-            self._stage.stop(Outcome.CANCELLED, "The goal was cancelled.", self._act())
+            self._stage.stop(Outcome.CANCELLED, "The goal was cancelled.", self._now())
         return CancelResponse.ACCEPT
 
     def _report(self, result: Result, handle: Any) -> Grasp.Result:
@@ -162,19 +162,19 @@ class ArmServerNode(GraphNode):
         return Grasp.Result(outcome=int(result.outcome), reason=result.reason)
 
     def _tick(self) -> None:
-        now = self._act()
+        now = self._now()
         self._stage.tick(now)
         if not self._stage.busy:
             return
         phase, progress = self._stage.feedback(now)
-        if phase != self._told[0] or now - self._told[1] > FEEDBACK_S:
-            self._told = phase, now
+        if phase != self._last_feedback[0] or now - self._last_feedback[1] > FEEDBACK_PERIOD_S:
+            self._last_feedback = phase, now
             self._active.publish_feedback(Grasp.Feedback(phase=phase, progress=progress))
 
     def _send(self, key: str, trajectory: Trajectory) -> None:
         message = trajectory_message(trajectory)
-        # A stall may have struck while this was being worked out, and the arm is elsewhere by now.
-        if key == "gripper" or time.monotonic() - self._acting_at < FRESH_TO_STOP_S:
+        # If the process stalled while it computed this, the arm has moved on: drop it.
+        if key == "gripper" or time.monotonic() - self._called_at < FRESH_TO_STOP_S:
             self._outputs[key].publish(message)
 
 

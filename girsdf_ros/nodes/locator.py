@@ -28,12 +28,12 @@ from girsdf_ros.sources.bags.fields import camera_from
 
 EPOCHS_KEPT = 8
 RVIZ_PERIOD_S = 0.1
-PATIENCE_S = 2.0
+WARN_AFTER_S = 2.0
 
 
 @dataclass
 class _Epoch:
-    """Another graph's frames may come between ours, and must not disturb them."""
+    """State is kept for each epoch, so that another graph's frames cannot disturb ours."""
 
     stage: Locator
     graph_id: str = ""
@@ -90,13 +90,13 @@ class LocatorNode(GraphNode):
         epoch, scored = self._epoch(objects.info.epoch), messages.scored_objects_from(objects)
         epoch.collect()
         view = epoch.stage.step(*epoch.others.join(scored))
-        # Without tag views the stop marker is blind, and the arm must not count on this frame.
+        # Without tag views no look at the stop marker is noticed, so the arm must ignore this.
         watching = view.time - epoch.searched_at <= LONGEST_PAUSE_S
         table = table_message(view, self._layout.frame, epoch.graph_id if watching else "")
         self._output.publish(table)
 
         if view.problem:
-            self.notices.problem("pose", f"Nothing can be located: {view.problem}.", PATIENCE_S)
+            self.notices.problem("pose", f"Nothing can be located: {view.problem}.", WARN_AFTER_S)
         else:
             self.notices.well("pose", "The tags give the head's place again.")
         if abs(view.time - self._drawn_at) >= RVIZ_PERIOD_S and self._rviz.get_subscription_count():

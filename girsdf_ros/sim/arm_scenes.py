@@ -1,4 +1,4 @@
-"""Seeded tables with tags and markers, for trying the whole way from pixels to an arm."""
+"""Seeded tables with tags and markers, for testing everything from pixels to the arm."""
 
 from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
@@ -38,9 +38,9 @@ from girsdf_ros.sources.source import Frame
 LOOK_S = 5.0
 """How long the wearer looks at the target, unless they hear a commit that they want."""
 QUIET_END_S, LONGEST_S = 6.2, 10.5
-"""A scene with no commit ends at the first. The second outlasts the wait for any confirmation."""
+"""A scene's length if nothing commits, and its longest, which outlasts any confirmation."""
 REACTION_S = (0.8, 1.5)
-"""From a commit's sound to the look at the marker. No less than the pipeline reads ahead."""
+"""The delay from a commit to the look at the marker. It must exceed the pipeline's read-ahead."""
 GAZE_TIMES = np.arange(round(LONGEST_S * GAZE_RATE_HZ)) / GAZE_RATE_HZ
 FRAME_TIMES = np.arange(round(LONGEST_S * FRAME_RATE_HZ)) / FRAME_RATE_HZ
 MARKER_ROOM_M = 0.02
@@ -54,17 +54,17 @@ class ArmScene:
     seed: int
     action: Action
     table: list[Placed]
-    """The truth, in the simulated world."""
+    """The ground truth, in the simulated world's frame."""
     intended_id: int
     still: Pixels
     head_deg: Floats
     gaze_px: Floats
-    """If nothing commits."""
+    """The gaze if nothing commits."""
     confirming_px: Callable[[float], Floats]
     """The gaze of a wearer who hears a commit at that time, and confirms it."""
 
     def run(self, settings: Settings) -> Iterator[tuple[Intention, TableView]]:
-        """Each frame's, made only when it is asked for."""
+        """Yields each frame's intention and view of the table, computed on demand."""
         return locate(self.steps(settings), settings)
 
     def steps(self, settings: Settings) -> Iterator[Step]:
@@ -99,7 +99,7 @@ def arm_scene(seed: int, action: Action = Action.GRASP) -> ArmScene:
     target = wanted[layouts.integers(len(wanted))]
 
     subject, head = Subject.draw(subjects), move_head(heads, GAZE_TIMES[GAZE_TIMES < QUIET_END_S])
-    # Played backwards after that, so that a longer scene has no fewer turns in each second.
+    # The head's motion then plays backwards, so a longer scene has as many turns per second.
     head = np.pad(head, ((0, len(GAZE_TIMES) - len(head)), (0, 0)), "reflect")
     eyes = move_eyes(subject, [*table, *markers], target, action, eye_moves, GAZE_TIMES)
     eyes = _turned(eyes, LOOK_S, eyes[0])
@@ -124,13 +124,13 @@ def _turned(eyes_deg: Floats, time: float, to_deg: Floats) -> Floats:
 
 
 def _room_around(spot: tuple[float, float, float]) -> TableObject:
-    """Nothing is put on a marker, and no idle look goes there. Tags get no such care."""
+    """A placeholder that keeps objects and idle looks off a marker. Tags may be covered."""
     corners = square_at(*spot, 0, MARKER_CARD_M + MARKER_ROOM_M)
     return TableObject(-1, "marker", (Part(corners, 0, 0),))
 
 
 class _Glasses(Recording):
-    """A scene as it happens: the gaze that is yet to come may be changed."""
+    """Plays a scene as a recording whose future gaze can still be changed."""
 
     def __init__(self, scene: ArmScene) -> None:
         super().__init__(Path(f"arm{scene.seed}"))

@@ -1,4 +1,4 @@
-"""The graph with its locator on every frame of a recording, without ROS."""
+"""Runs the locator on every frame of a recording, without ROS."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -18,7 +18,7 @@ from girsdf_ros.intention.pipeline import Step
 
 
 def locate(steps: Iterable[Step], settings: Settings) -> Iterator[tuple[Intention, TableView]]:
-    """What the manipulator would hear."""
+    """Yields the messages that the manipulator would receive for each frame."""
     layout = load_layout(settings.locator.layout)
     error_deg = max(settings.locator.gaze_error_deg, settings.gaze_yolo.gaze_error_deg)
     locator, searched_at = Locator(layout, error_deg), -math.inf
@@ -29,7 +29,7 @@ def locate(steps: Iterable[Step], settings: Settings) -> Iterator[tuple[Intentio
         if listed := watch.other_objects(step.scene.image, step.gaze_map.aligned, step.scored):
             others.take(listed)
         yield step.intention, locator.step(*others.join(step.scored))
-        # Too late for their own frame, as in the node.
+        # As in the node, tags are found only after their own frame has been published.
         if info.time - searched_at >= TAG_VIEW_PERIOD_S:
             searched_at = info.time
             grey = np.asarray(picture.to_ndarray(format="gray"), np.uint8) if picture else None

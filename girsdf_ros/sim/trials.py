@@ -24,7 +24,7 @@ from girsdf_ros.sources.recordings.labels import Trial
 from girsdf_ros.sources.recordings.writing import write_subject, write_trials
 
 FRAME_TIMES = np.arange(round(DURATION_S * FRAME_RATE_HZ)) / FRAME_RATE_HZ
-# Each source of chance has a stream of its own, so that only gaze can depend on the label.
+# Each has its own random stream, so that only gaze can depend on the label.
 SUBJECT, ORDER, LAYOUT, LOOK, HEAD, TARGET, EYES, TRACKER = range(8)
 
 

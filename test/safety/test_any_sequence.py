@@ -38,20 +38,20 @@ class Audited(Wearer):
         self.stalled_at = -1e9
         self.arm.tick(self.now)
         take = self.arm.take
-        self.arm.take = lambda now, half, *age: (
-            self.note(half),
-            take(now, half, *age),
+        self.arm.take = lambda now, message, *age: (
+            self.note(message),
+            take(now, message, *age),
             self.check(),
         )
 
-    def note(self, half):
-        if not isinstance(half, Intention):
-            self.confirm_frames += half.marker is Marker.CONFIRM
-        elif half.committed and half.time == self.now and half.commit_id not in self.heard:
-            self.heard.add(half.commit_id)
-            acceptable = self.enabled and not self.stopped and (half.live or not self.real)
+    def note(self, message):
+        if not isinstance(message, Intention):
+            self.confirm_frames += message.marker is Marker.CONFIRM
+        elif message.committed and message.time == self.now and message.commit_id not in self.heard:
+            self.heard.add(message.commit_id)
+            acceptable = self.enabled and not self.stopped and (message.live or not self.real)
             if acceptable and not self.goal and self.arm.state != "confirming":
-                self.unspent, self.confirm_frames = half.label, 0
+                self.unspent, self.confirm_frames = message.label, 0
 
     def check(self):
         goal = self.arm.goal

@@ -125,7 +125,7 @@ def test_nothing_sharp_is_on_the_default_list():
         assert wearer.arm.goal is None
 
 
-def test_an_outside_hindrance_is_told():
+def test_the_nodes_own_reason_to_start_no_grasp_is_reported():
     wearer = Wearer(why_blocked=lambda: "nothing serves the action")
     wearer.commit()
     assert wearer.arm.reason == "Not grasping the cup: nothing serves the action."

@@ -10,7 +10,7 @@ FAMILY = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_APRILTAG_36h11)
 MARKER_IDS = {Marker.CONFIRM: 100, Marker.STOP: 101}
 """The ids below these are for the table."""
 TAG_CARD, MARKER_CARD = 1.4, 2.0
-"""A card's side, in sides of its black square."""
+"""A card's width, as a multiple of its black square's."""
 MARKER_CARD_M = 0.1
 SQUARE = np.array([[-1, -1], [-1, 1], [1, 1], [1, -1]]) / 2
 """Corners in OpenCV's order, from the top left clockwise, as x down the card and y to its right."""

@@ -12,14 +12,14 @@ from girsdf_ros.core.records import Box, Floats, Pixels
 from girsdf_ros.intention.objects.appearance import looks_different, softened
 
 SHRINK = 3
-SLIPS = np.array([(x, y, x, y) for x in (-2, 0, 2) for y in (-2, 0, 2)])
-"""In shrunk pixels: head motion does not carry a box exactly."""
-DOUBTED_S = 2.5
-"""What the detector still finds after this long has only changed its looks."""
+SHIFTS = np.array([(x, y, x, y) for x in (-2, 0, 2) for y in (-2, 0, 2)])
+"""Offsets to try, in thumbnail pixels, since head motion predicts a box only roughly."""
+CHANGE_KEPT_S = 2.5
+"""If the detector still finds the object after this long, only its appearance has changed."""
 
 
 @dataclass(frozen=True)
-class Glimpse:
+class Thumbnail:
     time: float
     image: Pixels
 
@@ -29,7 +29,7 @@ class Glimpse:
         return cls(time, np.dstack([softened(np.asarray(small, np.uint8))] * 3))
 
     def find(self, box: Box, time: float, head: Head) -> Floats | None:
-        """A box of the frame at `time`, in this picture; None if its middle is not."""
+        """Maps a box from the frame at `time` into this picture; None if its centre is outside."""
         if (homography := head.motion(time, self.time)) is None:
             return None
         found = warp_boxes(np.array([box]), homography) / SHRINK
@@ -37,22 +37,24 @@ class Glimpse:
         return found if 0 < x < self.image.shape[1] and 0 < y < self.image.shape[0] else None
 
 
-class Looks:
-    """Of one object's place. While that is out of view, the last verdict stands."""
+class Appearance:
+    """Whether an object's place looks different. Out of view, the last answer is kept."""
 
     def __init__(self) -> None:
         self.changed = False
-        self._known: Glimpse | None = None
+        self._known: Thumbnail | None = None
 
-    def compare(self, new: Glimpse, box: Box, box_time: float, head: Head) -> None:
+    def compare(self, new: Thumbnail, box: Box, box_time: float, head: Head) -> None:
         if (now := new.find(box, box_time, head)) is None:
             return
         old = self._known
-        then = old.find(box, box_time, head) if old and new.time - old.time < DOUBTED_S else None
+        then = (
+            old.find(box, box_time, head) if old and new.time - old.time < CHANGE_KEPT_S else None
+        )
         if old is None or then is None:
             self.changed = False
         else:
-            thens = then.repeat(len(SLIPS), axis=0)
-            self.changed = bool(looks_different(old.image, thens, new.image, now + SLIPS).all())
+            thens = then.repeat(len(SHIFTS), axis=0)
+            self.changed = bool(looks_different(old.image, thens, new.image, now + SHIFTS).all())
         if not self.changed:
             self._known = new

@@ -15,7 +15,7 @@ from girsdf_ros.core.records import Floats, Pixels
 
 ALONG = np.linspace(0.1, 0.9, 16)
 ACROSS = np.linspace(-0.1, 0.1, 33)
-"""In sides. The black border and the white around it are each an eighth of a side."""
+"""As shares of the tag's side. The black border and the white around it are each an eighth."""
 STRAIGHT_PX = 0.5
 LEAST_STRAIGHT = 10
 

@@ -32,7 +32,7 @@ def to_pixels(camera: Camera, rays: Floats) -> Floats:
 
 @lru_cache(4)
 def _radii(distortion: tuple[float, ...]) -> Floats:
-    """For each of ANGLES."""
+    """The radius in the picture, in focal lengths, for each of ANGLES."""
     steps = np.diff(ANGLES * np.polynomial.polynomial.polyval(ANGLES**2, (1, *distortion)))
     # Beyond the calibrated view the polynomial may turn back, and would put things that are out
     # of view into the picture. From there on, the radius grows as an ideal fisheye's does.

@@ -1,4 +1,4 @@
-"""Stands a shape on the table so that it fills a detector's box, in each way it may be turned."""
+"""Fits a shape that stands on the table to a detector's box, once for each possible yaw."""
 
 from functools import cache
 from typing import NamedTuple
@@ -14,23 +14,23 @@ from girsdf_ros.core.records import Floats, Pixels
 
 TURNS = 36
 PROPORTION = 0.25
-"""Of a kind's spread: one standard deviation of each side by itself."""
-NUDGE = 1e-5
+"""The standard deviation of each side on its own, as a share of the kind's spread."""
+DELTA = 1e-5
 OUTLINE_POINTS = 64
 OUTLINE_REACH_PX = 3
 CLEAR_EDGE = 12.0
-"""Grey levels across three pixels. A stronger edge counts little more, or print would win."""
+"""Grey levels across three pixels. Stronger edges count little more, or printed text would win."""
 
 
 class Fit(NamedTuple):
     """A row for each of `yaws(kind)`."""
 
     states: Floats
-    """x, y, and the logarithms of length, width and height over the kind's."""
+    """x, y, and the logarithms of length, width and height relative to the kind's."""
     misfit: Floats
     """Chi-squared of the box and of the proportions."""
     variance: Floats
-    """Of x and y together."""
+    """The variance of x plus that of y."""
 
 
 @cache
@@ -53,19 +53,19 @@ def fit_box(kind: Kind, box: Floats, error_px: Floats, pose: Pose, start: Floats
     """Gauss-Newton from `start`, a point on the table. `error_px` is for each side of the box."""
     shape, prior = np.concatenate(SHAPES[kind.shape]), _prior(kind)
     states = np.tile([*start[:2], 0.0, 0.0, 0.0], (len(yaws(kind)), 1))
-    nudges = NUDGE * np.eye(6, 5, -1)[:, None]
+    deltas = DELTA * np.eye(6, 5, -1)[:, None]
     for _ in range(4):
         pixels = pose.project(stand(kind, states, shape, start[2]))
         touching = shape[np.hstack([pixels.argmin(axis=1), pixels.argmax(axis=1)])]
-        nudged = pose.project(stand(kind, states + nudges, touching, start[2]))
-        sides = (nudged[..., [0, 1, 2, 3], [0, 1, 0, 1]] - box) / error_px
-        slopes = (sides[1:] - sides[0]).transpose(1, 0, 2) / NUDGE
-        covariance = np.linalg.inv(slopes @ slopes.transpose(0, 2, 1) + prior)
-        pull = (slopes @ sides[0][..., None])[..., 0] + states @ prior
-        step = -(covariance @ pull[..., None])[..., 0].clip(-0.5, 0.5)
+        varied = pose.project(stand(kind, states + deltas, touching, start[2]))
+        sides = (varied[..., [0, 1, 2, 3], [0, 1, 0, 1]] - box) / error_px
+        jacobian = (sides[1:] - sides[0]).transpose(1, 0, 2) / DELTA
+        covariance = np.linalg.inv(jacobian @ jacobian.transpose(0, 2, 1) + prior)
+        gradient = (jacobian @ sides[0][..., None])[..., 0] + states @ prior
+        step = -(covariance @ gradient[..., None])[..., 0].clip(-0.5, 0.5)
         states = states + step
-    left = sides[0] + (step[:, None] @ slopes)[:, 0]
-    misfit = (left**2).sum(axis=1) + (states @ prior * states).sum(axis=1)
+    residual = sides[0] + (step[:, None] @ jacobian)[:, 0]
+    misfit = (residual**2).sum(axis=1) + (states @ prior * states).sum(axis=1)
     return Fit(states, misfit, covariance[:, 0, 0] + covariance[:, 1, 1])
 
 

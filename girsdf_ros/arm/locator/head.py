@@ -13,14 +13,14 @@ from girsdf_ros.core.records import AlignedGaze, Floats, HeadMotion, was_overtak
 
 KEPT_S = 4.0
 SAME_FRAME_S = 0.11
-"""A frame's motion may be a few frames late, or lost."""
+"""Head motion this much older than a frame still serves, since it may be late or lost."""
 
 
 class Head:
     def __init__(self) -> None:
         self._sightings: deque[TagSighting] = deque(maxlen=16)
         self._motion = HeadMotion(np.empty(0), np.empty((0, 3, 3)))
-        self._doubts: dict[int, str] = {}
+        self._suspect: dict[int, str] = {}
 
     def add_motion(self, aligned: AlignedGaze) -> None:
         old, new = self._motion, aligned.motion
@@ -34,17 +34,17 @@ class Head:
         self._motion = new
 
     def add_tags(self, sighting: TagSighting) -> None:
-        """A lone tag always agrees with itself, so one that has been in doubt needs a witness."""
+        """One tag alone always fits, so a suspect tag is trusted again only beside another."""
         if sighting.problem:
-            self._doubts |= dict.fromkeys(sighting.placed, sighting.problem)
+            self._suspect |= dict.fromkeys(sighting.placed, sighting.problem)
         elif len(sighting.placed) > 1:
-            self._doubts = {i: why for i, why in self._doubts.items() if i not in sighting.placed}
-        elif doubted := sighting.placed & self._doubts.keys():
-            sighting = replace(sighting, pose=None, problem=self._doubts[min(doubted)])
+            self._suspect = {i: why for i, why in self._suspect.items() if i not in sighting.placed}
+        elif suspect := sighting.placed & self._suspect.keys():
+            sighting = replace(sighting, pose=None, problem=self._suspect[min(suspect)])
         self._sightings.append(replace(sighting, image=None))
 
     def is_newer(self, sighting: TagSighting) -> bool:
-        """False for one that was overtaken on the way, or has come before."""
+        """False for a sighting that is out of order, or repeated."""
         newest = self._sightings[-1].info.time if self._sightings else -np.inf
         return not (sighting.info.time == newest or was_overtaken(sighting.info.time, newest))
 

@@ -1,4 +1,4 @@
-"""How far an object may go on behind nearer ones."""
+"""Estimates how much of an object may be hidden behind nearer ones."""
 
 from collections.abc import Sequence
 
@@ -8,14 +8,14 @@ import numpy as np
 from girsdf_ros.core.records import Box, Floats, SceneObject
 
 HIDDEN_SHARE = 0.15
-"""Of the box: one standard deviation, for a side that is wholly covered."""
+"""The standard deviation of a box's side that is wholly covered, as a share of the box."""
 TOUCHING_SHARE = 0.1
 NEAR_PX = 6
 PROBES = 7
 
 
 def in_front(one: SceneObject, other: SceneObject) -> bool:
-    """Whether its box touches the other's and, being nearer, reaches lower."""
+    """Whether the boxes touch, and that of `one` ends lower, as a nearer object's does."""
     (left, top, right, foot), (x0, _, x1, y1) = one.box, other.box
     return foot > y1 > top - NEAR_PX and left - NEAR_PX < x1 and right + NEAR_PX > x0
 
@@ -31,7 +31,7 @@ def outline(box: Box, silhouette: Floats | None) -> Floats:
 
 
 def hidden_px(box: Box, silhouette: Floats | None, nearer: Sequence[Floats]) -> Floats:
-    """For each side of the box. A side stays about right while some of what touches it shows."""
+    """The error of each side of the box. It is small while some of the outline there shows."""
     hidden = np.zeros(4)
     if not nearer:
         return hidden

@@ -30,8 +30,8 @@ class Card:
         slack = 0.1 * np.ptp(self.tag, axis=0).min()
         return self.just_seen and bool(distances_outside(self.tag, np.array([box])).max() < slack)
 
-    def is_all_of(self, box: Box) -> bool:
-        """Whether a box is of the card, some of it, or its page. A thing there would hide it."""
+    def explains(self, box: Box) -> bool:
+        """Whether a box shows only this card or its page. An object there would hide the tag."""
         middle = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
         if not self.just_seen or _outside(self.outline, middle) > 0:
             return False

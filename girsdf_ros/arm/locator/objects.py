@@ -1,4 +1,4 @@
-"""What is known of one object over time, and its place, size and uncertainty from that."""
+"""Estimates one object's position, size and uncertainty from its boxes over time."""
 
 import math
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from girsdf_ros.arm.limits import UNSURE_M
-from girsdf_ros.arm.locator.changes import Looks
+from girsdf_ros.arm.locator.changes import Appearance
 from girsdf_ros.arm.locator.fitting import Fit, fit_box, outline_support, stand, yaws
 from girsdf_ros.arm.locator.layout import Kind
 from girsdf_ros.arm.locator.pose import Pose
@@ -25,10 +25,9 @@ SMALLEST_M, FARTHEST_M = 0.03, 2.0
 WORST_MISFIT = 20.0
 MOVED_M = 0.025
 SMOOTHING = 0.3
-"""The newest of the fits, which come five times a second, counts this much, if it is as sure as
-those before it."""
+"""The weight of a new fit whose variance equals the estimate's. Five fits come each second."""
 POORER = 3.0
-"""A fit of so many times the variance takes nothing from those that it agrees with."""
+"""A fit with this many times the estimate's variance is ignored, unless it disagrees."""
 OUTLINE_WEIGHT = 60.0
 
 
@@ -40,9 +39,9 @@ class Estimate:
         self._scatter = self._pose_variance = 0.0
         self._points: Floats | None = None
         self.located: LocatedObject | None = None
-        self.looks = Looks()
+        self.appearance = Appearance()
         self.box: Box = (0, 0, 0, 0)
-        """The detector's, at `seen_at`."""
+        """The detector's box at `seen_at`."""
         self.seen_at = self.measured_at = self.examined_at = -math.inf
 
     @property
@@ -53,23 +52,23 @@ class Estimate:
         """Pixels whose convex hull is that of the likeliest form and yaw."""
         return None if self._points is None else pose.project(self._points)
 
-    def doubt(self) -> None:
+    def mark_unsure(self) -> None:
         """Until it is next measured, it is an obstacle and no target."""
         self.located = self.located and _unsure(self.located)
 
     @property
     def reported(self) -> LocatedObject | None:
-        return _unsure(self.located) if self.located and self.looks.changed else self.located
+        return _unsure(self.located) if self.located and self.appearance.changed else self.located
 
     def measure(self, item: SceneObject, hidden_px: Floats, pose: Pose) -> None:
         """`hidden_px` is how much further each side of its box may lie, behind other objects."""
         box, camera = np.array(item.box), pose.camera
         is_cut = min(*box[:2], camera.width - box[2], camera.height - box[3]) < CUT_PX
         in_part = is_cut or hidden_px.max() > CUT_PX
-        rough, on_table = _roughly(item, pose, self._table_z, self._kinds, in_part)
+        rough, on_table = _rough_block(item, pose, self._table_z, self._kinds, in_part)
         if is_cut and self._fits and self.located and _touch(rough, self.located):
             if not self._is_in_place(box, pose):
-                self.doubt()
+                self.mark_unsure()
             return
         sides = np.tile(box[2:] - box[:2], 2)
         error_px = math.radians(BOX_ERROR_DEG) * camera.fx + BOX_ERROR_SHARE * sides + hidden_px
@@ -92,7 +91,7 @@ class Estimate:
                 self._support[kind] = _blend(self._support.get(kind, new), new)
 
     def _is_in_place(self, box: Floats, pose: Pose) -> bool:
-        """Whether a box that the picture's edge cuts is what would show of it where it stood."""
+        """Whether a box that the picture's edge cuts fits the object at its known position."""
         pixels = self.silhouette(pose)
         assert pixels is not None
         assert self.located
@@ -100,7 +99,7 @@ class Estimate:
         shown = pixels.clip(0, size)
         inwards = np.concatenate([box[:2] - shown.min(axis=0), shown.max(axis=0) - box[2:]])
         slack_px = CUT_SLACK_M * pose.camera.fx / math.dist(pose.head, self.located.centre)
-        # The sides next to a cut close in, since the widest part may be beyond it.
+        # The two sides next to a cut may move inwards, since the widest part may be cut off.
         is_cut = np.concatenate([box[:2], size - box[2:]]) < CUT_PX
         facing = np.roll(is_cut, 2)
         return bool((inwards > -slack_px).all() and (inwards[facing] < slack_px).all())
@@ -111,7 +110,7 @@ class Estimate:
         shift = math.dist(old[best].states[row, :2], fits[best].states[row, :2]) if old else 0.0
         variance = fits[best].variance[row] + pose_variance
         if not old or shift > max(MOVED_M, 1.5 * math.sqrt(variance)):
-            # One box may be a stray, so a new place is past the limit until more agree with it.
+            # One box may be an outlier, so a new position is too uncertain until more agree.
             self._fits, self._support, self._scatter = fits, {}, min(1.5 * shift, UNSURE_M) ** 2
             self._pose_variance = pose_variance
             return
@@ -129,10 +128,10 @@ class Estimate:
         states, misfit, variance = map(np.concatenate, zip(*self._fits.values(), strict=True))
         turns = np.concatenate([yaws(kind) for kind in self._fits])
         priors = [np.full(len(yaws(kind)), -math.log(len(yaws(kind)))) for kind in self._fits]
-        merit = np.concatenate(priors) - misfit / 2
+        log_weight = np.concatenate(priors) - misfit / 2
         if self._support:
-            merit += OUTLINE_WEIGHT * np.concatenate(list(self._support.values()))
-        weights = np.exp(merit - merit.max())
+            log_weight += OUTLINE_WEIGHT * np.concatenate(list(self._support.values()))
+        weights = np.exp(log_weight - log_weight.max())
         weights /= weights.sum()
         sizes = np.vstack([np.exp(fit.states[:, 2:]) * k.size for k, fit in self._fits.items()])
         overhang = (sizes[:, 0] - sizes[:, 1]) / 2
@@ -146,7 +145,7 @@ class Estimate:
         self._points = [points for shape in shapes for points in shape][weights.argmax()]
         spans = np.vstack([np.ptp(points[..., :2] @ yaw_axes(yaw), axis=1) for points in shapes])
         (length, width), height = (weights @ spans).tolist(), float(weights @ sizes[:, 2])
-        # A wrong yaw counts as far as it swings the ends out of line.
+        # An error in yaw counts as the distance by which it moves the object's ends.
         apart = ((states[:, :2] - centre) ** 2).sum(axis=1) + (overhang * np.sin(turns - yaw)) ** 2
         total = weights @ (variance + apart) + SHAPE_ERROR_M**2
         total += self._pose_variance + self._scatter
@@ -164,13 +163,13 @@ def _blend(old: Floats, new: Floats, gain: float = SMOOTHING) -> Floats:
 
 
 def _is_plausible(kind: Kind, fit: Fit) -> bool:
-    """Something in the air looks like a larger one that stands behind it."""
+    """Checks the size too: a lifted object looks like a larger one that stands behind it."""
     best = fit.misfit.argmin()
     scale = abs(fit.states[best, 2:] @ kind.size) / sum(kind.size)
     return bool(fit.misfit[best] < WORST_MISFIT and scale < math.log1p(kind.spread))
 
 
-def _roughly(
+def _rough_block(
     item: SceneObject, pose: Pose, table_z: float, kinds: Sequence[Kind], in_part: bool
 ) -> tuple[LocatedObject, bool]:
     """An upright block that fills the box, and whether the box's foot is on the table's plane."""
@@ -187,7 +186,7 @@ def _roughly(
     # Flat things that point away from the wearer would seem thin, and cut ones small.
     depth = width = max(across, least[0])
     if on_table and not in_part:
-        # The whole of it is in the box, so it ends before the table shows above that.
+        # All of the object is in the box, so it ends before the table seen at the box's top.
         room = drop / -rise - distance * level if rise < 0 else math.inf
         width, depth = max(across, SMALLEST_M), min(depth, max(room, SMALLEST_M))
     away = distance * level + depth / 2

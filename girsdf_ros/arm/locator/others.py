@@ -19,7 +19,7 @@ class OtherObjects:
             self._newest = others
 
     def join(self, scored: ScoredObjects) -> tuple[ScoredObjects, float]:
-        """With the age of the list. One that is too old is left out: the head has turned since."""
+        """Returns the list's age too. A stale list is left out, since the head has turned."""
         if not self._newest:
             return scored, math.inf
         age_s = scored.info.time - self._newest.info.time

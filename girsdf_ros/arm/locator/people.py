@@ -1,4 +1,4 @@
-"""The room that hands and people may take up.
+"""The space that hands and people may occupy.
 
 A box gives only a direction: a hand may lie on the table, or hover anywhere between that and the
 camera. So all of that stretch of the line of sight is kept clear, as a few upright blocks.
@@ -19,10 +19,10 @@ from girsdf_ros.arm.records import PERSON, LocatedObject, yaw_axes
 from girsdf_ros.core.records import Box, Floats
 
 NARROWEST_HAND_M = 0.07
-"""Any nearer to the camera, and a box would be too small for a hand."""
+"""No hand is narrower, so a box's width limits how near to the camera the hand can be."""
 NEAREST_M, FARTHEST_M = 0.15, 1.5
 NEAREST_SHARE = 0.6
-"""Of the way to the table. A box may be this near however small it is, as of a few fingers."""
+"""Even a small box, as of a few fingers, may be at this share of the distance to the table."""
 BLOCKS = 3
 LEAST_TABLE_M, TABLE_MARGIN_M = 0.75, 0.1
 """The table is taken to reach at least so far from the head, and so far past its last tag."""
@@ -86,7 +86,7 @@ class People:
         return _Person(blocks, ends[-1][4], now)
 
     def _block(self, points: Floats, yaw: float) -> LocatedObject:
-        """The smallest that stands on the table, is turned by `yaw`, and holds the points."""
+        """The smallest block that stands on the table, is turned by `yaw`, and holds the points."""
         axes = yaw_axes(yaw)
         low, high = (points[:, :2] @ axes).min(axis=0), (points[:, :2] @ axes).max(axis=0)
         (x, y), (length, width) = (axes @ (low + high) / 2).tolist(), (high - low).tolist()

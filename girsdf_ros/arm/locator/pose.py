@@ -1,4 +1,4 @@
-"""The scene camera in the arm's base frame: its lens, its pose, and how sure that is."""
+"""The scene camera in the arm's base frame: its lens, its pose, and the pose's covariance."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -14,10 +14,10 @@ from girsdf_ros.core.geometry import warp_points
 from girsdf_ros.core.records import Floats
 
 WIDEST_SLOPE = 2.0
-"""Of a ray to the optical axis. Further out, in its very corners, a Neon's model folds back."""
+"""The largest tangent of a ray to the optical axis. Beyond it, a Neon's lens model folds back."""
 SLOPES = np.linspace(0, 2 * WIDEST_SLOPE, 801)
 DRIFT_M_PER_S, DRIFT_PER_TURN = 0.006, 0.02
-"""Head motion is taken for a turn, which misses the head's shift and some of the turn. Assumed."""
+"""Assumed drift between tags: head motion is treated as a pure rotation, and is not exact."""
 
 
 def to_rays(camera: Camera, pixels: Floats) -> Floats:
@@ -27,7 +27,7 @@ def to_rays(camera: Camera, pixels: Floats) -> Floats:
     focal, radii = np.array([camera.fx, camera.fy]), _radii(camera)
     wanted = np.reshape(pixels, (-1, 2))
     aim, rays = (wanted - (camera.cx, camera.cy)) / focal, np.ones((len(wanted), 3))
-    # A table undoes the radial part, and aiming off undoes the small tangential one.
+    # A lookup table undoes the radial distortion, and iterating undoes the small tangential one.
     # OpenCV's own iteration is pixels off near the corners of these lenses.
     for _ in range(3):
         radius = np.hypot(aim[:, :1], aim[:, 1:]).clip(1e-9)
@@ -67,9 +67,9 @@ class Pose:
     """From the camera's axes to the base's."""
     head: Floats
     covariance: Floats
-    """Of a small turn about the head, then a shift, in the base's axes."""
+    """6 x 6: a small rotation about the head, then a translation, in the base's axes."""
     age_s: float = 0.0
-    """How long head motion alone has carried it from the frame of its tags."""
+    """The time since the frame whose tags gave the pose; head motion has updated it since."""
 
     def project(self, points: Floats) -> Floats:
         return to_pixels(self.camera, (points - self.head) @ self.rotation)
@@ -96,7 +96,7 @@ class Pose:
         return replace(self, rotation=turn @ self.rotation, head=self.head + step[3:])
 
     def carried(self, homography: Floats, seconds: float) -> Self:
-        """After the picture has moved by `homography`."""
+        """The pose after the picture has moved by `homography`."""
         size = np.array([self.camera.width, self.camera.height])
         grid = size * np.array([(x, y) for x in (0.25, 0.5, 0.75) for y in (0.25, 0.5, 0.75)])
         turn = Rotation.align_vectors(self.rays(grid), self.rays(warp_points(grid, homography)))[0]
@@ -106,7 +106,7 @@ class Pose:
         return replace(self, rotation=rotation, covariance=covariance, age_s=seconds)
 
     def variance_at(self, point: Floats) -> float:
-        """What the pose's error adds to that of a point that was found at a known height."""
+        """The variance that the pose's error adds to a point found at a known height."""
         ray = point - self.head
         moved = np.hstack([np.cross(np.eye(3), ray).T, np.eye(3)])
         slid = moved[:2] - np.outer(ray[:2] / min(ray[2], -1e-3), moved[2])

@@ -8,7 +8,7 @@ _ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 
 
 def _lathe(*profile: tuple[float, float]) -> Floats:
-    """Spins pairs of diameter and height."""
+    """A surface of revolution about z, from pairs of diameter and height."""
     return np.array(
         [(d / 2 * np.cos(a), d / 2 * np.sin(a), z) for d, z in profile for a in _ANGLES]
     )
@@ -36,7 +36,7 @@ def _mug() -> list[Floats]:
 
 
 LOPSIDED = ("crescent", "mug")
-"""Half a turn changes these."""
+"""These shapes look different when turned by 180 degrees."""
 SHAPES: dict[str, list[Floats]] = {
     "ball": [_lathe(*((np.sin(a), (1 - np.cos(a)) / 2) for a in np.linspace(0.3, 2.84, 7)))],
     "block": [np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (0, 1)])],

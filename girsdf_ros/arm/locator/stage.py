@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from girsdf_ros.arm.limits import GAZE_ERROR_DEG, MISSING_S, OUT_OF_VIEW_S, OVERLAP_IN_FRAMES
-from girsdf_ros.arm.locator.changes import Glimpse
+from girsdf_ros.arm.locator.changes import Thumbnail
 from girsdf_ros.arm.locator.head import Head
 from girsdf_ros.arm.locator.hiding import hidden_px, in_front, outline
 from girsdf_ros.arm.locator.layout import Layout
@@ -30,7 +30,7 @@ from girsdf_ros.intention.labels import is_person, plain
 
 MEASURE_PERIOD_S = 0.19
 MOST_MEASURED = 8
-"""In one frame, so that a crowded table does not make the answer late."""
+"""At most this many objects are measured in a frame, to bound the latency on a crowded table."""
 
 Key = tuple[int, str]
 
@@ -59,20 +59,20 @@ class Locator:
         self._stop.add_tags(sighting)
         now = sighting.info.time
         if sighting.image is not None:
-            glimpse = Glimpse.of(now, sighting.image)
+            thumbnail = Thumbnail.of(now, sighting.image)
             for estimate in self._estimates.values():
-                estimate.looks.compare(glimpse, estimate.box, estimate.seen_at, self._head)
+                estimate.appearance.compare(thumbnail, estimate.box, estimate.seen_at, self._head)
         # Outlines are costly: each view serves the object being looked at, and one other in turn.
-        turned = {
+        due = {
             key: estimate
             for key, estimate in self._estimates.items()
             if estimate.needs_outline and now - estimate.seen_at < 2 * MEASURE_PERIOD_S
         }
-        for key in sorted(turned, key=lambda k: (k != self._watched, turned[k].examined_at))[:2]:
-            turned[key].examine(sighting)
+        for key in sorted(due, key=lambda k: (k != self._watched, due[k].examined_at))[:2]:
+            due[key].examine(sighting)
 
     def step(self, scored: ScoredObjects, obstacles_age_s: float = 0.0) -> TableView:
-        """`obstacles_age_s` is that of `scored.others`, if they are from another frame."""
+        """`obstacles_age_s` is the age of `scored.others`, if they are from another frame."""
         now = scored.info.time
         newest = self._previous.time if self._previous else now
         if newest - now > LONGEST_PAUSE_S:
@@ -98,7 +98,7 @@ class Locator:
         self._cards = {
             key
             for key, item in found.items()
-            if any(card.is_all_of(item.box) for card in cards)
+            if any(card.explains(item.box) for card in cards)
             or (key in self._cards and _is_at_the_edge(item, scored.info))
         }
         objects = [item for key, item in found.items() if key not in self._cards]
@@ -139,16 +139,16 @@ class Locator:
             if key in self._cards or replaced or now - estimate.seen_at > kept_s:
                 del self._estimates[key]
             elif _in_view(located, pose, share=0.0):
-                estimate.doubt()
+                estimate.mark_unsure()
 
 
 def _is_at_the_edge(item: SceneObject, info: FrameInfo) -> bool:
-    """Where a card's tag cannot be read. Anywhere else, what hides a tag is a thing."""
+    """A card's tag cannot be read at the edge. Elsewhere, an unread tag is behind an object."""
     x0, y0, x1, y1 = item.box
     return min(x0, y0, info.width - x1, info.height - y1) < CUT_PX
 
 
 def _in_view(item: LocatedObject, pose: Pose, share: float = 1.0) -> bool:
-    """Whether so much of it, around its middle, would be in the picture."""
+    """Whether that share of the object, around its centre, would be in the picture."""
     half = share * np.array([item.size[0], item.size[0], item.size[2]]) / 2
     return pose.shows(item.centre + np.vstack([np.diag(half), -np.diag(half)]))

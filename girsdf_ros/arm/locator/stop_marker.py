@@ -31,7 +31,7 @@ MOST_PLACES = 8
 @dataclass
 class _Place:
     corners: Floats
-    """Of one card, in the base frame."""
+    """One stop card's corners, in the base frame."""
     read_at: float
     covered_s: float = 0.0
 
@@ -50,7 +50,7 @@ class StopMarker:
         """The time of each frame whose gaze had a look in it, and the length of that look."""
 
     def add_tags(self, sighting: TagSighting) -> None:
-        """After the head has been given them."""
+        """Call after `Head.add_tags`, since this needs the sighting's pose."""
         now, pose = sighting.info.time, self._head.pose(sighting.info.time)
         step_s, self._searched_at = min(now - self._searched_at, LONGEST_SEARCH_STEP_S), now
         if read := cards_in_view([(sighting, np.eye(3))], now, only=STOP_ID):

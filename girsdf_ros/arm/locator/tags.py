@@ -21,7 +21,7 @@ PLACED_M, TURNED, STRETCHED = 0.0025, np.radians(1.0), 0.004
 WORST_MISFIT = 36.0
 """Chi-squared of one tag's eight coordinates. A card 3 cm from its place exceeds it."""
 AMBIGUOUS_PX = 1.5
-NUDGE = 1e-6
+DELTA = 1e-6
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class TagSighting:
     placed: frozenset[int] = frozenset()
     """The tags that gave the pose, or the problem."""
     problem: str = ""
-    """Why no pose may be used, not even an earlier one. Merely seeing no tag is no problem."""
+    """Why no pose may be used, not even an earlier one. It is empty if merely no tag was seen."""
 
 
 def sight_tags(
@@ -69,10 +69,10 @@ def sight_tags(
 
 def find_tags(image: Pixels) -> tuple[Tag, ...]:
     options = cv2.aruco.DetectorParameters()
-    # One threshold in place of three, and no specks: a table's grain is full of contours.
+    # For speed, use one threshold and skip small contours, of which wood grain is full.
     options.adaptiveThreshWinSizeMin = options.adaptiveThreshWinSizeMax = 41
     options.minMarkerPerimeterRate = 0.06
-    # Or a tag is merged with its card's edge, and lost when that touches the picture's.
+    # By default a tag is merged with its card's outline, and lost if that touches the border.
     options.minMarkerDistanceRate, options.minDistanceToBorder = 0.035, 1
     corners, ids, _ = cv2.aruco.ArucoDetector(FAMILY, options).detectMarkers(image)
     found = zip(() if ids is None else ids.ravel().tolist(), corners, strict=True)
@@ -109,9 +109,9 @@ def _solve(camera: Camera, tags: Sequence[Tag], layout: Layout) -> tuple[Pose | 
 
     for _ in range(3):
         now = misfit(pose)
-        slopes = np.array([misfit(pose.nudged(step)) - now for step in NUDGE * np.eye(6)]) / NUDGE
-        covariance = np.linalg.pinv(slopes @ slopes.T)
-        pose = replace(pose.nudged(-covariance @ slopes @ now), covariance=covariance)
+        jacobian = np.array([misfit(pose.nudged(step)) - now for step in DELTA * np.eye(6)]) / DELTA
+        covariance = np.linalg.pinv(jacobian @ jacobian.T)
+        pose = replace(pose.nudged(-covariance @ jacobian @ now), covariance=covariance)
     above = pose.head[2] > layout.table_z
     return pose if above else None, (misfit(pose).reshape(-1, 8) ** 2).sum(axis=1)
 

@@ -11,7 +11,7 @@ from girsdf_ros.intention.labels import plain, split_labels
 
 
 class NoGoalError(Exception):
-    """The text says why, to the operator."""
+    """Its text tells the operator why a commit was dropped."""
 
 
 class Goals:
@@ -47,15 +47,15 @@ class Goals:
             )
 
     def goal(self, target: LocatedObject, view: TableView) -> GraspGoal:
-        """With the table as it is now, which may be seconds after the commit."""
+        """Builds the goal from the newest view, which may be seconds later than the commit."""
         if view.problem:
             raise NoGoalError(view.problem)
         if not view.stop_seen:
             raise NoGoalError("the stop marker has not been seen; lay it in view, uncovered")
-        if (itself := _find_unmoved(target, view.objects)) is None:
+        if (current := _find_unmoved(target, view.objects)) is None:
             raise NoGoalError("it has been moved")
-        self._check_certain(itself)
-        return GraspGoal(itself, tuple(o for o in view.objects if o is not itself), view.head)
+        self._check_certain(current)
+        return GraspGoal(current, tuple(o for o in view.objects if o is not current), view.head)
 
     def fingers_emptied(self) -> None:
         self._lifted_labels = set()

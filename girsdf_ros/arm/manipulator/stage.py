@@ -1,4 +1,4 @@
-"""When the arm may move. `now` is a steady clock's reading as each input arrives.
+"""Decides when the arm may move. `now` is the monotonic clock when an input arrives.
 
 disabled ─enable─▶ ready ─commit─▶ confirming ─look─▶ grasping ─result─▶ ready
 any state ─stop─▶ stopped ─reset─▶ ready, or disabled if it was never enabled
@@ -59,14 +59,14 @@ class _Job:
     goal: GraspGoal | None = None
     """None while it awaits the wearer's confirmation."""
     dwell: Dwell = field(default_factory=Dwell)
-    """On the confirm marker; then, during the grasp, of the head away from its place."""
+    """Times the look at the confirm marker; during the grasp, how long the head is displaced."""
     progress: float = 0.0
     """The share of the grasp that was done when the deadline was last set."""
 
 
 class Manipulator:
-    """The arm may move exactly while `goal` is not None. `why_blocked` gives any outside reason not
-    to start a grasp."""
+    """The arm may move exactly while `goal` is not None. `why_blocked` returns the node's own
+    reason not to start a grasp, such as a missing server, or an empty string."""
 
     def __init__(
         self, settings: ManipulatorSettings, why_blocked: Callable[[], str] = lambda: ""
@@ -85,7 +85,7 @@ class Manipulator:
         self._stop_look = Dwell()
         self._enabled, self._stopped = simulated, False
         self._job: _Job | None = None
-        self._looked_anew = False
+        self._look_is_new = False
         self.reason = "" if simulated else "An operator must enable the arm: girsdf arm enable."
 
     @property
@@ -112,13 +112,13 @@ class Manipulator:
 
     @property
     def catching_up(self) -> bool:
-        """A request to enable or reset may then be older than a stop, and must be refused."""
+        """After a stall, a queued request to enable or reset may be older than a stop."""
         return self._stalls.catching_up
 
     def enable(self) -> bool:
         if self.state is State.DISABLED:
             self._enabled = True
-            self._rest("An operator enabled the arm.")
+            self._go_idle("An operator enabled the arm.")
         return not self._stopped
 
     def stop(self, cause: str) -> None:
@@ -126,12 +126,12 @@ class Manipulator:
             if self.goal:
                 self._goals.ended(self.goal, Outcome.CANCELLED)
             self._stopped = True
-            self._rest(f"Stopped: {cause}.")
+            self._go_idle(f"Stopped: {cause}.")
 
     def reset(self) -> None:
         if self._stopped:
             self._stopped = False
-            self._rest("An operator reset the stop.")
+            self._go_idle("An operator reset the stop.")
         elif not self._job:
             self._goals.fingers_emptied()
 
@@ -149,20 +149,20 @@ class Manipulator:
         if goal is not self.goal:
             return
         words = outcome.name.lower().replace("_", " ")
-        told = ": ".join(filter(None, [f"grasp of the {goal.target.label} {words}", reason]))
+        summary = ": ".join(filter(None, [f"grasp of the {goal.target.label} {words}", reason]))
         if outcome in SAFE_ENDS:
             self._goals.ended(goal, outcome)
-            self._rest(f"The {told.rstrip('.')}.")
+            self._go_idle(f"The {summary.rstrip('.')}.")
         else:
-            self.stop(f"the {told.rstrip('.')}")
+            self.stop(f"the {summary.rstrip('.')}")
 
     def tick(self, now: float) -> None:
-        """At rest there is nothing to stop, so a blink or a drop-out then needs no reset."""
+        """Checks the timeouts. An idle arm is not stopped, so a blink then needs no reset."""
         self._stalls.note(now)
         job = self._job
         if job is None:
             return
-        # A long blink costs no commit: only fresh gaze on the marker confirms it.
+        # A blink does not drop a waiting commit, since only fresh gaze can confirm it anyway.
         fault = self._fault(now, needs_gaze=job.goal is not None)
         if job.goal:
             fault = fault or self._surroundings.fault(now, job.target)
@@ -173,15 +173,15 @@ class Manipulator:
         elif fault or now > job.deadline:
             self._drop(job.target.label, fault or "it was not confirmed")
 
-    def take(self, now: float, half: Intention | TableView, age_s: float = 0.0) -> None:
+    def take(self, now: float, message: Intention | TableView, age_s: float = 0.0) -> None:
         """Takes every intention, and every view of the table that is this graph's own. `age_s` is
         the time since the frame was captured."""
-        # First, or this frame would hide the silence before it.
+        # Check the timeouts first, or this frame would hide a gap before it.
         self.tick(now)
-        if isinstance(half, TableView) and self._looks_at_stop(half):
+        if isinstance(message, TableView) and self._looks_at_stop(message):
             self.stop("the wearer looked at the stop marker")
-        # What comes late can only stop the arm, so a link that is steadily late stops it too.
-        if abs(age_s) <= limits.OLDEST_FRAME_S and (frame := self._watch.pair(now, half)):
+        # Late frames count as missing, so a link with too much latency stops the arm.
+        if abs(age_s) <= limits.OLDEST_FRAME_S and (frame := self._watch.pair(now, message)):
             self._surroundings.see(now, frame[1], age_s)
             self.tick(now)
             try:
@@ -190,7 +190,8 @@ class Manipulator:
                 self._drop((self.target or frame[0]).label, str(why))
 
     def _looks_at_stop(self, view: TableView) -> bool:
-        """By the gaze samples, or by the frames alone, whichever tells first."""
+        """The locator times a look from the gaze samples. Counting frames too can tell sooner,
+        since a frame counts for all the time since the one before it."""
         needed_s = self._settings.stop_look_s
         by_frames = self._stop_look.reaches(needed_s, view.time, view.marker is Marker.STOP)
         return by_frames or view.stop_look_s >= needed_s
@@ -215,12 +216,12 @@ class Manipulator:
         elif is_new_commit and not self._stopped:
             self._commit(now, intention, view)
         elif intention.action is not Action.GRASP:
-            self._looked_anew = True
+            self._look_is_new = True
 
     def _commit(self, now: float, intention: Intention, view: TableView) -> None:
         if not self._enabled:
             raise NoGoalError("the arm is disabled; run girsdf arm enable")
-        if not self._looked_anew:
+        if not self._look_is_new:
             raise NoGoalError("the look began before the arm was ready")
         target = self._goals.target(intention, view)
         if fault := self._fault(now):
@@ -241,7 +242,7 @@ class Manipulator:
         self.reason = f"Grasping the {target.label}."
 
     def _drop(self, label: str, why: str) -> None:
-        self._rest(f"Not grasping the {label}: {why.rstrip('.')}.")
+        self._go_idle(f"Not grasping the {label}: {why.rstrip('.')}.")
 
-    def _rest(self, reason: str) -> None:
-        self._job, self._looked_anew, self.reason = None, False, reason
+    def _go_idle(self, reason: str) -> None:
+        self._job, self._look_is_new, self.reason = None, False, reason

@@ -14,24 +14,24 @@ class Surroundings:
     def __init__(self) -> None:
         self.head: Point = (0.0, 0.0, 0.0)
         self.people: tuple[LocatedObject, ...] = ()
-        self._view, self._late_s = TableView(0.0), 0.0
-        self._posed_at = -math.inf
+        self._view, self._latency_s = TableView(0.0), 0.0
+        self._last_pose_at = -math.inf
 
     def see(self, now: float, view: TableView, age_s: float) -> None:
-        self._view, self._late_s = view, max(age_s, 0.0)
+        self._view, self._latency_s = view, max(age_s, 0.0)
         if not view.problem:
             self.head, self.people = view.head, people_among(view.objects)
-            self._posed_at = now - self._late_s - view.pose_age_s
+            self._last_pose_at = now - self._latency_s - view.pose_age_s
 
     def fault(self, now: float, target: LocatedObject) -> str:
         """Why the arm may not move towards the target now; empty if it may."""
-        if not now - self._posed_at <= limits.TAGS_LOST_S:
+        if not now - self._last_pose_at <= limits.TAGS_LOST_S:
             why = (
                 self._view.problem
                 or f"the last picture of a tag is over {limits.TAGS_LOST_S:g} s old"
             )
-            late = f"; frames come {self._late_s:.1f} s late" * (
-                self._late_s > limits.TAGS_LOST_S / 3
+            late = f"; frames come {self._latency_s:.1f} s late" * (
+                self._latency_s > limits.TAGS_LOST_S / 3
             )
             return f"the head's place is unknown, since {why}{late}"
         if not self._view.obstacles_age_s <= limits.OBSTACLES_LOST_S:
@@ -42,8 +42,8 @@ class Surroundings:
 
 
 def _is_in_the_way(person: LocatedObject, target: LocatedObject, head: Point) -> bool:
-    """Only the server knows its path. Seen from above, any arm reaches from its base to the target,
-    and carries that towards the wearer."""
+    """Only the server knows the real path. Seen from above, any arm roughly follows two lines:
+    from its base to the target, and from there towards the wearer."""
     at, towards = np.array(target.centre[:2]), np.subtract(head[:2], target.centre[:2])
     share = 1 - limits.NEAREST_TO_HEAD_M / max(
         float(np.linalg.norm(towards)), limits.NEAREST_TO_HEAD_M

@@ -1,4 +1,4 @@
-"""Whether the wearer can still stop the arm: frames, gaze and the looks at the two markers."""
+"""Checks that frames and gaze keep coming, without which the wearer could not stop the arm."""
 
 import math
 from collections import deque
@@ -13,23 +13,22 @@ FRAMES_KEPT = 30
 
 
 class Dwell:
-    """Time for which something has been so, less the time since for which it has not."""
+    """Debounces a condition: counts up while it is true, and down while it is false."""
 
     def __init__(self) -> None:
         self._time = math.inf
-        self._so_s = 0.0
+        self._true_s = 0.0
 
-    def reaches(self, needed_s: float, time: float, is_so: bool) -> bool:
-        # One frame never counts for long, whatever its stamp says.
+    def reaches(self, needed_s: float, time: float, is_true: bool) -> bool:
         step_s = min(max(time - self._time, 0.0), LONGEST_STEP_S)
         self._time = time
-        self._so_s = min(max(self._so_s + (step_s if is_so else -step_s), 0.0), needed_s)
-        return is_so and self._so_s >= needed_s
+        self._true_s = min(max(self._true_s + (step_s if is_true else -step_s), 0.0), needed_s)
+        return is_true and self._true_s >= needed_s
 
 
 class Watch:
-    """An intention counts only beside this graph's own view of the same frame. So neither another
-    graph's intentions nor fusion's "none" for missing input can pass for a wearer who is there."""
+    """Pairs each intention with this graph's view of the same frame. Unpaired ones are ignored:
+    they are another graph's, or the "none" that fusion sends when its input is missing."""
 
     def __init__(self, settings: ManipulatorSettings, needs_live: bool) -> None:
         self._settings = settings
@@ -40,16 +39,18 @@ class Watch:
         self._live = False
         self._newest_time = -math.inf
 
-    def pair(self, now: float, half: Intention | TableView) -> tuple[Intention, TableView] | None:
-        # A frame that comes again, or after a later one, is no sign of life.
-        if -SAME_STAMP_S < self._newest_time - half.time <= LONGEST_PAUSE_S:
+    def pair(
+        self, now: float, message: Intention | TableView
+    ) -> tuple[Intention, TableView] | None:
+        # A repeated or out-of-order frame does not prove that the glasses are still sending.
+        if -SAME_STAMP_S < self._newest_time - message.time <= LONGEST_PAUSE_S:
             return None
-        if isinstance(half, Intention):
-            self._intentions.append(half)
+        if isinstance(message, Intention):
+            self._intentions.append(message)
         else:
-            self._views.append(half)
-        intention = next((i for i in self._intentions if _same_frame(i, half)), None)
-        view = next((v for v in self._views if _same_frame(v, half)), None)
+            self._views.append(message)
+        intention = next((i for i in self._intentions if _same_frame(i, message)), None)
+        view = next((v for v in self._views if _same_frame(v, message)), None)
         if intention is None or view is None:
             return None
         self._intentions.remove(intention)

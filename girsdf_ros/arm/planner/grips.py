@@ -15,11 +15,11 @@ from girsdf_ros.arm.records import GraspGoal, LocatedObject
 
 NECKED = frozenset({"bottle", "goblet", "vase", "wine glass"})
 SLACKS_M = (0.008, 0.003)
-"""Between each finger and the target, beyond the errors in its size and position. No more,
-since a neighbour may have been missed."""
+"""The gaps to try between each finger and the target, on top of the errors in its size and
+position. They are small, since the detector may have missed a neighbour."""
 SIDESTEPS_M = (0.0, -0.008, 0.008)
 SLIDES_M = (-0.01, 0.01, -0.02, 0.02)
-"""If no centred grip has room, the hand stands off by this, and closing draws the target in."""
+"""If no centred grip has room, the gripper is offset by these, and slides the target in."""
 ROUND_YAWS = np.radians(np.arange(0, 180, 10))
 SQUARE_YAWS = np.radians([90, 0])
 AMPLE_GAP_M = 0.015
@@ -41,7 +41,7 @@ class Grip:
 def choose_grips(
     arm: Arm, body: Body, goal: GraspGoal, obstacles: Sequence[Prism], start: Pose
 ) -> list[Grip]:
-    """The best at each yaw, the best of all first."""
+    """The best grip at each yaw, sorted with the best first."""
     target = goal.target
     yaws = ROUND_YAWS if target.label in ROUND else SQUARE_YAWS + target.yaw
     fitting = [y for y in yaws if extent(target, y) + 2 * target.uncertainty < arm.gripper.opening]
@@ -79,8 +79,8 @@ def choose_grips(
             from_head = np.linalg.norm(hand[:, :2] - goal.head[:2], axis=1).min()
             score = gap + 0.8 * (opening - snug) / 2 - 0.6 * abs(sidestep) - 2 * abs(slide)
             score += min(from_head - arm.head_keep_out, 0) - 0.002 * abs(turn) - 0.1 * snug
-            # Along the line of sight the position is least sure, which closing puts right, and
-            # on the near side stands nothing tall, or it would hide the target.
+            # Prefer closing along the line of sight. That corrects the largest position error,
+            # and nothing tall stands on the near side, or it would hide the target.
             yield score - 0.006 * abs(np.sin(yaw - sight)), Grip(pose, opening, item)
 
     for slides in ((0.0,), SLIDES_M):
@@ -95,7 +95,7 @@ def wrong_catch(grip: Grip, width: float) -> str:
     """Why what the fingers have closed on, at that width, is not the target; empty if it may be."""
     target = grip.item
     narrow_side = min(target.size[:2])
-    # By its least side, since the box around a bent thing is much wider than the thing.
+    # Use the shortest side, since the box around a bent object is much wider than the object.
     body = 0.0 if target.label in NECKED else limits.THINNEST_SHARE * min(target.size)
     if width < max(
         body,
@@ -125,7 +125,7 @@ def _can_slide(item: LocatedObject, near: Sequence[Prism], arm: Arm) -> bool:
 
 
 def _fingertip_height(arm: Arm, goal: GraspGoal) -> float:
-    """Below the middle if the fingers are long enough, with the palm clear of the top."""
+    """Below the target's middle if the fingers are long enough for the palm to clear its top."""
     height, length = goal.target.size[2], arm.gripper.finger[2]
     depth = min(0.8 * height, max(length - 0.01 - 1.5 * limits.SIZE_ERROR * height, length / 2))
     lowest = arm.table_height + ABOVE_TABLE_M

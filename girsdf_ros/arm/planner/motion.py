@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from girsdf_ros.core.records import Floats
 
 RAMP_S = 0.3
-"""From rest to full speed."""
+"""The time from rest to full speed."""
 
 
 @dataclass(frozen=True)
 class Trajectory:
-    """For one controller, from now on. It has a row for each time, and a column for each joint."""
+    """A command for one controller, with a row for each time from now and a column per joint."""
 
     joints: tuple[str, ...]
     times: Floats

@@ -18,7 +18,7 @@ STEP_M = 0.01
 STEP_RAD = 0.06
 ROUNDING_M = 0.001
 SWEEP_STRIDE = 7
-"""Of the points on the gripper and its load, every so many are checked again while it moves."""
+"""While the arm moves, only one in this many points of the gripper and its load is rechecked."""
 
 
 class BlockedError(RejectedError):
@@ -30,7 +30,7 @@ class Constraints:
     obstacles: Sequence[Prism]
     head: Point
     load: Floats | None = None
-    """Points on the object in the fingers, in their frame."""
+    """Points on the held object, in the frame of the fingertips."""
 
 
 class Paths:
@@ -113,7 +113,7 @@ class Paths:
         return bool(gaps.min() < max(item.size) / 2)
 
     def distance(self, state: Floats, other: Floats) -> float:
-        """Of whichever joint, or open finger's tip, is furthest apart in the two states."""
+        """How far any joint, or the tip of an open finger, differs between the two states."""
         places = []
         for skeleton in map(self.chain.skeleton, (state[:-1], other[:-1])):
             tip = skeleton.tip
@@ -122,12 +122,12 @@ class Paths:
         return float(np.linalg.norm(places[0] - places[1], axis=1).max())
 
     def least_time(self, state: Floats, other: Floats) -> float:
-        """For the arm to go from one state to another that is near it, at its speed limits."""
+        """The time that the arm needs between two nearby states, at its speed limits."""
         by_joints = (np.abs(state - other) / self._speeds)[:-1].max()
         return max(float(by_joints), self.distance(state, other) / self._arm.tool_speed)
 
     def _check_workspace(self, ends: Floats) -> None:
-        """It is a box, so it holds a straight line if it holds the ends."""
+        """The workspace is a box, so a straight line is inside it if both ends are."""
         low, high = np.transpose(self._arm.workspace)
         for end in ends:
             if (end < low - ROUNDING_M).any() or (end > high + ROUNDING_M).any():
@@ -151,7 +151,7 @@ class Paths:
 def _check_obstacles(
     points: Floats, radii: Floats, obstacles: Sequence[Prism], leaving: bool
 ) -> None:
-    """What is `leaving` may start too near, as after a stop, so long as it gets no nearer."""
+    """With `leaving`, a move may start too near, as after a stop, if it gets no nearer."""
     lowest = points[..., 2].min(axis=0) - radii
     for prism in obstacles:
         low = lowest < prism.top

@@ -67,7 +67,7 @@ class Planner:
         _check_goal(goal, self._arm.table_height)
         steps: list[Step] = []
         if held:
-            goal = self._without(held, goal, state)
+            goal = self._without_held(held, goal, state)
             steps = self._put_back(held, goal, state)
             state = steps[-1].motion.states[-1]
             if not is_same_object(goal.target, held.item):
@@ -86,7 +86,7 @@ class Planner:
         obstacles = self._prisms(*goal.obstacles)
         for grip in choose_grips(self._arm, self._paths.body, goal, obstacles, self._pose(state)):
             yield grip
-            # The same grip half a turn on, for a wrist that is near its limit.
+            # The same grip turned by 180 degrees, for a wrist that is near its limit.
             yield replace(grip, pose=Pose(grip.pose.position, grip.pose.rotation * [-1, -1, 1]))
 
     def _take(self, taken: HeldObject, goal: GraspGoal, state: Floats) -> list[Step]:
@@ -117,7 +117,7 @@ class Planner:
     def _put_back(self, held: HeldObject, goal: GraspGoal, state: Floats) -> list[Step]:
         grip, straight = held.grip, self._paths.straight
         off_its_spot_m = np.linalg.norm((self._pose(state).position - grip.pose.position)[:2])
-        # Stopped with the object still on its spot, the camera rightly sees it there.
+        # If the arm stopped before it had moved the object away, the camera still sees it there.
         on_its_spot = off_its_spot_m <= ARRIVED_M
         others = (item for item in (goal.target, *goal.obstacles) if item is not held.item)
         seen = [item for item in others if not (on_its_spot and is_same_object(item, held.item))]
@@ -154,7 +154,7 @@ class Planner:
         lowest = min(goal.position[2], rise_to)
         hanging = 0.0 if around.load is None else around.load[:, 2].max()
         high = self._arm.table_height + limits.CROSSING_M + hanging
-        # What is to end at the goal itself cannot cross any higher.
+        # A move with `rise_to` must end at the goal's height, so it cannot cross any higher.
         high = min(high, goal.position[2]) if rise_to < np.inf else high
         over_all = max((p.top for p in around.obstacles), default=lowest) + hanging + HOVER_M
         over_all = min(over_all, self._arm.workspace[2][1])
@@ -166,7 +166,7 @@ class Planner:
     def _cross(
         self, state: Floats, goal: Pose, width: float, around: Constraints, low: float, high: float
     ) -> list[Motion]:
-        """At the least height from `low` to `high` that nothing blocks."""
+        """Crosses at the least height from `low` to `high` that nothing blocks."""
         start, failure = self._pose(state), None
         for height in (*np.arange(low, high, HEIGHT_STEP_M), max(low, high)):
             try:
@@ -183,8 +183,8 @@ class Planner:
         assert failure
         raise failure
 
-    def _without(self, held: HeldObject, goal: GraspGoal, state: Floats) -> GraspGoal:
-        """Seen in the air, the held object is taken for one on the table further off."""
+    def _without_held(self, held: HeldObject, goal: GraspGoal, state: Floats) -> GraspGoal:
+        """Removes the held object, which the camera takes for one on the table behind it."""
         centre = self._pose(state).position + held.item.centre - held.grip.pose.position
         sight = (centre - goal.head) / np.linalg.norm(centre - goal.head)
 

@@ -14,7 +14,7 @@ from girsdf_ros.core.records import Floats
 ROUND = frozenset(
     {"apple", "bottle", "bowl", "can", "cup", "goblet", "orange", "sports ball", "wine glass"}
 )
-"""Their yaw cannot be seen, so they count as cylinders that are as wide as their longer side."""
+"""These objects' yaw cannot be seen, so each counts as a cylinder as wide as its longer side."""
 HAND_SPACING_M = 0.0125
 LOAD_SPACING_M = 0.02
 
@@ -24,7 +24,7 @@ def top_of(item: LocatedObject) -> float:
 
 
 def extent(item: LocatedObject, yaw: float) -> float:
-    """How wide it is in that direction."""
+    """The object's width in that direction."""
     if item.label in ROUND:
         return max(item.size[:2])
     turn = yaw - item.yaw
@@ -33,10 +33,10 @@ def extent(item: LocatedObject, yaw: float) -> float:
 
 @dataclass(frozen=True)
 class Prism:
-    """All the room that an object may take up. It reaches down without end."""
+    """The space that an object may occupy, with margins. It has a top, and no bottom."""
 
     item: LocatedObject
-    half: Floats
+    half_size: Floats
     top: float
 
     @staticmethod
@@ -47,27 +47,29 @@ class Prism:
         return Prism(item, sides * (1 + size_error) / 2 + margin, top)
 
     def distance(self, points: Floats) -> Floats:
-        """Negative inside."""
+        """Each point's signed distance: negative inside."""
         x, y = points[..., 0] - self.item.centre[0], points[..., 1] - self.item.centre[1]
         if self.item.label in ROUND:
-            sideways = np.sqrt(x * x + y * y) - self.half[0]
+            sideways = np.sqrt(x * x + y * y) - self.half_size[0]
         else:
             cos, sin = yaw_axes(self.item.yaw)[:, 0]
             along, across = np.abs(cos * x + sin * y), np.abs(cos * y - sin * x)
-            sideways = _beyond(along - self.half[0], across - self.half[1])
-        return _beyond(sideways, points[..., 2] - self.top)
+            sideways = _intersect(along - self.half_size[0], across - self.half_size[1])
+        return _intersect(sideways, points[..., 2] - self.top)
 
     def surface(self, bottom: float) -> Floats:
-        points = box_surface([*-self.half, bottom], [*self.half, self.top], LOAD_SPACING_M)
+        points = box_surface(
+            [*-self.half_size, bottom], [*self.half_size, self.top], LOAD_SPACING_M
+        )
         flat = points[:, :2]
         if self.item.label in ROUND:
-            flat = flat / np.maximum(np.linalg.norm(flat, axis=1) / self.half[0], 1)[:, None]
+            flat = flat / np.maximum(np.linalg.norm(flat, axis=1) / self.half_size[0], 1)[:, None]
         points[:, :2] = flat @ yaw_axes(self.item.yaw).T + self.item.centre[:2]
         return points
 
 
-def _beyond(first: Floats, second: Floats) -> Floats:
-    """The distance to where two shapes at right angles overlap, from the distance to each."""
+def _intersect(first: Floats, second: Floats) -> Floats:
+    """The signed distance to the intersection of two perpendicular shapes, from that to each."""
     corner = (first > 0) & (second > 0)
     return np.where(corner, np.sqrt(first * first + second * second), np.maximum(first, second))
 

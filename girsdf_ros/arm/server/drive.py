@@ -17,14 +17,14 @@ from girsdf_ros.arm.server.stream import POINT_TIMES, Stream
 from girsdf_ros.core.records import Floats
 
 TURNING_BACK = 2.25
-"""A spline that turns a moving arm back keeps its limits if it takes this many times the least."""
+"""A spline that reverses a moving arm keeps the speed limits at this many times the least time."""
 OVERRUN_S = 0.04
-"""Of the motion. An arm that has gone this far past its stop has not had the command."""
+"""An arm that is this far along the motion past its stopping point has missed the stop."""
 
 
 @dataclass
 class _Halt:
-    """A stop that has yet to be sent, or to be seen to work."""
+    """A stop that has not been sent yet, or that may have to be sent again."""
 
     stream: Stream
     until: float
@@ -61,13 +61,13 @@ class Drive:
                 self._move_fingers(POINT_TIMES, piece.positions[:, -1], piece.velocities[:, -1])
 
     def stop(self, stream: Stream, holds_fingers: bool, now: float) -> None:
-        """Until the arm's place is known, nothing is sent: the last piece brakes by itself."""
+        """Sends nothing until a fresh joint state comes; the last piece brakes by itself."""
         longest_piece_s = limits.HORIZON_S / limits.SLOWEST_SCALE
         self._halt = _Halt(stream, now + longest_piece_s, holds_fingers)
         self.keep_stopped(now)
 
     def keep_stopped(self, now: float) -> None:
-        """Sends a stop that is owed, and sends it again if the arm goes on."""
+        """Sends a pending stop, and repeats it if the arm keeps moving."""
         if self._halt and now > self._halt.until:
             self._halt = None
         if not (halt := self._halt) or not self._state_is_within(limits.FRESH_TO_STOP_S, now):
@@ -79,7 +79,7 @@ class Drive:
         ):
             return
         if self._paths.distance(stream.nearest, joints.state) > 2 * self._arm.following_error:
-            # The state may well be false, and a stop would send the arm there.
+            # A state so far off the path is probably wrong, and a stop would send the arm to it.
             return
         halt.rest_clock, length_s = stream.braking(now, joints.arm_at)
         rest = joints.state + stream.motion.at(halt.rest_clock) - stream.motion.at(stream.reached)

@@ -30,7 +30,7 @@ class Joints:
     def hear(
         self, names: Sequence[str], positions: Iterable[float], now: float, stamp: float | None
     ) -> None:
-        """In any order, and not always all at once: a gripper's driver may send its own."""
+        """Takes any joints, in any order: a gripper's driver may send a message of its own."""
         at = self._clocks[frozenset(self._columns.keys() & names)].sent_at(stamp, now)
         heard = {
             column: self._gripper.width(position) if name == self._gripper.joint else position
@@ -40,13 +40,13 @@ class Joints:
             and at >= self._measured_at[column]
         }
         # A driver that restarts, or a stray publisher, may send zeros.
-        if not any(self._is_wild(column, value, at) for column, value in heard.items()):
+        if not any(self._is_glitch(column, value, at) for column, value in heard.items()):
             self.state[list(heard)] = list(heard.values())
             self._measured_at[list(heard)] = at
         if abs(self.width - self._still_width) > STILL_M:
             self._still_width, self._still_since = self.width, self.gripper_at
 
-    def _is_wild(self, column: int, value: float, at: float) -> bool:
+    def _is_glitch(self, column: int, value: float, at: float) -> bool:
         reach = GLITCH_SPEED * self._speeds[column] * max(at - self._measured_at[column], 1e-3)
         return bool(abs(value - self.state[column]) > reach + GLITCH_RAD)
 

@@ -15,7 +15,7 @@ class ObstacleMemory:
         self._recalled: dict[LocatedObject, float] = {}
 
     def keep(self, items: Iterable[LocatedObject], now: float) -> None:
-        """Forgets all else. What was itself only remembered keeps its age."""
+        """Replaces the memory. An item that was recalled, and not seen again, keeps its age."""
         self._seen_at = {item: self._recalled.get(item, now) for item in things_among(items)}
 
     def unlisted(
@@ -26,7 +26,7 @@ class ObstacleMemory:
         now: float,
     ) -> list[LocatedObject]:
         listed = things_among([goal.target, *goal.obstacles, *filter(None, [held])])
-        # The object in the fingers is seen at a new place too, and explains no one else's absence.
+        # The held object also appears at a new place, but that does not mean that another moved.
         standing = [new for new in listed[1:] if not held or new.label != held.label]
         if not (held and _is_at(goal.target, held)):
             standing.append(goal.target)
@@ -34,7 +34,7 @@ class ObstacleMemory:
         replaced = {o for o in self._seen_at for new in listed if overlap(o, new, OVERLAP_IN_GOALS)}
         unlisted = [old for old in self._seen_at if old not in replaced]
         for new in arrived:
-            # One of its kind has gone from one place and another has come to a new one: it moved.
+            # If a label has left one place and appeared at another, that object has moved.
             alike = (old for old in unlisted if old.label == new.label)
             if moved := min(alike, key=lambda old: distance_on_table(old, new), default=None):
                 unlisted.remove(moved)

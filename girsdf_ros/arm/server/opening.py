@@ -1,4 +1,4 @@
-"""Opens the fingers, and keeps at it until they are measured to be open."""
+"""Opens the fingers, and repeats the command until they are measured to be open."""
 
 import math
 from collections.abc import Callable
@@ -22,7 +22,7 @@ class Opener:
         self._checked_at = self._until = -math.inf
 
     def open(self, width: float, now: float) -> float:
-        """In one command, which is finished whatever befalls the server. Returns its length."""
+        """Sends one command, which finishes even if the server dies. Returns its duration."""
         self._width, self._until = width, now + limits.OPEN_TRIED_S
         self._checked_at, self._sent_from = now, self._joints.width
         return self._command(now)
@@ -44,10 +44,10 @@ class Opener:
     def _command(self, now: float) -> float:
         age_s, start = now - self._joints.gripper_at, self._joints.width
         if age_s <= limits.FRESH_TO_STOP_S:
-            # They halt first. On one long spline, fingers that were closing would go further.
+            # Halt first: on one long spline, closing fingers would overshoot before they turned.
             times, widths = [halting_s(age_s)], [start]
         else:
-            # They may be anywhere, so there must be time for the whole way.
+            # Their position is unknown, so allow time to open from fully closed.
             times, widths, start = [], [], 0.0
         length_s = sum(times) + max(
             SPLINE_PEAK * (self._width - start) / self._speed, limits.STOP_S
@@ -57,5 +57,5 @@ class Opener:
 
 
 def halting_s(age_s: float) -> float:
-    """For the fingers to get back to where they were measured so long ago."""
+    """The time that the fingers need to return to a position measured `age_s` ago."""
     return limits.STOP_S + 2 * age_s

@@ -40,12 +40,12 @@ class _Run:
     goal: GraspGoal
     plan: Future[Plan]
     deadline: float
-    """For setting off; later, for the fingers to have let go."""
+    """When the arm must have begun to move; after a `failure`, when the fingers will be open."""
     done: Callable[[Result], None]
     index: int = 0
     stream: Stream | None = None
     failure: Result | None = None
-    """How it will end, once the fingers have let go of the wrong thing."""
+    """The result to report once the fingers have let go."""
     beat: Heartbeat | None = None
     """The newest, which tells where the head and the people are."""
     path_checked: bool = False
@@ -84,7 +84,7 @@ class GraspServer:
         self, graph_id: str, beat: Heartbeat, now: float, stamp: float | None = None
     ) -> None:
         self._stalls.note(now)
-        # A silence counts even if this process slept through it.
+        # A gap in the heartbeats counts even if this process was stalled during it.
         silence = self._watchdog.objection(now)
         is_newest = self._watchdog.hear(graph_id, beat.go, beat.reason, now, stamp)
         if objection := self._watchdog.objection(now) or silence:
@@ -110,12 +110,12 @@ class GraspServer:
                     self._load.open(held.grip.opening, now)
 
     def hear_stop(self, reason: str, now: float) -> None:
-        """One that did not come through the manipulator, which may be stalled."""
+        """Takes a stop that came straight to the server, since the manipulator may be stalled."""
         self._watchdog.veto(reason)
         self.stop(Outcome.ABORTED, reason, now)
 
     def release(self, now: float) -> str:
-        """Stops any grasp and opens the fingers fully. Returns why not, if it does not."""
+        """Stops any grasp and opens the fingers fully. Returns why it refused, if it did."""
         self.hear_stop("An operator had the fingers opened.", now)
         if self._stalls.catching_up:
             return "arm_server has been stalled, so the request may be old; ask again."
@@ -155,18 +155,18 @@ class GraspServer:
             if not self._stalls.catching_up:
                 self._follow(run, run.stream, now)
         elif run.plan.done() and self._drive.can_move(now):
-            self._set_off(run, now)
+            self._begin_moving(run, now)
         elif now > run.deadline:
             self.stop(Outcome.TIMED_OUT, "Planning passed its deadline.", now)
 
     def feedback(self, now: float) -> tuple[str, float]:
-        """The phase, and the share of the planned time that is behind."""
+        """The phase, and the share of the planned motion that is done."""
         run = self._run
         if not run or not run.stream:
             return "plan", 0.0
         durations = [step.motion.duration for step in run.plan.result().steps]
-        behind = sum(durations[: run.index]) + min(run.stream.furthest, durations[run.index])
-        return run.step.phase, min(behind / sum(durations), 1.0)
+        done_s = sum(durations[: run.index]) + min(run.stream.furthest, durations[run.index])
+        return run.step.phase, min(done_s / sum(durations), 1.0)
 
     def stop(self, outcome: Outcome, reason: str, now: float) -> None:
         """Ends the goal for good. Fingers that carry hold on, and those that are closing open."""
@@ -194,7 +194,7 @@ class GraspServer:
             )
         return ""
 
-    def _set_off(self, run: _Run, now: float) -> None:
+    def _begin_moving(self, run: _Run, now: float) -> None:
         try:
             start = run.step.motion.states[0]
         except RejectedError as error:
@@ -299,7 +299,7 @@ class GraspServer:
             if not run.failure:
                 self._load.grasp_ended()
             taken = run.plan.result().taken
-            # After a whole grasp the arm is elsewhere, and what is still unseen has gone.
+            # After a whole grasp the arm has moved away, so forget what the goal did not list.
             whole = result.outcome is Outcome.SUCCEEDED
             self._memory.keep(run.goal.obstacles if whole else (taken.item, *taken.neighbours), now)
         run.done(result)

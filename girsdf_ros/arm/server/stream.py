@@ -1,9 +1,9 @@
-"""Deals a motion out in short pieces, each of which starts where the arm is and ends at rest.
+"""Sends a motion in short pieces, each of which starts where the arm is and ends at rest.
 
-There are three kinds of time here. `now` is the server's steady clock. A piece's own time is the
-controller's, which restarts with each piece and which a speed slider slows. A `clock` is a place on
-the motion, in its planned seconds. A piece speeds that clock up to 1 and brakes it to 0, so the arm
-stays on the path, and nothing that was lost is ever caught up.
+There are three kinds of time here. `now` is the server's monotonic clock. A piece's own time is the
+controller's, which restarts with each piece and which a speed slider slows. A `clock` is a position
+along the motion, in its planned seconds. A piece raises that clock's rate to 1 and brakes it to 0,
+so the arm stays on the path and never speeds up to make good a delay.
 """
 
 import math
@@ -23,12 +23,12 @@ error in the state makes a small change of speed, and a piece that comes late je
 SCALE_KNOWN_S = 0.04
 """How long a piece must have run before its progress tells the controller's speed scaling."""
 RATE_KNOWN_S, RATE_NOISE = 0.02, 0.08
-"""The arm's own rate is measured over at least this long, and to about this."""
+"""The arm's actual rate is measured over at least this long, with about this error."""
 SAME_ANGLES = 2e-4
 BARELY_MOVING = 5e-3
-"""In radians. A piece that moves the arm by less, as when only the fingers move, runs by time."""
+"""In radians. If a piece moves the arm less, its progress is judged by the elapsed time."""
 _TIMES = np.append(np.linspace(-0.3, 0, 100, endpoint=False), np.linspace(0, HORIZON_S, 451))
-"""A piece's own. The negative ones stand for an arm that has not got to its start."""
+"""Times within a piece. The negative ones stand for an arm that has not reached its start."""
 
 
 class Piece:
@@ -55,7 +55,7 @@ class Piece:
         return float(np.interp(time, _TIMES, self._rates))
 
     def find(self, state: Floats) -> tuple[float, Floats]:
-        """The latest time at which the piece has the arm as near as it ever does, and its state."""
+        """The piece's time and state that are nearest to `state`; the latest, if several are."""
         squares = ((self._states - state)[:, :-1] ** 2).sum(axis=1)
         last = np.flatnonzero(squares <= squares.min() + SAME_ANGLES**2)[-1]
         return float(_TIMES[last]) if self.moves_arm else HORIZON_S, self._states[last]
@@ -68,17 +68,17 @@ class Stream:
         """The clock at which the arm was last seen."""
         self.furthest = 0.0
         self.nearest: Floats = motion.states[0]
-        """The state on the path that it was last seen nearest to."""
+        """The state on the path that is nearest to the last measured one."""
         self.advanced_at = now
-        """When it last made headway."""
+        """When the arm last made progress."""
         self._piece: Piece | None = None
         self._played_s = self._played_when_advanced_s = 0.0
         self._seen_at, self._scale = now, 1.0
         self._sent_up_to = 0.0
         self._rated = now, 0.0
-        """When the arm's own rate was last measured, and the clock that it had reached."""
+        """When the arm's actual rate was last measured, and the clock that it had reached."""
         self._at_rest_by = math.inf
-        """When it would be, had it been braking since then."""
+        """When the arm would be at rest, had it been braking since that measurement."""
 
     @property
     def moves_arm(self) -> bool:
@@ -109,7 +109,7 @@ class Stream:
             self.advanced_at, self._played_when_advanced_s = measured_at, self._played_s
 
     def next_piece(self, now: float) -> Piece | None:
-        """If one is due. It counts as sent."""
+        """Returns the next piece if it is due, which the caller must then send."""
         clock, rate = 0.0, 1.0
         if piece := self._piece:
             played_s = self._played_by(now)
@@ -118,7 +118,7 @@ class Stream:
             if played_s < due_s - 1e-3 or clock >= self.motion.duration:
                 return None
             # The last pieces may have been lost, so the arm may be braking on an older one.
-            # A piece that took it to be faster than it is would make it lunge.
+            # A piece that overestimated the arm's speed would make it lunge.
             rate = min(rate, max(self._at_rest_by - now, 0.0) / BRAKE_S)
             clock = min(clock, self.reached + (rate + RATE_NOISE) * (now - self._seen_at))
         self._sent_up_to = self.furthest_possible(now)

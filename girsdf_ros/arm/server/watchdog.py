@@ -21,8 +21,8 @@ class HeartbeatWatchdog:
     def hear(
         self, graph_id: str, go: bool, reason: str, now: float, stamp: float | None = None
     ) -> bool:
-        """Returns whether this is the graph's newest heartbeat. With `stamp`, the time of sending
-        in seconds on any clock, one that was held up or repeated does not pass for a new one."""
+        """Returns whether this is the graph's newest heartbeat. `stamp` is when it was sent, in
+        seconds on any clock; with it, a delayed or repeated heartbeat does not count as new."""
         if graph_id != self._graph_id:
             return False
         sent_at = self._clock.sent_at(stamp, now)
@@ -37,7 +37,7 @@ class HeartbeatWatchdog:
         return is_newest
 
     def veto(self, reason: str) -> None:
-        """A stop that came by another way. It holds until the manipulator says stop as well."""
+        """Records a stop from elsewhere, such as arm/stop, until a heartbeat says stop too."""
         self._veto = reason
 
     def objection(self, now: float) -> str:

@@ -27,13 +27,13 @@ from girsdf_ros.nodes.parts.source_clock import SourceClock
 from girsdf_ros.nodes.parts.stop_topic import on_stop
 
 BEATS_BEFORE_GOAL = 3
-"""The heartbeat says go only during a grasp, so a goal that was held up on the way moves nothing.
-The server must have heard that by the time that the goal comes."""
+"""The heartbeat says go only during a grasp, so that a delayed goal moves nothing. This many go
+out before the goal, so that the server has heard one when the goal arrives."""
 
 
 class ArmControl:
-    def __init__(self, node: GraphNode, tell: Callable[[msg.ArmState], None]) -> None:
-        self._node, self._tell = node, tell
+    def __init__(self, node: GraphNode, publish_state: Callable[[msg.ArmState], None]) -> None:
+        self._node, self._publish_state = node, publish_state
         self._graph_id = node.settings.manipulator.graph_id
         if not self._graph_id:
             raise UserError("An arm needs manipulator.graph_id, the same as eye_tracker's; set it.")
@@ -61,7 +61,7 @@ class ArmControl:
         node.every(HEARTBEAT_PERIOD_S, self._tick)
 
     def _take_intention(self, message: msg.Intention) -> None:
-        # On simulated time, it is a bag that speaks, whatever was recorded in it.
+        # With use_sim_time the messages come from a bag, even those recorded as live.
         message.live &= not self._source_clock.simulated
         self._take(messages.intention_from(message))
 
@@ -70,9 +70,11 @@ class ArmControl:
             self._header = message.header
             self._take(grasp_messages.table_from(message))
 
-    def _take(self, half: Intention | TableView) -> None:
-        age_s = math.inf if self._source_clock.awaited() else self._source_clock.now() - half.time
-        self._stage.take(time.monotonic(), half, age_s)
+    def _take(self, message: Intention | TableView) -> None:
+        age_s = (
+            math.inf if self._source_clock.awaited() else self._source_clock.now() - message.time
+        )
+        self._stage.take(time.monotonic(), message, age_s)
         self._follow_stage()
 
     def _take_stop(self, cause: str) -> None:
@@ -98,17 +100,17 @@ class ArmControl:
         return ""
 
     def _enable(self) -> str:
-        if doubt := self._doubt():
-            return f"Not enabled: {doubt}."
+        if refusal := self._refusal():
+            return f"Not enabled: {refusal}."
         return "" if self._stage.enable() else f"{self._stage.reason} Reset that first."
 
     def _reset(self) -> str:
-        if doubt := self._doubt():
-            return f"Not reset: {doubt}."
+        if refusal := self._refusal():
+            return f"Not reset: {refusal}."
         self._stage.reset()
         return ""
 
-    def _doubt(self) -> str:
+    def _refusal(self) -> str:
         """Why an operator's request may not be meant for this arm as it is now."""
         return f"{STALLED}; ask again" if self._stage.catching_up else self._other_graph()
 
@@ -165,7 +167,7 @@ class ArmControl:
         state = msg.ArmState(state=stage.state.value, label=label, phase=phase, reason=stage.reason)
         if state != before:
             self.state = state
-            self._tell(state)
+            self._publish_state(state)
             self._node.measure("arm", state.state)
             if stage.reason != before.reason and stage.state is State.STOPPED:
                 self._node.get_logger().warning(f"{stage.reason} To go on: girsdf arm reset.")

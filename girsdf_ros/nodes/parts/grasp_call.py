@@ -1,4 +1,4 @@
-"""One goal's way to the Grasp server and back. Futures are chained; nothing here waits."""
+"""Sends one goal to the Grasp server, and follows it to its result without blocking."""
 
 import time
 from collections.abc import Callable

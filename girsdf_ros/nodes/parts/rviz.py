@@ -31,7 +31,7 @@ def marker_array(view: TableView, layout: Layout) -> MarkerArray:
         "objects": view.objects,
         "labels": [_caption(item) for item in view.objects],
     }
-    # No stamp, which RViz takes for the newest: ours may be from a recording's clock.
+    # RViz takes a zero stamp as the newest. The view's may be on a recording's clock.
     header = Header(frame_id=layout.frame)
     markers = [
         Marker(

@@ -12,6 +12,6 @@ from girsdf_ros.core import topics
 def on_stop(node: Node, stop: Callable[[str], None]) -> None:
     """Calls `stop` with the cause, for each message."""
     cause = f"a message came on {node.resolve_topic_name(topics.STOP)}"
-    # Reliable, so that no stop is lost; and best effort, so that no publisher is incompatible.
+    # Subscribe twice: reliably, so that no stop is lost, and best effort, to match any publisher.
     for qos in (10, qos_profile_sensor_data):
         node.create_subscription(Empty, topics.STOP, lambda _: stop(cause), qos)

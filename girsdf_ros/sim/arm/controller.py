@@ -28,7 +28,7 @@ class Controller:
         self._scale = scale
 
     def refusal(self, trajectory: Trajectory, starts_in_s: float) -> str:
-        """Why the real one would log an error and carry on with the trajectory that it has."""
+        """Why the real controller would refuse it and keep its old trajectory; empty if not."""
         times, shape = trajectory.times, (len(trajectory.times), len(self._joints))
         if sorted(trajectory.joints) != sorted(self._joints):
             return "its joints are not the controller's"

@@ -43,8 +43,8 @@ class _Shape:
     colours: Floats
     """Linear RGB."""
     trims: Floats
-    proud_m: float = 0.0
-    """How much nearer the whole shape counts."""
+    nearer_m: float = 0.0
+    """The whole shape is painted as if it were this much nearer."""
 
     @cached_property
     def normals(self) -> Floats:
@@ -147,8 +147,8 @@ def _paint(shape: _Shape, pose: Floats, height: int) -> _Sprite:
     cast = points - points[:, 2:].clip(0) * LIGHT / LIGHT[2]
     cast[:, :2] = cast[:, :2].clip(TABLE[0], TABLE[2])
     middle = points.mean(axis=0)
-    # Level distance tells which finger is in front of an object, however tall that is.
-    distance = np.linalg.norm((middle - EYE)[:2]) - 0.02 * middle[2] - shape.proud_m
+    # Horizontal distance tells which finger is in front of an object, however tall that is.
+    distance = np.linalg.norm((middle - EYE)[:2]) - 0.02 * middle[2] - shape.nearer_m
     return _Sprite(
         pose,
         (low[0], low[1]),

@@ -16,7 +16,7 @@ from girsdf_ros.sim.table.arm_base import to_base
 from girsdf_ros.sim.table.objects import TableObject
 
 PERIOD_S = 0.025
-"""Of the joint states."""
+"""The time between joint states."""
 HOME = (0.0, 0.0, 1.7, 0.0, np.pi - 1.7, np.pi / 2)
 LONGEST_CATCH_UP_S = 0.5
 REST_S = 0.5
@@ -54,7 +54,7 @@ class Simulation:
         return self.data.qvel[: self.model.nu]
 
     def command(self, key: str, trajectory: Trajectory, starts_in_s: float = 0.0) -> str:
-        """For the controller on that one of the arm's topics. Returns why it refused, if it did."""
+        """`key` is one of `arm.topics`. Returns why that controller refused, if it did."""
         controller, part, now = self._controllers[key], self._parts[key], self.data.time
         if not (refusal := controller.refusal(trajectory, starts_in_s)):
             state = self.positions[part], self.velocities[part]
@@ -72,7 +72,7 @@ class Simulation:
         self._still_since = max(self._still_since, until)
 
     def advance(self, time: float) -> bool:
-        """Up to that time. False if everything is at rest."""
+        """Steps the physics up to that time. Returns False if everything is at rest."""
         data, step_s = self.data, self.model.opt.timestep
         if data.time - self._still_since > REST_S:
             data.time, data.qvel[:] = time, 0
@@ -90,7 +90,7 @@ class Simulation:
         return True
 
     def objects(self) -> tuple[LocatedObject, ...]:
-        """Where each really is. The record has no place for a tilt."""
+        """Each object's true position and yaw. A tilt is left out."""
         found = []
         for body, item in self._standing:
             turn = self.data.xmat[body].reshape(3, 3)
@@ -102,7 +102,7 @@ class Simulation:
 
 
 def located(thing: TableObject) -> LocatedObject:
-    """The narrowest upright box around it, in the arm's base frame."""
+    """The narrowest upright box around the object, in the arm's base frame."""
     points = to_base(np.concatenate([thinned(part.points, 41, 40) for part in thing.parts]))
     points = points.reshape(-1, 3)
     yaws = np.radians(np.arange(-90, 90))

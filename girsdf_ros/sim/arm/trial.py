@@ -1,4 +1,4 @@
-"""The arm's server against the physics, with no ROS and as fast as they can go."""
+"""Runs the arm's server against the physics, without ROS and faster than real time."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import wait
@@ -19,7 +19,7 @@ class Trial:
     outcome: Outcome
     reason: str
     seconds: float
-    """On the simulation's clock, without planning."""
+    """The grasp's duration in simulated time, without planning."""
     rose: dict[int, float]
     """By object id: how much higher its centre is at the end, in metres."""
     moved: dict[int, float]

@@ -1,4 +1,4 @@
-"""The things on the table, and their places."""
+"""The demo's five objects, and where they stand."""
 
 from girsdf_ros.sim.table.objects import TableObject, apple, banana, bottle, bowl, cup, stand
 

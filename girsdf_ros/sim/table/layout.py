@@ -21,7 +21,7 @@ NEIGHBOUR_GAP_M = (0.005, 0.04)
 SCALE = (0.9, 1.25)
 REACH_M = ((-0.36, 0.24), (0.36, 0.72))
 MARGIN_PX = 125
-"""From the resting head's picture edge, so that no turn of the head loses an object."""
+"""Objects stay this far inside the resting head's picture, so that no head turn loses one."""
 MOST_HIDDEN = 0.15
 COARSE = np.s_[np.linspace(0, ALONG - 1, 41).astype(int), ::4]
 
@@ -92,7 +92,7 @@ def _make(object_id: int, label: str, rng: np.random.Generator) -> Placed:
 def _place(
     thing: Placed, table: list[Placed], keep_off: Sequence[TableObject], rng: np.random.Generator
 ) -> Placed | None:
-    """Somewhere in view, touching nothing and hiding little; None if the table is too full."""
+    """Moves it into view, touching nothing and hiding little; None if the table is too full."""
     points, radius = thing.points, _radius(thing)
     spots = np.array([other.centre[:2] for other in (*table, *keep_off)]).reshape(-1, 2)
     touching = radius + np.array([_radius(other) for other in (*table, *keep_off)])

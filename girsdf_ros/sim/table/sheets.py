@@ -43,6 +43,6 @@ def lay_sheets(rng: np.random.Generator | None = None) -> list[Sheet]:
 
 
 def write_lens(folder: Path) -> None:
-    """Without it a plain recording's intrinsics are a guess, and tags give no pose."""
+    """Writes the camera's intrinsics, without which a plain recording's tags give no pose."""
     lens = {"camera_matrix": SCENE_MATRIX_CV.round(6).tolist(), "dist_coefs": [0, 0, 0, 0]}
     (folder / "scene_camera.json").write_text(json.dumps(lens) + "\n")

@@ -47,7 +47,7 @@ Fixation = tuple[Floats, float]
 class Subject:
     offset_deg: Floats
     pace: float
-    """Stretches every fixation."""
+    """Multiplies the duration of every fixation."""
     unsteadiness: float
     """Scales jitter, drift and scatter."""
 
@@ -149,7 +149,7 @@ def _features(target: Placed) -> Floats:
 
 
 def _another(features: Floats, here: Floats, rng: np.random.Generator) -> Floats:
-    """The first of a few features that is worth a saccade, or else the last of them."""
+    """Draws a few features, and returns the first that is far enough away, or else the last."""
     few = rng.choice(features, 6)
     far = np.linalg.norm(few - here, axis=1) > EXPLORING_STEP_DEG
     return np.asarray(few[far.argmax() if far.any() else -1])
