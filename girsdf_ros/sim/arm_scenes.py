@@ -19,12 +19,7 @@ from girsdf_ros.core.records import Action, Floats, Gaze, Intention, Pixels
 from girsdf_ros.intention.labels import split_labels
 from girsdf_ros.intention.pipeline import Step, run_recording
 from girsdf_ros.sim.locating import locate
-from girsdf_ros.sim.table.camera import (
-    EYE,
-    SCENE_CAMERA,
-    SCENE_MATRIX_CV,
-    bearing_deg,
-)
+from girsdf_ros.sim.table.camera import EYE, SCENE_CAMERA, SCENE_MATRIX_CV, bearing_deg
 from girsdf_ros.sim.table.layout import Placed, lay_table
 from girsdf_ros.sim.table.objects import Part, TableObject
 from girsdf_ros.sim.table.painter import paint
@@ -40,7 +35,7 @@ LOOK_S = 5.0
 QUIET_END_S, LONGEST_S = 6.2, 10.5
 """A scene's length if nothing commits, and its longest, which outlasts any confirmation."""
 REACTION_S = (0.8, 1.5)
-"""The delay from a commit to the look at the marker. It must exceed the pipeline's read-ahead."""
+"""The delay from a commit to the look at the marker. At least the pipeline's read-ahead."""
 GAZE_TIMES = np.arange(round(LONGEST_S * GAZE_RATE_HZ)) / GAZE_RATE_HZ
 FRAME_TIMES = np.arange(round(LONGEST_S * FRAME_RATE_HZ)) / FRAME_RATE_HZ
 MARKER_ROOM_M = 0.02

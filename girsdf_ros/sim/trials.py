@@ -11,19 +11,12 @@ from girsdf_ros.sim.ground_truth import write_boxes, write_gaze
 from girsdf_ros.sim.table.layout import Placed, lay_table
 from girsdf_ros.sim.table.painter import paint
 from girsdf_ros.sim.table.video import FRAME_RATE_HZ, film, write_video
-from girsdf_ros.sim.wearer.behaviour import (
-    DURATION_S,
-    GAZE_TIMES,
-    Subject,
-    move_eyes,
-    move_head,
-    track,
-)
+from girsdf_ros.sim.wearer import behaviour
 from girsdf_ros.sim.wearer.eyes import head_at
 from girsdf_ros.sources.recordings.labels import Trial
 from girsdf_ros.sources.recordings.writing import write_subject, write_trials
 
-FRAME_TIMES = np.arange(round(DURATION_S * FRAME_RATE_HZ)) / FRAME_RATE_HZ
+FRAME_TIMES = np.arange(round(behaviour.DURATION_S * FRAME_RATE_HZ)) / FRAME_RATE_HZ
 # Each has its own random stream, so that only gaze can depend on the label.
 SUBJECT, ORDER, LAYOUT, LOOK, HEAD, TARGET, EYES, TRACKER = range(8)
 
@@ -58,14 +51,14 @@ class SimulatedTrial:
         return actions[[*rng.permutation(3), *rng.permutation(2)][place]]
 
     def perform(self, action: Action) -> Performance:
-        subject = Subject.draw(self._rng(SUBJECT, 0))
+        subject = behaviour.Subject.draw(self._rng(SUBJECT, 0))
         table = lay_table(self._rng(LAYOUT, self.number))
-        head = move_head(self._rng(HEAD, self.number))
+        head = behaviour.move_head(self._rng(HEAD, self.number))
         target = table[self._rng(TARGET, self.number).integers(len(table))]
-        eyes = move_eyes(subject, table, target, action, self._rng(EYES, self.number))
-        gaze = track(subject, eyes, head, self._rng(TRACKER, self.number))
+        eyes = behaviour.move_eyes(subject, table, target, action, self._rng(EYES, self.number))
+        gaze = behaviour.track(subject, eyes, head, self._rng(TRACKER, self.number))
         object_id = -1 if action == Action.NONE else target.object_id
-        return Performance(table, head, gaze, Trial(0.0, DURATION_S, object_id, action))
+        return Performance(table, head, gaze, Trial(0.0, behaviour.DURATION_S, object_id, action))
 
     def write(self, out: Path) -> None:
         done = self.perform(self.action)
@@ -74,7 +67,7 @@ class SimulatedTrial:
         with whole_or_nothing(out / self.name) as folder:
             folder.mkdir()
             write_video(folder / "scene.mp4", film(still, heads), "ultrafast", crf=25)
-            write_gaze(folder / "gaze.csv", GAZE_TIMES, done.gaze_px)
+            write_gaze(folder / "gaze.csv", behaviour.GAZE_TIMES, done.gaze_px)
             write_boxes(folder / "objects.csv", done.table, FRAME_TIMES, heads)
             write_trials(folder / "trials.csv", [done.trial])
             write_subject(folder, self.subject_name, simulated=True)

@@ -14,7 +14,7 @@ from girsdf_ros.intention.objects.appearance import looks_different, softened
 SHRINK = 3
 SHIFTS = np.array([(x, y, x, y) for x in (-2, 0, 2) for y in (-2, 0, 2)])
 """Offsets to try, in thumbnail pixels, since head motion predicts a box only roughly."""
-CHANGE_KEPT_S = 2.5
+CHANGED_S = 2.5
 """If the detector still finds the object after this long, only its appearance has changed."""
 
 
@@ -48,9 +48,7 @@ class Appearance:
         if (now := new.find(box, box_time, head)) is None:
             return
         old = self._known
-        then = (
-            old.find(box, box_time, head) if old and new.time - old.time < CHANGE_KEPT_S else None
-        )
+        then = old.find(box, box_time, head) if old and new.time - old.time < CHANGED_S else None
         if old is None or then is None:
             self.changed = False
         else:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from girsdf_ros.arm import limits
+from girsdf_ros.arm.limits import CARD_READ_S, CONFIRM_CLEARANCE_DEG, GAZE_ERROR_DEG, STOP_KEPT_S
 from girsdf_ros.arm.locator.cards import MARKER_CARD, MARKER_IDS, SQUARE, TAG_CARD, onto
 from girsdf_ros.arm.locator.tags import TagSighting
 from girsdf_ros.arm.records import Marker
@@ -48,12 +48,12 @@ def cards_in_view(
     for sighting, homography in sightings:
         age, known = time - sighting.info.time, {card.tag_id for card in cards}
         for tag in sighting.tags:
-            kept_s = limits.STOP_KEPT_S if tag.id == MARKER_IDS[Marker.STOP] else limits.CARD_READ_S
+            kept_s = STOP_KEPT_S if tag.id == MARKER_IDS[Marker.STOP] else CARD_READ_S
             if only in (None, tag.id) and tag.id not in known and age <= kept_s:
                 corners = warp_points(tag.corners, homography)
                 side = MARKER_CARD if tag.id in MARKER_IDS.values() else TAG_CARD
                 outline = warp_points(side * SQUARE, onto(corners))
-                cards.append(Card(tag.id, corners, outline, age <= limits.CARD_READ_S))
+                cards.append(Card(tag.id, corners, outline, age <= CARD_READ_S))
         if cards and only is not None:
             break
     return cards
@@ -63,7 +63,7 @@ def on_stop_marker(
     gaze: Floats, cards: Iterable[Card], info: FrameInfo, error_deg: float
 ) -> NDArray[np.bool_]:
     """For each gaze sample, whether it is near a stop card. Objects in the way do not matter."""
-    error_px, on = info.pixels(max(error_deg, limits.GAZE_ERROR_DEG)), np.zeros(len(gaze), bool)
+    error_px, on = info.pixels(max(error_deg, GAZE_ERROR_DEG)), np.zeros(len(gaze), bool)
     for card in (card for card in cards if card.tag_id == MARKER_IDS[Marker.STOP]):
         low, high = card.outline.min(axis=0) - error_px, card.outline.max(axis=0) + error_px
         for row in np.flatnonzero(((gaze >= low) & (gaze <= high)).all(axis=1)):
@@ -75,7 +75,7 @@ def marker_under_gaze(
     scored: ScoredObjects,
     objects: Sequence[SceneObject],
     cards: Sequence[Card],
-    error_deg: float = limits.GAZE_ERROR_DEG,
+    error_deg: float = GAZE_ERROR_DEG,
 ) -> Marker:
     """A wearer's larger gaze error makes STOP easier to hit, and CONFIRM harder."""
     if not scored.gaze_fresh:
@@ -83,17 +83,14 @@ def marker_under_gaze(
     info, gaze = scored.info, np.array([scored.gaze])
     if on_stop_marker(gaze, cards, info, error_deg).any():
         return Marker.STOP
-    clearance_px = info.pixels(
-        limits.CONFIRM_CLEARANCE_DEG + max(error_deg - limits.GAZE_ERROR_DEG, 0)
-    )
+    reach_px, excess_deg = info.pixels(GAZE_ERROR_DEG), max(error_deg - GAZE_ERROR_DEG, 0)
+    clearance_px = info.pixels(CONFIRM_CLEARANCE_DEG + excess_deg)
     for card in (card for card in cards if card.tag_id == MARKER_IDS[Marker.CONFIRM]):
         outside = max(0.0, _outside(card.outline, scored.gaze))
         # A loose box around the marker and more must not switch the marker off.
         boxes = [o.box for o in objects if outside or not card.lies_within(o.box)]
         clear = distances_outside(gaze, np.reshape(boxes, (-1, 4))).min(initial=np.inf)
-        near_middle = np.linalg.norm(gaze - card.tag.mean(axis=0)) <= info.pixels(
-            limits.GAZE_ERROR_DEG
-        )
+        near_middle = np.linalg.norm(gaze - card.tag.mean(axis=0)) <= reach_px
         if clear > clearance_px + outside and (not outside or near_middle):
             return Marker.CONFIRM
     return Marker.NONE

@@ -25,14 +25,10 @@ class Surroundings:
 
     def fault(self, now: float, target: LocatedObject) -> str:
         """Why the arm may not move towards the target now; empty if it may."""
-        if not now - self._last_pose_at <= limits.TAGS_LOST_S:
-            why = (
-                self._view.problem
-                or f"the last picture of a tag is over {limits.TAGS_LOST_S:g} s old"
-            )
-            late = f"; frames come {self._latency_s:.1f} s late" * (
-                self._latency_s > limits.TAGS_LOST_S / 3
-            )
+        timeout_s, latency_s = limits.TAGS_LOST_S, self._latency_s
+        if not now - self._last_pose_at <= timeout_s:
+            why = self._view.problem or f"the last picture of a tag is over {timeout_s:g} s old"
+            late = f"; frames come {latency_s:.1f} s late" * (latency_s > timeout_s / 3)
             return f"the head's place is unknown, since {why}{late}"
         if not self._view.obstacles_age_s <= limits.OBSTACLES_LOST_S:
             return "the list of people and obstacles is not coming from gaze_yolo"
@@ -45,9 +41,8 @@ def _is_in_the_way(person: LocatedObject, target: LocatedObject, head: Point) ->
     """Only the server knows the real path. Seen from above, any arm roughly follows two lines:
     from its base to the target, and from there towards the wearer."""
     at, towards = np.array(target.centre[:2]), np.subtract(head[:2], target.centre[:2])
-    share = 1 - limits.NEAREST_TO_HEAD_M / max(
-        float(np.linalg.norm(towards)), limits.NEAREST_TO_HEAD_M
-    )
+    to_head_m = max(float(np.linalg.norm(towards)), limits.NEAREST_TO_HEAD_M)
+    share = 1 - limits.NEAREST_TO_HEAD_M / to_head_m
     corners = np.array([np.zeros(2), at, at + share * towards])
     way = np.linspace(corners[:-1], corners[1:], POINTS_PER_LEG).reshape(-1, 2)
     offsets = np.abs((way - person.centre[:2]) @ yaw_axes(person.yaw))

@@ -97,11 +97,8 @@ def wrong_catch(grip: Grip, width: float) -> str:
     narrow_side = min(target.size[:2])
     # Use the shortest side, since the box around a bent object is much wider than the object.
     body = 0.0 if target.label in NECKED else limits.THINNEST_SHARE * min(target.size)
-    if width < max(
-        body,
-        limits.NECK_SHARE * narrow_side,
-        min(limits.HUMAN_FINGER_M, limits.THIN_TARGET_SHARE * narrow_side),
-    ):
+    finger = min(limits.HUMAN_FINGER_M, limits.THIN_TARGET_SHARE * narrow_side)
+    if width < max(body, limits.NECK_SHARE * narrow_side, finger):
         return f"The fingers closed on something too thin to be the {target.label}, and let go."
     if width > _widest(target, yaw_of(grip.pose)):
         return f"The fingers closed on something too wide to be the {target.label}, and let go."

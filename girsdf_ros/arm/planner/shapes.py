@@ -58,9 +58,8 @@ class Prism:
         return _intersect(sideways, points[..., 2] - self.top)
 
     def surface(self, bottom: float) -> Floats:
-        points = box_surface(
-            [*-self.half_size, bottom], [*self.half_size, self.top], LOAD_SPACING_M
-        )
+        low, high = [*-self.half_size, bottom], [*self.half_size, self.top]
+        points = box_surface(low, high, LOAD_SPACING_M)
         flat = points[:, :2]
         if self.item.label in ROUND:
             flat = flat / np.maximum(np.linalg.norm(flat, axis=1) / self.half_size[0], 1)[:, None]

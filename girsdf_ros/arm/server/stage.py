@@ -6,8 +6,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 
-from girsdf_ros.arm import limits
 from girsdf_ros.arm.freshness import StallGuard
+from girsdf_ros.arm.limits import ARRIVAL_S, BLOCKED_S, PLANNING_S, SAME_WIDTH_M, SERVER_CATCH_UP_S
 from girsdf_ros.arm.matching import is_same_object
 from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.grips import RejectedError, wrong_catch
@@ -65,7 +65,7 @@ class GraspServer:
     ) -> None:
         self._arm, self._stale_s = arm, settings.joint_states_s
         self._watchdog = HeartbeatWatchdog(settings.graph_id, settings.heartbeat_s)
-        self._stalls = StallGuard(limits.SERVER_CATCH_UP_S)
+        self._stalls = StallGuard(SERVER_CATCH_UP_S)
         self._joints = Joints(arm)
         self._paths = Paths(arm)
         self._drive = Drive(arm, self._paths, self._joints, self._stalls, send)
@@ -106,7 +106,7 @@ class GraspServer:
             else:
                 self.stop(Outcome.REJECTED, "The object left the fingers meanwhile.", now)
                 # Fingers that have met already have nothing to let go of.
-                if self._joints.width > limits.SAME_WIDTH_M:
+                if self._joints.width > SAME_WIDTH_M:
                     self._load.open(held.grip.opening, now)
 
     def hear_stop(self, reason: str, now: float) -> None:
@@ -138,7 +138,7 @@ class GraspServer:
         if held and self._arm.simulated:
             whole = _as_if_lifted(whole, held.item)
         plan = self._pool.submit(self._planner.plan, whole, state, held)
-        self._run = _Run(goal, plan, now + limits.PLANNING_S, done)
+        self._run = _Run(goal, plan, now + PLANNING_S, done)
         return plan
 
     def tick(self, now: float) -> None:
@@ -231,10 +231,8 @@ class GraspServer:
         sent_to_end = stream.sent_to_end_by(joints.arm_at)
         short_m = self._distance_to(step.motion.states[-1]) if sent_to_end else math.inf
         in_place = short_m < self._arm.following_error / 4
-        is_behind = (
-            step.fingers is Fingers.FREE and joints.width > stream.nearest[-1] + limits.SAME_WIDTH_M
-        )
-        if not (is_behind and joints.fingers_are_still):
+        too_wide = joints.width > stream.nearest[-1] + SAME_WIDTH_M
+        if not (step.fingers is Fingers.FREE and too_wide and joints.fingers_are_still):
             run.fingers_followed_at = now
         if intrusion := self._in_the_way(run):
             self.stop(Outcome.ABORTED, intrusion, now)
@@ -242,14 +240,14 @@ class GraspServer:
             self.stop(
                 Outcome.ABORTED, f"The arm left its path, by {error:.3f} m, in {step.phase}.", now
             )
-        elif waited_s > limits.BLOCKED_S and short_m > self._arm.following_error:
+        elif waited_s > BLOCKED_S and short_m > self._arm.following_error:
             self.stop(Outcome.ABORTED, f"The arm stalled in {step.phase}.", now)
-        elif now - run.fingers_followed_at > limits.BLOCKED_S:
+        elif now - run.fingers_followed_at > BLOCKED_S:
             blocked = f"The fingers were blocked in {step.phase}, and let go."
             self._let_go(run, Result(Outcome.ABORTED, blocked), now)
         elif sent_to_end and self._arrived(step, in_place):
             self._end_step(run, now)
-        elif waited_s > limits.ARRIVAL_S:
+        elif waited_s > ARRIVAL_S:
             part = "gripper" if in_place else "arm"
             late = f"The {part} did not finish {step.phase} by its deadline."
             self.stop(Outcome.TIMED_OUT, late, now)
@@ -259,16 +257,15 @@ class GraspServer:
     def _arrived(self, step: Step, in_place: bool) -> bool:
         width, (first, last) = self._joints.width, step.motion.states[[0, -1], -1]
         if step.fingers is Fingers.CLOSING:
-            return bool(self._joints.fingers_are_still and width < first - limits.SAME_WIDTH_M)
-        return in_place and bool(
-            step.fingers is Fingers.CARRYING or abs(width - last) < limits.SAME_WIDTH_M
-        )
+            return bool(self._joints.fingers_are_still and width < first - SAME_WIDTH_M)
+        fingers_arrived = step.fingers is Fingers.CARRYING or abs(width - last) < SAME_WIDTH_M
+        return in_place and bool(fingers_arrived)
 
     def _end_step(self, run: _Run, now: float) -> None:
         plan, closed = run.plan.result(), run.step.fingers is Fingers.CLOSING
         if run.step.fingers is Fingers.RELEASING:
             self._load.put_down()
-        if closed and self._joints.width < limits.SAME_WIDTH_M:
+        if closed and self._joints.width < SAME_WIDTH_M:
             self._let_go(run, Result(Outcome.MISSED, "The fingers closed on nothing."), now)
         elif closed and (wrong := wrong_catch(plan.taken.grip, self._joints.width)):
             self._let_go(run, Result(Outcome.ABORTED, wrong), now)
@@ -308,6 +305,5 @@ class GraspServer:
 def _as_if_lifted(goal: GraspGoal, held: LocatedObject) -> GraspGoal:
     """The simulated arm changes nothing in the video, which still shows its load on the table."""
     obstacles = tuple(item for item in goal.obstacles if not is_same_object(item, held))
-    return GraspGoal(
-        held if is_same_object(goal.target, held) else goal.target, obstacles, goal.head
-    )
+    target = held if is_same_object(goal.target, held) else goal.target
+    return GraspGoal(target, obstacles, goal.head)

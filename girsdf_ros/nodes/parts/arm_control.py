@@ -71,9 +71,8 @@ class ArmControl:
             self._take(grasp_messages.table_from(message))
 
     def _take(self, message: Intention | TableView) -> None:
-        age_s = (
-            math.inf if self._source_clock.awaited() else self._source_clock.now() - message.time
-        )
+        clock = self._source_clock
+        age_s = math.inf if clock.awaited() else clock.now() - message.time
         self._stage.take(time.monotonic(), message, age_s)
         self._follow_stage()
 

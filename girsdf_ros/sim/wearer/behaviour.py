@@ -10,13 +10,7 @@ from girsdf_ros.core.records import Action, Floats
 from girsdf_ros.sim.table.camera import REST_PITCH_DEG, bearing_deg
 from girsdf_ros.sim.table.layout import Placed
 from girsdf_ros.sim.table.objects import TableObject
-from girsdf_ros.sim.wearer.eyes import (
-    GAZE_RATE_HZ,
-    minimum_jerk,
-    reported_px,
-    scan_path,
-    wander,
-)
+from girsdf_ros.sim.wearer.eyes import GAZE_RATE_HZ, minimum_jerk, reported_px, scan_path, wander
 
 DURATION_S = 3.0
 GAZE_TIMES = np.arange(round(DURATION_S * GAZE_RATE_HZ)) / GAZE_RATE_HZ
