@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from girsdf_ros.arm.planner.kinematics import Chain
-from girsdf_ros.arm.records import Outcome
+from girsdf_ros.arm.records import Heartbeat, Outcome
 from girsdf_ros.arm.server.stage import TICK_S, GraspServer
 from girsdf_ros.sim.arm.trial import Rig
 from girsdf_ros.sim.table.objects import can, stand
@@ -50,11 +50,18 @@ def test_a_stop_while_the_fingers_close_does_not_block_the_next_grasp(label):
     assert trial.rose[things()[label].id] > 0.03, trial.reason
 
 
+@pytest.mark.parametrize("label", ["cup", "apple"])
+def test_a_cup_seen_where_the_held_one_goes_back_is_another_cup(label):
+    rig = real()
+    assert rig.grasp(goal_for("cup")).outcome is Outcome.SUCCEEDED
+    assert "cup stands where the cup goes back" in rig.grasp(goal_for(label)).reason
+
+
 class SlowGripper(Rig):
     """Its finger's state comes five times a second."""
 
     def report(self):
-        self.server.hear_heartbeat(self.settings.graph_id, True, "", self.now)
+        self.server.hear_heartbeat(self.settings.graph_id, Heartbeat(True), self.now)
         joints = slice(None if round(self.now / TICK_S) % 8 == 0 else -1)
         names, positions = self.simulation.joint_names, self.simulation.positions
         self.server.hear_joints(names[joints], positions[joints], self.now)

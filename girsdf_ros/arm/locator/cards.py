@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from girsdf_ros.arm.records import Marker
+from girsdf_ros.arm.records import Marker, yaw_axes
 from girsdf_ros.core.records import Floats, Pixels
 
 FAMILY = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_APRILTAG_36h11)
 MARKER_IDS = {Marker.CONFIRM: 100, Marker.STOP: 101}
 """The ids below these are for the table."""
 TAG_CARD, MARKER_CARD = 1.4, 2.0
-"""A card's side, in sides of its black square."""
+"""A card's width, as a multiple of its black square's."""
 MARKER_CARD_M = 0.1
 SQUARE = np.array([[-1, -1], [-1, 1], [1, 1], [1, -1]]) / 2
 """Corners in OpenCV's order, from the top left clockwise, as x down the card and y to its right."""
@@ -22,8 +22,7 @@ COLOURS = {Marker.CONFIRM: (0, 135, 70), Marker.STOP: (205, 20, 25)}
 
 def square_at(x: float, y: float, z: float, yaw: float, side: float) -> Floats:
     """The corners of a level square."""
-    turn = np.array([[np.cos(yaw), np.sin(yaw), 0], [-np.sin(yaw), np.cos(yaw), 0]])
-    return np.asarray(side * SQUARE @ turn + (x, y, z))
+    return np.insert(side * SQUARE @ yaw_axes(yaw).T + (x, y), 2, z, axis=1)
 
 
 def onto(corners: Floats) -> Floats:

@@ -1,13 +1,12 @@
 """The table in each frame: the head, the objects, the people, and the marker that gaze is on."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from girsdf_ros.arm.limits import MISSING_S, OUT_OF_VIEW_S
-from girsdf_ros.arm.locator.changes import Glimpse
+from girsdf_ros.arm.limits import GAZE_ERROR_DEG, MISSING_S, OUT_OF_VIEW_S, OVERLAP_IN_FRAMES
+from girsdf_ros.arm.locator.changes import Thumbnail
 from girsdf_ros.arm.locator.head import Head
 from girsdf_ros.arm.locator.hiding import hidden_px, in_front, outline
 from girsdf_ros.arm.locator.layout import Layout
@@ -17,6 +16,7 @@ from girsdf_ros.arm.locator.people import People
 from girsdf_ros.arm.locator.pose import Pose
 from girsdf_ros.arm.locator.stop_marker import StopMarker
 from girsdf_ros.arm.locator.tags import TagSighting
+from girsdf_ros.arm.matching import overlap
 from girsdf_ros.arm.records import LocatedObject, TableView
 from girsdf_ros.core.records import (
     LONGEST_PAUSE_S,
@@ -30,7 +30,7 @@ from girsdf_ros.intention.labels import is_person, plain
 
 MEASURE_PERIOD_S = 0.19
 MOST_MEASURED = 8
-"""In one frame, so that a crowded table does not make the answer late."""
+"""At most this many objects are measured in a frame, to bound the latency on a crowded table."""
 
 Key = tuple[int, str]
 
@@ -38,10 +38,10 @@ Key = tuple[int, str]
 class Locator:
     """For the frames of one epoch. Tags may be added at any time after their frame, or never."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, layout: Layout, gaze_error_deg: float = GAZE_ERROR_DEG) -> None:
+        self._layout, self._gaze_error_deg = layout, gaze_error_deg
         self._head = Head()
-        self._stop = StopMarker(self._head, layout.table_z)
+        self._stop = StopMarker(self._head, layout.table_z, gaze_error_deg)
         self._people = People(layout)
         self._estimates: dict[Key, Estimate] = {}
         self._cards: set[Key] = set()
@@ -59,25 +59,25 @@ class Locator:
         self._stop.add_tags(sighting)
         now = sighting.info.time
         if sighting.image is not None:
-            glimpse = Glimpse.of(now, sighting.image)
+            thumbnail = Thumbnail.of(now, sighting.image)
             for estimate in self._estimates.values():
-                estimate.looks.compare(glimpse, estimate.box, estimate.seen_at, self._head)
+                estimate.appearance.compare(thumbnail, estimate.box, estimate.seen_at, self._head)
         # Outlines are costly: each view serves the object being looked at, and one other in turn.
-        turned = {
+        due = {
             key: estimate
             for key, estimate in self._estimates.items()
             if estimate.needs_outline and now - estimate.seen_at < 2 * MEASURE_PERIOD_S
         }
-        for key in sorted(turned, key=lambda k: (k != self._watched, turned[k].examined_at))[:2]:
-            turned[key].examine(sighting)
+        for key in sorted(due, key=lambda k: (k != self._watched, due[k].examined_at))[:2]:
+            due[key].examine(sighting)
 
     def step(self, scored: ScoredObjects, obstacles_age_s: float = 0.0) -> TableView:
-        """`obstacles_age_s` is that of `scored.others`, if they are from another frame."""
+        """`obstacles_age_s` is the age of `scored.others`, if they are from another frame."""
         now = scored.info.time
         newest = self._previous.time if self._previous else now
         if newest - now > LONGEST_PAUSE_S:
             # The clock has been set back, so nothing that is remembered would ever expire.
-            self._stop = StopMarker(self._head, self._layout.table_z)
+            self._stop = StopMarker(self._head, self._layout.table_z, self._gaze_error_deg)
             self._people = People(self._layout)
         view = TableView(
             now,
@@ -98,12 +98,12 @@ class Locator:
         self._cards = {
             key
             for key, item in found.items()
-            if any(card.is_all_of(item.box) for card in cards)
+            if any(card.explains(item.box) for card in cards)
             or (key in self._cards and _is_at_the_edge(item, scored.info))
         }
         objects = [item for key, item in found.items() if key not in self._cards]
-        marker = marker_under_gaze(scored, objects, [*cards, *self._stop.cards(now)])
-        view = replace(view, marker=marker)
+        cards = self._stop.with_remembered(cards, now)
+        view = replace(view, marker=marker_under_gaze(scored, objects, cards, self._gaze_error_deg))
         pose = self._head.pose(now)
         if isinstance(pose, str):
             return replace(view, problem=pose)
@@ -135,25 +135,20 @@ class Locator:
             if estimate.seen_at == now or not (located := estimate.located):
                 continue
             kept_s = MISSING_S if _in_view(located, pose) else OUT_OF_VIEW_S
-            replaced = any(_is_same(located, other) for other in present)
+            replaced = any(overlap(located, other, OVERLAP_IN_FRAMES) for other in present)
             if key in self._cards or replaced or now - estimate.seen_at > kept_s:
                 del self._estimates[key]
             elif _in_view(located, pose, share=0.0):
-                estimate.doubt()
+                estimate.mark_unsure()
 
 
 def _is_at_the_edge(item: SceneObject, info: FrameInfo) -> bool:
-    """Where a card's tag cannot be read. Anywhere else, what hides a tag is a thing."""
+    """A card's tag cannot be read at the edge. Elsewhere, an unread tag is behind an object."""
     x0, y0, x1, y1 = item.box
     return min(x0, y0, info.width - x1, info.height - y1) < CUT_PX
 
 
 def _in_view(item: LocatedObject, pose: Pose, share: float = 1.0) -> bool:
-    """Whether so much of it, around its middle, would be in the picture."""
+    """Whether that share of the object, around its centre, would be in the picture."""
     half = share * np.array([item.size[0], item.size[0], item.size[2]]) / 2
     return pose.shows(item.centre + np.vstack([np.diag(half), -np.diag(half)]))
-
-
-def _is_same(old: LocatedObject, new: LocatedObject) -> bool:
-    """Under another id or label. Two things cannot stand in one place."""
-    return math.dist(old.centre[:2], new.centre[:2]) < max(min(old.size[1], new.size[1]) / 2, 0.03)

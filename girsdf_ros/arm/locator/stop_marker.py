@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from girsdf_ros.arm.limits import STOP_COVERED_S, STOP_PLACE_KEPT_S
+from girsdf_ros.arm.limits import LONGEST_STEP_S, STOP_COVERED_S, STOP_PLACE_KEPT_S
 from girsdf_ros.arm.locator.cards import MARKER_CARD_M, MARKER_IDS
 from girsdf_ros.arm.locator.head import Head
 from girsdf_ros.arm.locator.markers import Card, cards_in_view, on_stop_marker
@@ -21,7 +21,6 @@ from girsdf_ros.core.records import AlignedGaze, Floats
 STOP_ID = MARKER_IDS[Marker.STOP]
 JUDGED_S = 2.0
 """Twice the longest look that manipulator.stop_look_s can ask for."""
-LONGEST_SAMPLE_S = 0.1
 REPEATED_S = 0.5
 """A look is reported for this long after it has left the gaze window, in case a view is lost."""
 FARTHEST_M = 1.5
@@ -32,7 +31,7 @@ MOST_PLACES = 8
 @dataclass
 class _Place:
     corners: Floats
-    """Of one card, in the base frame."""
+    """One stop card's corners, in the base frame."""
     read_at: float
     covered_s: float = 0.0
 
@@ -41,8 +40,8 @@ class _Place:
 
 
 class StopMarker:
-    def __init__(self, head: Head, table_z: float) -> None:
-        self._head, self._table_z = head, table_z
+    def __init__(self, head: Head, table_z: float, gaze_error_deg: float) -> None:
+        self._head, self._table_z, self._gaze_error_deg = head, table_z, gaze_error_deg
         self._places: list[_Place] = []
         self._read_at = self._searched_at = self._reported_at = -math.inf
         self._times, self._votes = np.empty(0), np.empty(0)
@@ -51,7 +50,7 @@ class StopMarker:
         """The time of each frame whose gaze had a look in it, and the length of that look."""
 
     def add_tags(self, sighting: TagSighting) -> None:
-        """After the head has been given them."""
+        """Call after `Head.add_tags`, since this needs the sighting's pose."""
         now, pose = sighting.info.time, self._head.pose(sighting.info.time)
         step_s, self._searched_at = min(now - self._searched_at, LONGEST_SEARCH_STEP_S), now
         if read := cards_in_view([(sighting, np.eye(3))], now, only=STOP_ID):
@@ -64,14 +63,14 @@ class StopMarker:
             place.covered_s += max(step_s, 0.0) * pose.shows(place.corners)
         self._places = [*places, *unread][:MOST_PLACES]
 
-    def cards(self, time: float) -> list[Card]:
-        """As they lie in that frame: those read last, and any others where they lay."""
-        cards = cards_in_view(self._head.sightings(time), time, only=STOP_ID)
-        others = [p.corners for p in self._kept(time) if not cards or p.read_at < self._read_at]
-        if others and isinstance(pose := self._head.pose(time), Pose):
-            outlines = [pose.project(corners) for corners in others if pose.faces(corners)]
-            cards += [Card(STOP_ID, outline, outline, just_seen=False) for outline in outlines]
-        return cards
+    def with_remembered(self, cards: list[Card], time: float) -> list[Card]:
+        """Adds to that frame's cards the stop cards that are hidden now, where they last lay."""
+        in_view = any(card.tag_id == STOP_ID for card in cards)
+        hidden = [p.corners for p in self._kept(time) if not in_view or p.read_at < self._read_at]
+        if not hidden or not isinstance(pose := self._head.pose(time), Pose):
+            return cards
+        outlines = [pose.project(corners) for corners in hidden if pose.faces(corners)]
+        return cards + [Card(STOP_ID, outline, outline, just_seen=False) for outline in outlines]
 
     def is_seen(self, time: float) -> bool:
         """Whether a look at one would be noticed, and the wearer can be expected to find it."""
@@ -86,7 +85,8 @@ class StopMarker:
         gaze, now = aligned.gaze, aligned.info.time
         if not len(gaze):
             return
-        on = on_stop_marker(gaze.xy, self.cards(now), aligned.info)
+        cards = self.with_remembered(cards_in_view(self._head.sightings(now), now, STOP_ID), now)
+        on = on_stop_marker(gaze.xy, cards, aligned.info, self._gaze_error_deg)
         votes = np.where(on, 1, np.where(np.isfinite(gaze.xy).all(axis=1), -1, 0))
         # Stamps are rounded in messages, so the same sample is found by its tenth of a millisecond.
         times = np.append(self._times, gaze.time)
@@ -110,7 +110,7 @@ class StopMarker:
         ends = (self._votes > 0) & (self._times >= since)
         if not ends.any():
             return 0.0
-        steps_s = np.diff(self._times, prepend=self._times[0]).clip(max=LONGEST_SAMPLE_S)
+        steps_s = np.diff(self._times, prepend=self._times[0]).clip(max=LONGEST_STEP_S)
         total_s = np.cumsum(self._votes * steps_s)
         return float((total_s - np.minimum.accumulate(total_s))[ends].max())
 

@@ -1,26 +1,27 @@
 """From a committed object to a goal, or to the reason why there is none."""
 
-import math
 from collections.abc import Iterable
 
+from girsdf_ros.arm.limits import TARGET_MOVED_M
+from girsdf_ros.arm.matching import distance_on_table, is_unmoved
 from girsdf_ros.arm.records import GraspGoal, LocatedObject, Outcome, TableView, things_among
 from girsdf_ros.core.config.settings import ManipulatorSettings
 from girsdf_ros.core.records import Intention
 from girsdf_ros.intention.labels import plain, split_labels
 
-SAME_PLACE_M = 0.03
-
 
 class NoGoalError(Exception):
-    """The text says why, to the operator."""
+    """Its text tells the operator why a commit was dropped."""
 
 
 class Goals:
     def __init__(self, settings: ManipulatorSettings) -> None:
         self._graspable = {plain(label) for label in split_labels(settings.graspable)}
         self._max_uncertainty_m = settings.max_uncertainty_m
-        self._in_hand: set[str] = set()
-        self._stayed: tuple[LocatedObject, ...] = ()
+        # The server owns what is in the fingers. It may be a lab's own and make no such check, so
+        # a label that it may have lifted is a target only where one stood before.
+        self._lifted_labels: set[str] = set()
+        self._stood_before: tuple[LocatedObject, ...] = ()
 
     def target(self, intention: Intention, view: TableView) -> LocatedObject:
         label = intention.label
@@ -31,7 +32,7 @@ class Goals:
         same = (o for o in view.objects if (o.id, o.label) == (intention.object_id, label))
         if (target := next(same, None)) is None:
             raise NoGoalError("it was not located on the table")
-        if label in self._in_hand and not _at_place_of(target, self._stayed):
+        if label in self._lifted_labels and not _find_unmoved(target, self._stood_before):
             raise NoGoalError(
                 f"it may be the {label} in the fingers; if they are empty, run girsdf arm reset"
             )
@@ -46,34 +47,31 @@ class Goals:
             )
 
     def goal(self, target: LocatedObject, view: TableView) -> GraspGoal:
-        """With the table as it is now, which may be seconds after the commit."""
+        """Builds the goal from the newest view, which may be seconds later than the commit."""
         if view.problem:
             raise NoGoalError(view.problem)
         if not view.stop_seen:
             raise NoGoalError("the stop marker has not been seen; lay it in view, uncovered")
-        if (itself := _at_place_of(target, view.objects)) is None:
+        if (current := _find_unmoved(target, view.objects)) is None:
             raise NoGoalError("it has been moved")
-        self._check_certain(itself)
-        return GraspGoal(itself, tuple(o for o in view.objects if o is not itself), view.head)
+        self._check_certain(current)
+        return GraspGoal(current, tuple(o for o in view.objects if o is not current), view.head)
 
-    def emptied(self) -> None:
-        self._in_hand = set()
+    def fingers_emptied(self) -> None:
+        self._lifted_labels = set()
 
     def ended(self, goal: GraspGoal, outcome: Outcome) -> None:
-        """An object in the fingers looks like one on the table behind them. So from now on, one
-        of its kind is a target only where one of its kind has stood all along."""
+        """The camera takes a lifted object for a new one that stands on the table behind it."""
         if outcome is Outcome.MISSED:
-            self.emptied()
+            self.fingers_emptied()
         elif outcome is Outcome.SUCCEEDED:
-            self._in_hand, self._stayed = {goal.target.label}, things_among(goal.obstacles)
+            self._lifted_labels = {goal.target.label}
+            self._stood_before = things_among(goal.obstacles)
         elif outcome is not Outcome.REJECTED:
-            self._in_hand.add(goal.target.label)
-            self._stayed = (goal.target, *things_among(goal.obstacles))
+            self._lifted_labels.add(goal.target.label)
+            self._stood_before = (goal.target, *things_among(goal.obstacles))
 
 
-def _at_place_of(item: LocatedObject, others: Iterable[LocatedObject]) -> LocatedObject | None:
-    def distance(other: LocatedObject) -> float:
-        return math.dist(other.centre, item.centre)
-
-    near = [o for o in others if o.label == item.label and distance(o) < SAME_PLACE_M]
-    return min(near, key=distance, default=None)
+def _find_unmoved(item: LocatedObject, others: Iterable[LocatedObject]) -> LocatedObject | None:
+    near = [other for other in others if is_unmoved(item, other, TARGET_MOVED_M)]
+    return min(near, key=lambda other: distance_on_table(item, other), default=None)

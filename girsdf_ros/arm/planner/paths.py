@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from girsdf_ros.arm.limits import LARGEST_JOINT_STEP, SPEED_SHARE
 from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.grips import RejectedError
 from girsdf_ros.arm.planner.kinematics import Chain, Pose
@@ -15,13 +16,9 @@ from girsdf_ros.core.records import Floats
 
 STEP_M = 0.01
 STEP_RAD = 0.06
-LARGEST_JOINT_STEP = 0.25
-"""More between two samples means a singular posture, where the path between them is unknown."""
-SPEED_SHARE = 0.95
-"""The rest is left for the controller's splines and the network's jitter."""
 ROUNDING_M = 0.001
 SWEEP_STRIDE = 7
-"""Of the points on the gripper and its load, every so many are checked again while it moves."""
+"""While the arm moves, only one in this many points of the gripper and its load is rechecked."""
 
 
 class BlockedError(RejectedError):
@@ -29,11 +26,11 @@ class BlockedError(RejectedError):
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class Constraints:
     obstacles: Sequence[Prism]
     head: Point
     load: Floats | None = None
-    """Points on the object in the fingers, in their frame."""
+    """Points on the held object, in the frame of the fingertips."""
 
 
 class Paths:
@@ -45,7 +42,7 @@ class Paths:
         self.body = Body(arm)
         self._speeds = np.array([*(joint.speed for joint in arm.joints), arm.gripper.speed])
 
-    def straight(self, start: Floats, goal: Pose, width: float, around: Surroundings) -> Motion:
+    def straight(self, start: Floats, goal: Pose, width: float, around: Constraints) -> Motion:
         origin = self.chain.pose(start[:-1])
         self._check_workspace(np.array([origin.position, goal.position]))
         shift = goal.position - origin.position
@@ -93,14 +90,14 @@ class Paths:
         return Motion(states, least_s / SPEED_SHARE, Sweep(points[:, kept], radii[kept]))
 
     def intrusion(
-        self, sweeps: Sequence[Sweep], head: Point | None, people: Sequence[LocatedObject]
+        self, sweeps: Sequence[Sweep], head: Point, people: Sequence[LocatedObject]
     ) -> str:
-        """Why moves that were planned earlier are not safe now; empty if they are."""
+        """Why planned moves are no longer safe; empty if they are. A zero `head` is not checked."""
         prisms = [Prism.around(person, self._arm.clearance) for person in people]
         for sweep in sweeps:
             if not all((prism.distance(sweep.centres) >= sweep.radii).all() for prism in prisms):
                 return "A hand or a person is in the arm's path."
-            if head and (too_near := self._near_head(sweep.centres, sweep.radii, head)):
+            if any(head) and (too_near := self._near_head(sweep.centres, sweep.radii, head)):
                 return too_near
         return ""
 
@@ -116,7 +113,7 @@ class Paths:
         return bool(gaps.min() < max(item.size) / 2)
 
     def distance(self, state: Floats, other: Floats) -> float:
-        """Of whichever joint, or open finger's tip, is furthest apart in the two states."""
+        """How far any joint, or the tip of an open finger, differs between the two states."""
         places = []
         for skeleton in map(self.chain.skeleton, (state[:-1], other[:-1])):
             tip = skeleton.tip
@@ -125,12 +122,12 @@ class Paths:
         return float(np.linalg.norm(places[0] - places[1], axis=1).max())
 
     def least_time(self, state: Floats, other: Floats) -> float:
-        """For the arm to go from one state to another that is near it, at its speed limits."""
+        """The time that the arm needs between two nearby states, at its speed limits."""
         by_joints = (np.abs(state - other) / self._speeds)[:-1].max()
         return max(float(by_joints), self.distance(state, other) / self._arm.tool_speed)
 
     def _check_workspace(self, ends: Floats) -> None:
-        """It is a box, so it holds a straight line if it holds the ends."""
+        """The workspace is a box, so a straight line is inside it if both ends are."""
         low, high = np.transpose(self._arm.workspace)
         for end in ends:
             if (end < low - ROUNDING_M).any() or (end > high + ROUNDING_M).any():
@@ -154,7 +151,7 @@ class Paths:
 def _check_obstacles(
     points: Floats, radii: Floats, obstacles: Sequence[Prism], leaving: bool
 ) -> None:
-    """What is `leaving` may start too near, as after a stop, so long as it gets no nearer."""
+    """With `leaving`, a move may start too near, as after a stop, if it gets no nearer."""
     lowest = points[..., 2].min(axis=0) - radii
     for prism in obstacles:
         low = lowest < prism.top

@@ -1,11 +1,10 @@
-"""Opens the fingers, and keeps at it until they are measured to be open."""
+"""Opens the fingers, and repeats the command until they are measured to be open."""
 
 import math
 from collections.abc import Callable
 
-from girsdf_ros.arm.limits import FRESH_TO_STOP_S, OPEN_REPEAT_S, OPEN_TRIED_S, STOP_S
+from girsdf_ros.arm.limits import FRESH_TO_STOP_S, OPEN_REPEAT_S, OPEN_TRIED_S, SAME_WIDTH_M, STOP_S
 from girsdf_ros.arm.planner.arm import Arm
-from girsdf_ros.arm.planner.grips import FINGERS_M
 from girsdf_ros.arm.server.joints import STILL_M, Joints
 
 SPLINE_PEAK = 1.7
@@ -23,14 +22,14 @@ class Opener:
         self._checked_at = self._until = -math.inf
 
     def open(self, width: float, now: float) -> float:
-        """In one command, which is finished whatever befalls the server. Returns its length."""
+        """Sends one command, which finishes even if the server dies. Returns its duration."""
         self._width, self._until = width, now + OPEN_TRIED_S
         self._checked_at, self._sent_from = now, self._joints.width
         return self._command(now)
 
     def keep_opening(self, now: float) -> None:
         if (
-            self._joints.width > self._width - FINGERS_M
+            self._joints.width > self._width - SAME_WIDTH_M
             and self._joints.gripper_at > self._checked_at
         ):
             self.give_up()
@@ -45,10 +44,10 @@ class Opener:
     def _command(self, now: float) -> float:
         age_s, start = now - self._joints.gripper_at, self._joints.width
         if age_s <= FRESH_TO_STOP_S:
-            # They halt first. On one long spline, fingers that were closing would go further.
+            # Halt first: on one long spline, closing fingers would overshoot before they turned.
             times, widths = [halting_s(age_s)], [start]
         else:
-            # They may be anywhere, so there must be time for the whole way.
+            # Their position is unknown, so allow time to open from fully closed.
             times, widths, start = [], [], 0.0
         length_s = sum(times) + max(SPLINE_PEAK * (self._width - start) / self._speed, STOP_S)
         self._send([*times, length_s], [*widths, self._width])
@@ -56,5 +55,5 @@ class Opener:
 
 
 def halting_s(age_s: float) -> float:
-    """For the fingers to get back to where they were measured so long ago."""
+    """The time that the fingers need to return to a position measured `age_s` ago."""
     return STOP_S + 2 * age_s

@@ -7,18 +7,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from girsdf_ros.arm.freshness import StallGuard
-from girsdf_ros.arm.limits import (
-    ARRIVAL_S,
-    BLOCKED_S,
-    PLANNING_S,
-    SERVER_CATCH_UP_S,
-)
+from girsdf_ros.arm.limits import ARRIVAL_S, BLOCKED_S, PLANNING_S, SAME_WIDTH_M, SERVER_CATCH_UP_S
+from girsdf_ros.arm.matching import is_same_object
 from girsdf_ros.arm.planner.arm import Arm
-from girsdf_ros.arm.planner.grips import FINGERS_M, RejectedError, wrong_catch
+from girsdf_ros.arm.planner.grips import RejectedError, wrong_catch
 from girsdf_ros.arm.planner.motion import Trajectory
 from girsdf_ros.arm.planner.paths import Paths
 from girsdf_ros.arm.planner.plan import Fingers, Plan, Planner, Step
-from girsdf_ros.arm.records import GraspGoal, LocatedObject, Outcome, Point
+from girsdf_ros.arm.records import GraspGoal, Heartbeat, LocatedObject, Outcome
 from girsdf_ros.arm.server.drive import Drive
 from girsdf_ros.arm.server.joints import Joints
 from girsdf_ros.arm.server.load import Load
@@ -44,15 +40,14 @@ class _Run:
     goal: GraspGoal
     plan: Future[Plan]
     deadline: float
-    """For setting off; later, for the fingers to have let go."""
+    """When the arm must have begun to move; after a `failure`, when the fingers will be open."""
     done: Callable[[Result], None]
     index: int = 0
     stream: Stream | None = None
     failure: Result | None = None
-    """How it will end, once the fingers have let go of the wrong thing."""
-    head: Point | None = None
-    people: tuple[LocatedObject, ...] = ()
-    """With `head`, from the newest heartbeat."""
+    """The result to report once the fingers have let go."""
+    beat: Heartbeat | None = None
+    """The newest, which tells where the head and the people are."""
     path_checked: bool = False
     fingers_followed_at: float = 0.0
 
@@ -86,33 +81,22 @@ class GraspServer:
         return self._run is not None
 
     def hear_heartbeat(
-        self,
-        graph_id: str,
-        go: bool,
-        reason: str,
-        now: float,
-        stamp: float | None = None,
-        head: Point | None = None,
-        people: tuple[LocatedObject, ...] = (),
+        self, graph_id: str, beat: Heartbeat, now: float, stamp: float | None = None
     ) -> None:
         self._stalls.note(now)
-        # A silence counts even if this process slept through it.
+        # A gap in the heartbeats counts even if this process was stalled during it.
         silence = self._watchdog.objection(now)
-        is_newest = self._watchdog.hear(graph_id, go, reason, now, stamp)
+        is_newest = self._watchdog.hear(graph_id, beat.go, beat.reason, now, stamp)
         if objection := self._watchdog.objection(now) or silence:
             self.stop(Outcome.ABORTED, objection, now)
-        elif is_newest and (run := self._run) and (head, people) != (run.head, run.people):
-            run.head, run.people, run.path_checked = head, people, False
+        elif is_newest and (run := self._run) and beat != run.beat:
+            run.beat, run.path_checked = beat, False
 
     def hear_joints(
-        self,
-        names: Sequence[str],
-        positions: Iterable[float],
-        now: float,
-        stamp: float | None = None,
+        self, names: Sequence[str], values: Iterable[float], now: float, stamp: float | None = None
     ) -> None:
         self._stalls.note(now)
-        self._joints.hear(names, positions, now, stamp)
+        self._joints.hear(names, values, now, stamp)
         self._drive.keep_stopped(now)
         # The fingers keep squeezing, so whatever takes the object's place would be crushed.
         if (held := self._load.held) and self._load.has_slipped():
@@ -122,16 +106,16 @@ class GraspServer:
             else:
                 self.stop(Outcome.REJECTED, "The object left the fingers meanwhile.", now)
                 # Fingers that have met already have nothing to let go of.
-                if self._joints.width > FINGERS_M:
+                if self._joints.width > SAME_WIDTH_M:
                     self._load.open(held.grip.opening, now)
 
     def hear_stop(self, reason: str, now: float) -> None:
-        """One that did not come through the manipulator, which may be stalled."""
+        """Takes a stop that came straight to the server, since the manipulator may be stalled."""
         self._watchdog.veto(reason)
         self.stop(Outcome.ABORTED, reason, now)
 
     def release(self, now: float) -> str:
-        """Stops any grasp and opens the fingers fully. Returns why not, if it does not."""
+        """Stops any grasp and opens the fingers fully. Returns why it refused, if it did."""
         self.hear_stop("An operator had the fingers opened.", now)
         if self._stalls.catching_up:
             return "arm_server has been stalled, so the request may be old; ask again."
@@ -144,13 +128,15 @@ class GraspServer:
         """Calls `done` once, now or from a later call. Returns the planning, if that began."""
         self._stalls.note(now)
         refusal = "Another grasp is under way." if self._run else ""
-        if refusal := refusal or self._objection(now) or self._load.doubt(now):
+        if refusal := refusal or self._objection(now) or self._load.why_not_ready(now):
             done(Result(Outcome.REJECTED, refusal))
             return None
         state = self._joints.state.copy()
         held, hides = self._load.held, partial(self._paths.hides, state, goal.head)
         unlisted = self._memory.unlisted(goal, held.item if held else None, hides, now)
         whole = replace(goal, obstacles=(*goal.obstacles, *unlisted))
+        if held and self._arm.simulated:
+            whole = _as_if_lifted(whole, held.item)
         plan = self._pool.submit(self._planner.plan, whole, state, held)
         self._run = _Run(goal, plan, now + PLANNING_S, done)
         return plan
@@ -169,18 +155,18 @@ class GraspServer:
             if not self._stalls.catching_up:
                 self._follow(run, run.stream, now)
         elif run.plan.done() and self._drive.can_move(now):
-            self._set_off(run, now)
+            self._begin_moving(run, now)
         elif now > run.deadline:
             self.stop(Outcome.TIMED_OUT, "Planning passed its deadline.", now)
 
     def feedback(self, now: float) -> tuple[str, float]:
-        """The phase, and the share of the planned time that is behind."""
+        """The phase, and the share of the planned motion that is done."""
         run = self._run
         if not run or not run.stream:
             return "plan", 0.0
         durations = [step.motion.duration for step in run.plan.result().steps]
-        behind = sum(durations[: run.index]) + min(run.stream.furthest, durations[run.index])
-        return run.step.phase, min(behind / sum(durations), 1.0)
+        done_s = sum(durations[: run.index]) + min(run.stream.furthest, durations[run.index])
+        return run.step.phase, min(done_s / sum(durations), 1.0)
 
     def stop(self, outcome: Outcome, reason: str, now: float) -> None:
         """Ends the goal for good. Fingers that carry hold on, and those that are closing open."""
@@ -208,7 +194,7 @@ class GraspServer:
             )
         return ""
 
-    def _set_off(self, run: _Run, now: float) -> None:
+    def _begin_moving(self, run: _Run, now: float) -> None:
         try:
             start = run.step.motion.states[0]
         except RejectedError as error:
@@ -223,18 +209,18 @@ class GraspServer:
 
     def _in_the_way(self, run: _Run) -> str:
         """Whether a hand or the head has come into the rest of the path since it was planned."""
-        if run.path_checked:
+        if run.path_checked or not run.beat:
             return ""
         run.path_checked = True
         first, *later = (step.motion for step in run.plan.result().steps[run.index :])
         sweeps = [first.sweep_from(run.stream.reached if run.stream else 0.0)]
         sweeps += [motion.sweep_from(0.0) for motion in later]
-        return self._paths.intrusion(sweeps, run.head, run.people)
+        return self._paths.intrusion(sweeps, run.beat.head, run.beat.people)
 
     def _begin_step(self, run: _Run, now: float) -> None:
         run.stream, run.fingers_followed_at = Stream(run.step.motion, now), now
         if run.step.fingers is Fingers.RELEASING:
-            self._load.begin_putting_down()
+            self._load.putting_down()
         self._drive.feed(run.stream, run.step.fingers, now)
 
     def _follow(self, run: _Run, stream: Stream, now: float) -> None:
@@ -245,8 +231,8 @@ class GraspServer:
         sent_to_end = stream.sent_to_end_by(joints.arm_at)
         short_m = self._distance_to(step.motion.states[-1]) if sent_to_end else math.inf
         in_place = short_m < self._arm.following_error / 4
-        is_behind = step.fingers is Fingers.FREE and joints.width > stream.nearest[-1] + FINGERS_M
-        if not (is_behind and joints.fingers_are_still):
+        too_wide = joints.width > stream.nearest[-1] + SAME_WIDTH_M
+        if not (step.fingers is Fingers.FREE and too_wide and joints.fingers_are_still):
             run.fingers_followed_at = now
         if intrusion := self._in_the_way(run):
             self.stop(Outcome.ABORTED, intrusion, now)
@@ -271,14 +257,15 @@ class GraspServer:
     def _arrived(self, step: Step, in_place: bool) -> bool:
         width, (first, last) = self._joints.width, step.motion.states[[0, -1], -1]
         if step.fingers is Fingers.CLOSING:
-            return bool(self._joints.fingers_are_still and width < first - FINGERS_M)
-        return in_place and bool(step.fingers is Fingers.CARRYING or abs(width - last) < FINGERS_M)
+            return bool(self._joints.fingers_are_still and width < first - SAME_WIDTH_M)
+        fingers_arrived = step.fingers is Fingers.CARRYING or abs(width - last) < SAME_WIDTH_M
+        return in_place and bool(fingers_arrived)
 
     def _end_step(self, run: _Run, now: float) -> None:
         plan, closed = run.plan.result(), run.step.fingers is Fingers.CLOSING
         if run.step.fingers is Fingers.RELEASING:
-            self._load.held = None
-        if closed and self._joints.width < FINGERS_M:
+            self._load.put_down()
+        if closed and self._joints.width < SAME_WIDTH_M:
             self._let_go(run, Result(Outcome.MISSED, "The fingers closed on nothing."), now)
         elif closed and (wrong := wrong_catch(plan.taken.grip, self._joints.width)):
             self._let_go(run, Result(Outcome.ABORTED, wrong), now)
@@ -287,7 +274,7 @@ class GraspServer:
             self._finish(run, held, now)
         else:
             if closed:
-                self._load.catch(plan.taken)
+                self._load.gripped(plan.taken)
             run.index += 1
             self._begin_step(run, now)
 
@@ -307,9 +294,16 @@ class GraspServer:
         run.plan.cancel()
         if run.stream:
             if not run.failure:
-                self._load.leave()
+                self._load.grasp_ended()
             taken = run.plan.result().taken
-            # After a whole grasp the arm is elsewhere, and what is still unseen has gone.
+            # After a whole grasp the arm has moved away, so forget what the goal did not list.
             whole = result.outcome is Outcome.SUCCEEDED
             self._memory.keep(run.goal.obstacles if whole else (taken.item, *taken.neighbours), now)
         run.done(result)
+
+
+def _as_if_lifted(goal: GraspGoal, held: LocatedObject) -> GraspGoal:
+    """The simulated arm changes nothing in the video, which still shows its load on the table."""
+    obstacles = tuple(item for item in goal.obstacles if not is_same_object(item, held))
+    target = held if is_same_object(goal.target, held) else goal.target
+    return GraspGoal(target, obstacles, goal.head)

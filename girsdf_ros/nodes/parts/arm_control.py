@@ -27,18 +27,18 @@ from girsdf_ros.nodes.parts.source_clock import SourceClock
 from girsdf_ros.nodes.parts.stop_topic import on_stop
 
 BEATS_BEFORE_GOAL = 3
-"""The heartbeat says go only during a grasp, so a goal that was held up on the way moves nothing.
-The server must have heard that by the time that the goal comes."""
+"""The heartbeat says go only during a grasp, so that a delayed goal moves nothing. This many go
+out before the goal, so that the server has heard one when the goal arrives."""
 
 
 class ArmControl:
-    def __init__(self, node: GraphNode, tell: Callable[[msg.ArmState], None]) -> None:
-        self._node, self._tell = node, tell
+    def __init__(self, node: GraphNode, publish_state: Callable[[msg.ArmState], None]) -> None:
+        self._node, self._publish_state = node, publish_state
         self._graph_id = node.settings.manipulator.graph_id
         if not self._graph_id:
             raise UserError("An arm needs manipulator.graph_id, the same as eye_tracker's; set it.")
         self._command_id = command_id(self._graph_id, node.settings.manipulator.arm == "sim")
-        self._stage = Manipulator(node.settings.manipulator, self._hindrance)
+        self._stage = Manipulator(node.settings.manipulator, self._why_blocked)
         if os.environ.get(RESTARTED):
             self._stage.stop("the manipulator node was restarted")
         self.state = msg.ArmState()
@@ -55,16 +55,13 @@ class ArmControl:
         node.listen(msg.TableView, topics.TABLE, self._take_table, depth=10)
         on_stop(node, self._take_stop)
         node.create_subscription(Empty, topics.RELEASED, self._take_release, 1)
-        for name, act in {
-            topics.ENABLE: self._enable,
-            topics.STOP: self._stop,
-            topics.RESET: self._reset,
-        }.items():
+        services = {topics.ENABLE: self._enable, topics.STOP: self._stop, topics.RESET: self._reset}
+        for name, act in services.items():
             node.create_service(Trigger, name, partial(self._serve, act))
         node.every(HEARTBEAT_PERIOD_S, self._tick)
 
     def _take_intention(self, message: msg.Intention) -> None:
-        # On simulated time, it is a bag that speaks, whatever was recorded in it.
+        # With use_sim_time the messages come from a bag, even those recorded as live.
         message.live &= not self._source_clock.simulated
         self._take(messages.intention_from(message))
 
@@ -73,9 +70,10 @@ class ArmControl:
             self._header = message.header
             self._take(grasp_messages.table_from(message))
 
-    def _take(self, half: Intention | TableView) -> None:
-        age_s = math.inf if self._source_clock.awaited() else self._source_clock.now() - half.time
-        self._stage.take(time.monotonic(), half, age_s)
+    def _take(self, message: Intention | TableView) -> None:
+        clock = self._source_clock
+        age_s = math.inf if clock.awaited() else clock.now() - message.time
+        self._stage.take(time.monotonic(), message, age_s)
         self._follow_stage()
 
     def _take_stop(self, cause: str) -> None:
@@ -101,25 +99,24 @@ class ArmControl:
         return ""
 
     def _enable(self) -> str:
-        if doubt := self._doubt():
-            return f"Not enabled: {doubt}."
+        if refusal := self._refusal():
+            return f"Not enabled: {refusal}."
         return "" if self._stage.enable() else f"{self._stage.reason} Reset that first."
 
     def _reset(self) -> str:
-        if doubt := self._doubt():
-            return f"Not reset: {doubt}."
+        if refusal := self._refusal():
+            return f"Not reset: {refusal}."
         self._stage.reset()
         return ""
 
-    def _doubt(self) -> str:
+    def _refusal(self) -> str:
         """Why an operator's request may not be meant for this arm as it is now."""
         return f"{STALLED}; ask again" if self._stage.catching_up else self._other_graph()
 
     def _other_graph(self) -> str:
         """Two graphs with the same names hear each other's operators, and share an arm's topics."""
-        for topic in map(
-            self._node.resolve_topic_name, (topics.INTENTION, topics.TABLE, topics.HEARTBEAT)
-        ):
+        ours = topics.INTENTION, topics.TABLE, topics.HEARTBEAT
+        for topic in map(self._node.resolve_topic_name, ours):
             if self._node.count_publishers(topic) > 1:
                 return (
                     f"another graph publishes {topic} too; give each its own --namespace or "
@@ -127,7 +124,7 @@ class ArmControl:
                 )
         return ""
 
-    def _hindrance(self) -> str:
+    def _why_blocked(self) -> str:
         if not self._client.server_is_ready():
             return f"nothing serves the action {self._node.resolve_topic_name(topics.GRASP)}"
         return self._other_graph()
@@ -164,13 +161,13 @@ class ArmControl:
             if self._call:
                 self._call.cancel()
             self._call = None
-        label = stage.target.label if stage.target else ""
-        now = stage.state.value, label, self._call.phase if self._call else "", stage.reason
-        before = self.state
-        if now != (before.state, before.label, before.phase, before.reason):
-            self.state = msg.ArmState(state=now[0], label=now[1], phase=now[2], reason=now[3])
-            self._tell(self.state)
-            self._node.measure("arm", now[0])
+        label, before = stage.target.label if stage.target else "", self.state
+        phase = self._call.phase if self._call else ""
+        state = msg.ArmState(state=stage.state.value, label=label, phase=phase, reason=stage.reason)
+        if state != before:
+            self.state = state
+            self._publish_state(state)
+            self._node.measure("arm", state.state)
             if stage.reason != before.reason and stage.state is State.STOPPED:
                 self._node.get_logger().warning(f"{stage.reason} To go on: girsdf arm reset.")
             elif stage.reason != before.reason:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import mujoco
 import numpy as np
+from scipy.linalg import block_diag
 
 from girsdf_ros.arm.planner.motion import Trajectory
-from girsdf_ros.arm.records import LocatedObject
+from girsdf_ros.arm.records import LocatedObject, yaw_axes
 from girsdf_ros.arm.server.description import SIM, read_arm
 from girsdf_ros.core.records import Floats
 from girsdf_ros.sim.arm.controller import Controller
@@ -15,7 +16,7 @@ from girsdf_ros.sim.table.arm_base import to_base
 from girsdf_ros.sim.table.objects import TableObject
 
 PERIOD_S = 0.025
-"""Of the joint states."""
+"""The time between joint states."""
 HOME = (0.0, 0.0, 1.7, 0.0, np.pi - 1.7, np.pi / 2)
 LONGEST_CATCH_UP_S = 0.5
 REST_S = 0.5
@@ -53,7 +54,7 @@ class Simulation:
         return self.data.qvel[: self.model.nu]
 
     def command(self, key: str, trajectory: Trajectory, starts_in_s: float = 0.0) -> str:
-        """For the controller on that one of the arm's topics. Returns why it refused, if it did."""
+        """`key` is one of `arm.topics`. Returns why that controller refused, if it did."""
         controller, part, now = self._controllers[key], self._parts[key], self.data.time
         if not (refusal := controller.refusal(trajectory, starts_in_s)):
             state = self.positions[part], self.velocities[part]
@@ -71,7 +72,7 @@ class Simulation:
         self._still_since = max(self._still_since, until)
 
     def advance(self, time: float) -> bool:
-        """Up to that time. False if everything is at rest."""
+        """Steps the physics up to that time. Returns False if everything is at rest."""
         data, step_s = self.data, self.model.opt.timestep
         if data.time - self._still_since > REST_S:
             data.time, data.qvel[:] = time, 0
@@ -89,7 +90,7 @@ class Simulation:
         return True
 
     def objects(self) -> tuple[LocatedObject, ...]:
-        """Where each really is. The record has no place for a tilt."""
+        """Each object's true position and yaw. A tilt is left out."""
         found = []
         for body, item in self._standing:
             turn = self.data.xmat[body].reshape(3, 3)
@@ -101,13 +102,12 @@ class Simulation:
 
 
 def located(thing: TableObject) -> LocatedObject:
-    """The narrowest upright box around it, in the arm's base frame."""
+    """The narrowest upright box around the object, in the arm's base frame."""
     points = to_base(np.concatenate([thinned(part.points, 41, 40) for part in thing.parts]))
     points = points.reshape(-1, 3)
     yaws = np.radians(np.arange(-90, 90))
     yaw = yaws[np.ptp(points[:, :2] @ [-np.sin(yaws), np.cos(yaws)], axis=0).argmin()]
-    cos, sin = np.cos(yaw), np.sin(yaw)
-    axes = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+    axes = block_diag(yaw_axes(yaw), 1)
     low, high = (points @ axes).min(axis=0), (points @ axes).max(axis=0)
     centre, size = (axes @ (low + high) / 2).tolist(), (high - low).tolist()
     return LocatedObject(thing.object_id, thing.label, tuple(centre), tuple(size), float(yaw))

@@ -1,4 +1,4 @@
-"""The arm's server against the physics, with no ROS and as fast as they can go."""
+"""Runs the arm's server against the physics, without ROS and faster than real time."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import wait
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from girsdf_ros.arm.planner.motion import Trajectory
-from girsdf_ros.arm.records import GraspGoal, Outcome
+from girsdf_ros.arm.records import GraspGoal, Heartbeat, Outcome
 from girsdf_ros.arm.server.stage import TICK_S, GraspServer, Result
 from girsdf_ros.core.config.loading import load_settings
 from girsdf_ros.sim.arm.stage import Simulation
@@ -19,7 +19,7 @@ class Trial:
     outcome: Outcome
     reason: str
     seconds: float
-    """On the simulation's clock, without planning."""
+    """The grasp's duration in simulated time, without planning."""
     rose: dict[int, float]
     """By object id: how much higher its centre is at the end, in metres."""
     moved: dict[int, float]
@@ -48,7 +48,7 @@ class Rig:
         self.server.tick(self.now)
 
     def report(self) -> None:
-        self.server.hear_heartbeat(self.settings.graph_id, True, "", self.now)
+        self.server.hear_heartbeat(self.settings.graph_id, Heartbeat(True), self.now)
         self.server.hear_joints(self.simulation.joint_names, self.simulation.positions, self.now)
 
     def wait(self, seconds: float) -> None:
