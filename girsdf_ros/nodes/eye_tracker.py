@@ -73,7 +73,7 @@ class EyeTrackerNode(GraphNode):
                 pass
             # Glasses go on; but a subscriber that is found late would lose a recording's start.
             if isinstance(source, Replay):
-                await_subscribers(self.handle, self._stop, SETTLE_S)
+                await_subscribers(self, self._stop, SETTLE_S)
             else:
                 self._stop.wait(SETTLE_S)
         source.run(self, self._stop)

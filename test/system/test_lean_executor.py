@@ -24,7 +24,7 @@ def domain(monkeypatch):
 def lean_node():
     with RosSession() as session:
         node = session.add(BaseNode("lean"))
-        session.go_lean()
+        session.use_lean_executor()
         assert isinstance(node.executor, LeanExecutor)
         session.spin(0)
         yield node, session
@@ -78,7 +78,7 @@ def test_a_node_with_a_client_keeps_the_executor_of_rclpy(domain):
     with RosSession() as session:
         node = session.add(BaseNode("asking"))
         client = node.create_client(ListParameters, "asking/list_parameters")
-        session.go_lean()
+        session.use_lean_executor()
         session.spin(0)
         assert client.wait_for_service(60)
         assert client.call(ListParameters.Request(), timeout_sec=30).result.names

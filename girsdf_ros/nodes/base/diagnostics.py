@@ -47,10 +47,12 @@ class Reading(NamedTuple):
 
 
 class Flow:
-    """Counts one topic's messages, for a few microseconds each."""
+    """Counts one topic's messages. On a `steady` topic, silence is a fault."""
 
-    def __init__(self, topic: str, now: Callable[[], float], stamped: bool = True) -> None:
-        self.topic, self._now, self.stamped = topic, now, stamped
+    def __init__(
+        self, topic: str, now: Callable[[], float], stamped: bool = True, steady: bool = False
+    ) -> None:
+        self.topic, self._now, self.stamped, self.steady = topic, now, stamped, steady
         self.heard_at = time.monotonic()
         self.received = self.lost = 0
         self.publisher_count = 1
@@ -92,8 +94,8 @@ class Flow:
 class Diagnostics:
     def __init__(self, node: Node, notices: Notices, patience_s: float) -> None:
         self.outputs: list[Flow] = []
-        self.inputs: dict[Flow, bool] = {}
-        """And whether each one's silence is a fault."""
+        self.inputs: dict[object, Flow] = {}
+        """The key is whatever receives the messages, usually a subscription."""
         self.measured: dict[str, object] = {}
         self._node, self._notices, self._patience_s = node, notices, patience_s
         self._reported_at = time.monotonic()
@@ -106,10 +108,10 @@ class Diagnostics:
     def report(self) -> None:
         elapsed_s, self._reported_at = time.monotonic() - self._reported_at, time.monotonic()
         findings = [*self._mismatches(), *self._silences()]
-        outputs, inputs = ([flow.read() for flow in way] for way in (self.outputs, self.inputs))
+        inputs = list(self.inputs.values())
+        readings = {flow: flow.read() for flow in self.outputs + inputs}
         if not self._output.get_subscription_count():
             return
-        readings = dict(zip([*self.outputs, *self.inputs], outputs + inputs, strict=True))
         # The first stream of frames stands for the node: its output, if it has one.
         streams = [reading for flow, reading in readings.items() if flow.stamped]
         main = max(streams, key=lambda r: (r.received > 1, r.delay_s is not None), default=None)
@@ -117,18 +119,18 @@ class Diagnostics:
         problems = [*self._notices.standing(), str(measured.pop(PROBLEMS, ""))]
         level = WARN if main and main.received else ERROR
         findings += [(level, problem) for problem in problems if problem]
-        findings += _strain(main, inputs)
+        findings += _loss_and_delay(main, [readings[flow] for flow in inputs])
 
         values: dict[str, object] = {
             "rate_hz": f"{main.received / elapsed_s if main else 0:.1f}",
             "delay_ms": f"{1000 * main.delay_s:.1f}" if main and main.delay_s is not None else "",
-            "dropped_frames": sum(flow.lost for flow in self.inputs),
+            "dropped_frames": sum(flow.lost for flow in inputs),
             **measured,
         }
         for flow, reading in readings.items():
             if reading.gaze_valid is not None:
                 values.setdefault("gaze_valid", round(reading.gaze_valid, 2))
-            if flow.received or self.inputs.get(flow):
+            if flow.received or flow.steady:
                 values[f"rate_hz {flow.topic}"] = f"{reading.received / elapsed_s:.1f}"
         self._publish(findings, values)
 
@@ -146,9 +148,9 @@ class Diagnostics:
         self._output.publish(report)
 
     def _silences(self) -> Iterator[Finding]:
-        for flow, steady in self.inputs.items():
+        for flow in self.inputs.values():
             flow.publisher_count = self._node.count_publishers(flow.topic)
-            if not steady:
+            if not flow.steady:
                 continue
             silent_s = time.monotonic() - flow.heard_at
             if flow.publisher_count or silent_s <= LONGEST_PAUSE_S:
@@ -195,7 +197,7 @@ def qos_mismatch(topic: str, cause: str) -> str:
     return f"A publisher of {topic} has incompatible QoS: {cause}."
 
 
-def _strain(main: Reading | None, inputs: list[Reading]) -> Iterator[Finding]:
+def _loss_and_delay(main: Reading | None, inputs: list[Reading]) -> Iterator[Finding]:
     for topic, count, lost, *_ in inputs:
         if lost > NOTABLE_LOSS * (count + lost):
             yield WARN, f"Dropped {lost} of the last {count + lost} messages on {topic}."

@@ -9,16 +9,25 @@ from rclpy.clock import Clock
 from rclpy.clock_type import ClockType
 from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from girsdf_ros.core.config.loading import PARAMETERS, load_settings, owners, spec_of
 from girsdf_ros.core.config.parameter_file import ROS_OWN_PARAMETERS
 from girsdf_ros.core.notices import Notices
 from girsdf_ros.nodes.base.diagnostics import PERIOD_S, Diagnostics, Flow
-from girsdf_ros.nodes.network.private_network import is_private, private_publisher
+from girsdf_ros.nodes.network.private_network import is_private, private_node
 
 PATIENCE_S = 5.0
 """For other nodes to start and be discovered, before the log says that one is missing."""
+
+
+class CountedPublisher(Publisher):
+    flow: Flow
+
+    def publish(self, msg: Any) -> None:
+        super().publish(msg)
+        self.flow.note(msg)
 
 
 class BaseNode(Node):
@@ -30,7 +39,6 @@ class BaseNode(Node):
         """Set in a callback to end the process."""
         self.notices = Notices(self.say)
         """Its problems are logged once, and stand in the diagnostics until they are over."""
-        self._flows: dict[object, Flow] = {}
         self.diagnostics = Diagnostics(self, self.notices, PATIENCE_S)
         self.every(PERIOD_S, self.diagnostics.report)
 
@@ -63,7 +71,7 @@ class BaseNode(Node):
         """Best effort, which suits a publisher of either reliability. At depth 1, newest wins.
         For a steady stream: the diagnostics call its silence a fault. With `stamped`, the callback
         is also given when each message was sent, in seconds on its sender's clock."""
-        flow = Flow(self.resolve_topic_name(topic), self.now, hasattr(kind, "header"))
+        flow = Flow(self.resolve_topic_name(topic), self.now, hasattr(kind, "header"), steady=True)
 
         def receive(message: Any, about: dict[str, Any]) -> None:
             flow.note(message, about["publication_sequence_number"])
@@ -77,33 +85,27 @@ class BaseNode(Node):
         events = SubscriptionEventCallbacks(use_default_callbacks=False)
         take: Any = receive  # rclpy's types know only the form without `about`.
         subscription = self.create_subscription(kind, topic, take, qos, event_callbacks=events)
-        self._flows[subscription] = flow
-        self.diagnostics.inputs[flow] = True
+        self.diagnostics.inputs[subscription] = flow
         return subscription
 
     def destroy_subscription(self, subscription: Any) -> bool:
-        if flow := self._flows.pop(subscription, None):
-            del self.diagnostics.inputs[flow]
+        if flow := self.diagnostics.inputs.pop(subscription, None):
             self.notices.well(flow.topic)
         return bool(super().destroy_subscription(subscription))
 
-    def create_publisher(self, *arguments: Any, **options: Any) -> Any:
-        """One whose messages are counted, unless it is rclpy's own or the diagnostics'."""
-        publisher = self._new_publisher(*arguments, **options)
-        if hasattr(self, "diagnostics"):
-            flow = Flow(publisher.topic_name, self.now, hasattr(publisher.msg_type, "header"))
-            publish = publisher.publish
-
-            def counted(message: Any) -> None:
-                publish(message)
-                flow.note(message)
-
-            publisher.publish = counted
-            self.diagnostics.outputs.append(flow)
+    def create_publisher(self, msg_type: Any, topic: str, qos_profile: Any, **options: Any) -> Any:
+        """The diagnostics count its messages, unless it is rclpy's own or theirs."""
+        if not hasattr(self, "diagnostics"):
+            return super().create_publisher(msg_type, topic, qos_profile, **options)
+        publisher = self._counted_publisher(msg_type, topic, qos_profile, **options)
+        publisher.flow = Flow(publisher.topic_name, self.now, hasattr(msg_type, "header"))
+        self.diagnostics.outputs.append(publisher.flow)
         return publisher
 
-    def _new_publisher(self, *arguments: Any, **options: Any) -> Any:
-        return super().create_publisher(*arguments, **options)
+    def _counted_publisher(self, kind: type, topic: str, qos: Any, **options: Any) -> Any:
+        return Node.create_publisher(
+            self, kind, topic, qos, publisher_class=CountedPublisher, **options
+        )
 
 
 class GraphNode(BaseNode):
@@ -124,11 +126,11 @@ class GraphNode(BaseNode):
             descriptor = _describe(f"{name}.{parameter}", value)
             self.declare_parameter(parameter, value, descriptor, ignore_override=True)
 
-    def _new_publisher(self, kind: type, topic: str, *arguments: Any, **options: Any) -> Any:
+    def _counted_publisher(self, kind: type, topic: str, qos: Any, **options: Any) -> Any:
         """Pictures and gaze stay on this machine, unless their topic is shared."""
         if is_private(kind, topic):
-            return private_publisher(self, kind, topic, *arguments, **options)
-        return super()._new_publisher(kind, topic, *arguments, **options)
+            return private_node().publisher_for(self, kind, topic, qos, CountedPublisher, **options)
+        return super()._counted_publisher(kind, topic, qos, **options)
 
 
 def _describe(name: str, value: object) -> ParameterDescriptor:

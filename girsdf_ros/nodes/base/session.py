@@ -54,9 +54,9 @@ class RosSession:
         self._executor.add_node(node)
         return node
 
-    def go_lean(self) -> None:
+    def use_lean_executor(self) -> None:
         """Call between the last `add` and the first `spin`. Does nothing unless all nodes suit."""
-        if all(map(LeanExecutor.suits, self._nodes)):
+        if all(map(LeanExecutor.can_run, self._nodes)):
             self._executor = LeanExecutor(self._nodes)
 
     def spin(self, timeout_s: float | None = None) -> bool:

@@ -55,7 +55,7 @@ def _run(names: Sequence[str]) -> None:
         check_reach(graph.node)
         for module in modules:
             session.add(module.NODE())
-        session.go_lean()
+        session.use_lean_executor()
         # A full collection would walk every module's objects, and hold up a frame.
         gc.freeze()
         while not session.spin(CHECK_PERIOD_S):

@@ -13,10 +13,10 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
 from rclpy.utilities import get_default_context
 
 from girsdf_ros.nodes.network.private_network import private_nodes
+from girsdf_ros.nodes.network.rclpy_internals import reader_ids
 
 ANNOUNCED_WITHIN_S = 3.7
 """With room for the graph's other processes to have joined a little later, and for topics to match.
@@ -51,8 +51,7 @@ def await_subscribers(node: Any, stop: Event, settle_s: float) -> None:
 
 def _any_unknown(node: Any) -> bool:
     # Every ROS participant reads this topic, and tells of that first, with its other subscriptions.
-    readers = rcl.rclpy_get_subscriptions_info_by_topic(node, "ros_discovery_info", True)
-    ids = [bytes(reader["endpoint_gid"]) for reader in readers]
+    ids = reader_ids(node, "ros_discovery_info")
     # Fast DDS begins an id with two bytes each for the vendor, the machine and the process.
     process = (os.getpid() % 2**16).to_bytes(2, "little")
     here = {each[:4] for each in ids if each[4:6] == process}

@@ -20,8 +20,8 @@ from rclpy.utilities import get_default_context
 
 from girsdf_ros.core.processes.interruption import RESTARTED
 from girsdf_ros.nodes.network.claims import CLAIM, Claim, SecondGraphError, claims_in
-from girsdf_ros.nodes.network.hidden_node import hidden_node
 from girsdf_ros.nodes.network.isolation import confined_to_this_machine
+from girsdf_ros.nodes.network.rclpy_internals import HiddenNode
 
 HEARD_WITHIN_S = 1.3
 """Another machine's nodes announce themselves every second (config/fastdds*.xml)."""
@@ -75,12 +75,12 @@ class OneGraph:
         if any(rival.running and rival.launch < self._claim.launch for rival in rivals):
             raise SecondGraphError
 
-    def _show(self, running: bool) -> Any:
+    def _show(self, running: bool) -> HiddenNode:
         """The new names appear before the old ones go, so the claim is never missing."""
         name = f"{replace(self._claim, running=running).text}_{os.getpid()}"
         with self._shown.pop_all():
-            node = hidden_node(name, get_default_context(), rules=self._moves)
-            self._shown.callback(node.destroy_when_not_in_use)
+            node = HiddenNode(name, get_default_context(), rules=self._moves)
+            self._shown.callback(node.destroy_node)
             holder = self._shown.enter_context(socket.socket(socket.AF_UNIX))
             holder.bind(f"\0{_socket_prefix(node)}{name}")
         return node

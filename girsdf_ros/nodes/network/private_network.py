@@ -11,15 +11,12 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from threading import Event
-from typing import TYPE_CHECKING, Any
 
 from rclpy.context import Context
-from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
 from rclpy.utilities import get_rmw_implementation_identifier
 
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.nodes.network.fastdds import PICTURE_NODES, switch_to_private_profile
-from girsdf_ros.nodes.network.hidden_node import hidden_node
 from girsdf_ros.nodes.network.isolation import (
     PEER_VARIABLES,
     RANGE,
@@ -27,9 +24,7 @@ from girsdf_ros.nodes.network.isolation import (
     confined_to_this_machine,
     shares_all,
 )
-
-if TYPE_CHECKING:  # A process joins DDS before it loads this.
-    from rclpy.node import Node
+from girsdf_ros.nodes.network.rclpy_internals import HiddenNode
 
 PRIVATE_TYPES = {
     "Image",
@@ -46,7 +41,7 @@ PUBLISHING_NODES = {*PICTURE_NODES, "gaze_alignment", "gaze_map", "gaze_yolo"}
 FOUND_WITHIN_S = 10.0
 OR_SHARE = "or let other machines have them with --share-video"
 
-private_nodes: list[Any] = []
+private_nodes: list[HiddenNode] = []
 """The hidden node that publishes them, while there is one."""
 
 
@@ -79,20 +74,19 @@ def private_network(names: Sequence[str], namespace: str) -> Iterator[None]:
     context = Context()
     with _without_discovery_settings():
         context.init(args=[], initialize_logging=False)
-        private_nodes.append(hidden_node(f"{names[0]}_private", context, namespace))
+        private_nodes.append(HiddenNode(f"{names[0]}_private", context, namespace))
     try:
         yield
     finally:
-        private_nodes.pop().destroy_when_not_in_use()
+        private_nodes.pop().destroy_node()
         context.try_shutdown()
 
 
-def check_reach(node: Any) -> None:
+def check_reach(node: HiddenNode) -> None:
     """Refuses a set-up in which `node`, and so the graph's other nodes, would get no pictures."""
     give_up = time.monotonic() + FOUND_WITHIN_S
     for private in private_nodes:
-        wanted = (private.get_node_name(), private.get_namespace())
-        while wanted not in node.get_node_names_and_namespaces():
+        while (private.name, private.get_namespace()) not in node.get_node_names_and_namespaces():
             if time.monotonic() > give_up:
                 raise UserError(
                     "Pictures and gaze stay on 127.0.0.1, where this ROS set-up does not look; "
@@ -107,26 +101,9 @@ def is_private(kind: type, topic: str) -> bool:
     return kind.__name__ in PRIVATE_TYPES and topic not in shared and _needed()
 
 
-def private_publisher(node: "Node", kind: type, topic: str, depth: int) -> Any:
-    """As `node.create_publisher` would make it. The node destroys it with its others."""
-    from rclpy.event_handler import PublisherEventCallbacks
-    from rclpy.publisher import Publisher
-    from rclpy.qos import QoSProfile
-    from rclpy.type_support import check_is_valid_msg_type
-
-    assert private_nodes, f"list {node.get_name()} in PUBLISHING_NODES"
-    check_is_valid_msg_type(kind)  # It also loads the type's library.
-    name, qos = node.resolve_topic_name(topic), QoSProfile(depth=depth)
-    publisher: Any = Publisher(
-        rcl.Publisher(private_nodes[0], kind, name, qos.get_c_qos_profile()),
-        kind,
-        name,
-        qos,
-        event_callbacks=PublisherEventCallbacks(use_default_callbacks=False),
-        callback_group=node.default_callback_group,
-    )
-    node._publishers.append(publisher)
-    return publisher
+def private_node() -> HiddenNode:
+    assert private_nodes, "a node that publishes pictures or gaze must be in PUBLISHING_NODES"
+    return private_nodes[0]
 
 
 def _needed() -> bool:

@@ -13,6 +13,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from girsdf_ros.core import topics
 from girsdf_ros.nodes.base.diagnostics import Flow, qos_mismatch
 from girsdf_ros.nodes.base.node import PATIENCE_S, BaseNode
+from girsdf_ros.nodes.network.rclpy_internals import take_message
 from girsdf_ros.sources.bags import types
 
 CLASSES = {
@@ -55,8 +56,9 @@ class Input(Flow):
         self._choice: tuple[str, str, bool, bool] | None = None
         self._publishers: list[Any] = []
         self._kind = kinds[0]
+        # It is not `steady`, since only `Inputs` knows which silences are faults.
         super().__init__(self._names[-1], node.now)
-        node.diagnostics.inputs[self] = False  # `Inputs` knows which silences matter.
+        node.diagnostics.inputs[self] = self
 
     def look(self) -> None:
         for name in self._names:
@@ -105,11 +107,8 @@ class Input(Flow):
     def drain(self) -> None:
         """Takes all that waits. rclpy takes one message of each topic in turn, so after a stall
         gaze would fall behind the frames."""
-        subscription = self._subscription
-        for _ in range(self._depth if subscription else 0):
-            with subscription.handle:
-                taken = subscription.handle.take_message(subscription.msg_type, self._raw)
-            if not taken:
+        for _ in range(self._depth if self._subscription else 0):
+            if not (taken := take_message(self._subscription)):
                 return
             self._receive(*taken)
 
