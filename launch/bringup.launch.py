@@ -14,7 +14,7 @@ from girsdf_ros.core.config.options import OPTIONS, overrides_from
 from girsdf_ros.core.errors import UserError, check_choice
 from girsdf_ros.core.files.paths import expanded
 from girsdf_ros.core.processes.interruption import END_WITH_PARENT
-from girsdf_ros.nodes.bringup.restarts import Life, graph_environment
+from girsdf_ros.nodes.bringup.restarts import ProcessRun, graph_environment
 from girsdf_ros.nodes.graph import NODES_HELP, SHARE_VIDEO_HELP, node_parameters, shared_topics
 
 GENERAL_ARGUMENTS = {
@@ -52,9 +52,8 @@ def nodes(context: LaunchContext) -> list[Node]:
     parameters = node_parameters(overrides, config, use_sim_time, here, namespace)
     shared = shared_topics(load_settings(overrides, config, namespace), here, share_video)
     environment = graph_environment(parameters, shared)
-    return [
-        process(Life({name: values}), namespace, environment) for name, values in parameters.items()
-    ]
+    runs = [ProcessRun({name: values}) for name, values in parameters.items()]
+    return [process(run, namespace, environment) for run in runs]
 
 
 def is_set(name: str, given: dict[str, str]) -> bool:
@@ -68,27 +67,27 @@ def is_launched_by_name() -> bool:
     return "girsdf" in sys.argv or Path(__file__).resolve() in (Path(a).resolve() for a in sys.argv)
 
 
-def process(life: Life, namespace: str, environment: dict[str, str]) -> Node:
+def process(run: ProcessRun, namespace: str, environment: dict[str, str]) -> Node:
     def on_exit(event: Any, context: LaunchContext) -> list[Action]:
         if context.is_shutdown:
             return []
         # Launch's own `respawn` cannot tell a crash from a mistake, nor tell the node.
-        if successor := life.after(event.returncode):
-            return [LogInfo(msg=successor.cause), process(successor, namespace, environment)]
+        if next_run := run.next_run(event.returncode):
+            return [LogInfo(msg=next_run.restart_reason), process(next_run, namespace, environment)]
         if event.returncode != 0:
             # Only an exception makes `ros2 launch` itself end with a non-zero status.
-            raise UserError(f"{life.name} failed; its own message is above.")
-        return [Shutdown(reason=f"{life.name} ended")]
+            raise UserError(f"{run.name} failed; its own message is above.")
+        return [Shutdown(reason=f"{run.name} ended")]
 
-    values = life.parameters[life.name]
+    values = run.parameters[run.name]
     return Node(
         package="girsdf",
-        executable=life.name,
+        executable=run.name,
         namespace=namespace,
         # With its type, or launch would read a folder named 2027 as a number.
         parameters=[{k: ParameterValue(v, value_type=type(v)) for k, v in values.items()}],
         # On SIGTERM, `ros2 launch` ends without stopping its processes.
-        additional_env={END_WITH_PARENT: "1", **environment, **life.environment},
+        additional_env={END_WITH_PARENT: "1", **environment, **run.environment},
         output="screen",
         emulate_tty=True,
         on_exit=on_exit,

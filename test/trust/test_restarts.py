@@ -13,7 +13,7 @@ from std_msgs.msg import Empty
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.processes.interruption import CRASHED, RESTARTED
 from girsdf_ros.nodes.base import messages
-from girsdf_ros.nodes.bringup.restarts import MOST_RESTARTS, RECOVERED_S, Life
+from girsdf_ros.nodes.bringup.restarts import MOST_RESTARTS, RECOVERED_S, ProcessRun
 from girsdf_ros.nodes.graph import NODE_INPUTS
 from test.graph import (
     GIRSDF,
@@ -31,37 +31,37 @@ from test.scenes import CUP, write_table_recording
 KILLED = -signal.SIGKILL
 
 
-def life(name="fusion", lived_s=30, restart=True, **parameters):
-    return Life({name: parameters}, restart, began=time.monotonic() - lived_s)
+def run(name="fusion", uptime_s=30, restart=True, **parameters):
+    return ProcessRun({name: parameters}, restart, started_at=time.monotonic() - uptime_s)
 
 
 @pytest.mark.parametrize("status", [KILLED, -signal.SIGSEGV, CRASHED, 0])
 def test_a_node_that_dies_is_started_again_and_is_told_so(status):
-    assert life().environment == {}
-    assert life().after(status).environment == {RESTARTED: "1"}
+    assert run().environment == {}
+    assert run().next_run(status).environment == {RESTARTED: "1"}
 
 
 def test_a_mistake_or_the_end_of_a_recording_ends_the_graph():
-    assert life().after(1) is None
-    assert life("eye_tracker", source="demo", loop=False).after(0) is None
-    assert life("eye_tracker", source="demo", loop=True).after(0)
-    assert life("eye_tracker", source="pupil://127.0.0.1", loop=False).after(0)
+    assert run().next_run(1) is None
+    assert run("eye_tracker", source="demo", loop=False).next_run(0) is None
+    assert run("eye_tracker", source="demo", loop=True).next_run(0)
+    assert run("eye_tracker", source="pupil://127.0.0.1", loop=False).next_run(0)
 
 
 def test_a_crash_at_the_start_or_with_restarts_off_ends_the_graph():
     with pytest.raises(UserError, match="fusion crashed while starting"):
-        life(lived_s=1).after(CRASHED)
+        run(uptime_s=1).next_run(CRASHED)
     with pytest.raises(UserError, match="fusion was ended by SIGKILL"):
-        life(restart=False).after(KILLED)
+        run(restart=False).next_run(KILLED)
 
 
 def test_a_node_that_keeps_dying_ends_the_graph_unless_it_recovers_in_between():
-    last = life()
+    last = run()
     for _ in range(MOST_RESTARTS):
-        last = last.after(KILLED)
-    assert replace(last, began=last.began - RECOVERED_S).after(KILLED).restarts == 1
+        last = last.next_run(KILLED)
+    assert replace(last, started_at=last.started_at - RECOVERED_S).next_run(KILLED).restarts == 1
     with pytest.raises(UserError, match="died 4 times in a row"):
-        last.after(KILLED)
+        last.next_run(KILLED)
 
 
 def test_a_crash_has_a_status_of_its_own():

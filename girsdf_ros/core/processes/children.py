@@ -1,60 +1,67 @@
-"""Child processes that share their launcher's fate.
+"""Child processes that are suspended, resumed and ended together with their parent.
 
 They stay in its process group, so whatever suspends the shell's job suspends them too. Otherwise
-the shell would print "Stopped" while the arm went on.
+the shell would print "Stopped" while the arm kept moving.
 """
 
 import signal
 import subprocess
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
 from time import monotonic
+from typing import Any, Self
 
 from girsdf_ros.core.processes.interruption import TERMINAL_SIGNALS, end_with_parent
 
-Children = Mapping[str, subprocess.Popen[bytes]]
+GRACE_S = 5.0
+"""How long a child has to clean up before it is killed."""
 
 
-def follow_parent() -> None:
-    """For `preexec_fn`. The child ends even if its parent is killed, and a Ctrl-C that comes before
-    it is `interruptible` waits for that, rather than leaving a traceback."""
-    end_with_parent()
-    signal.pthread_sigmask(signal.SIG_BLOCK, TERMINAL_SIGNALS)
+class Children(dict[str, subprocess.Popen[bytes]]):
+    """Processes by name. Start them inside `with`, which ends them all on exit."""
 
+    def __init__(self, grace_s: float = GRACE_S) -> None:
+        self._grace_s = grace_s
 
-@contextmanager
-def suspended_together(children: Children) -> Iterator[None]:
-    """For a SIGTSTP that is sent to this process alone. `children` may change meanwhile."""
+    def __enter__(self) -> Self:
+        self._outer_handler = signal.signal(signal.SIGTSTP, self._suspend)
+        return self
 
-    def suspend(number: int, _: object) -> None:
-        signal.signal(number, outer)
+    def __exit__(self, *_: object) -> None:
+        signal.signal(signal.SIGTSTP, self._outer_handler)
+        self._send(signal.SIGTERM)
+        # A suspended child could not clean up.
+        self._send(signal.SIGCONT)
+        deadline = monotonic() + self._grace_s
+        for child in self.values():
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(max(0.0, deadline - monotonic()))
+            child.kill()
+            child.wait()
+
+    def start(self, name: str, module: str, arguments: Sequence[str], **options: Any) -> None:
+        """Runs `python -m module`. The child also ends when the thread that calls this does."""
+        # With -P, a file in the user's folder cannot shadow one of our imports.
+        command = [sys.executable, "-P", "-m", module, *arguments]
+        self[name] = subprocess.Popen(command, preexec_fn=_follow_parent, **options)
+
+    def _suspend(self, number: int, _: object) -> None:
+        """Passes on a SIGTSTP that was sent to this process alone."""
+        signal.signal(number, self._outer_handler)
         try:
-            _send(children, number)
+            self._send(number)
             signal.raise_signal(number)
         finally:
-            signal.signal(number, suspend)
-            _send(children, signal.SIGCONT)
+            signal.signal(number, self._suspend)
+            self._send(signal.SIGCONT)
 
-    outer = signal.getsignal(signal.SIGTSTP)
-    signal.signal(signal.SIGTSTP, suspend)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTSTP, outer)
+    def _send(self, number: int) -> None:
+        for child in self.values():
+            child.send_signal(number)
 
 
-def end_all(children: Children, grace_s: float) -> None:
-    _send(children, signal.SIGTERM)
-    # One that is suspended could not clean up.
-    _send(children, signal.SIGCONT)
-    deadline = monotonic() + grace_s
-    for child in children.values():
-        with suppress(subprocess.TimeoutExpired):
-            child.wait(max(0.0, deadline - monotonic()))
-        child.kill()
-        child.wait()
-
-
-def _send(children: Children, number: int) -> None:
-    for child in children.values():
-        child.send_signal(number)
+def _follow_parent() -> None:
+    end_with_parent()
+    # An early Ctrl-C would print a traceback, so it is held until the child is `interruptible`.
+    signal.pthread_sigmask(signal.SIG_BLOCK, TERMINAL_SIGNALS)

@@ -1,9 +1,10 @@
 """The measuring subscriber. It takes only small topics that are published in any case."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from subprocess import Popen
 
 from girsdf import msg
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -11,7 +12,6 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from girsdf_ros.core import topics
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.processes.interruption import stop_if_signalled
-from girsdf_ros.lab.bench.processes import Processes
 from girsdf_ros.nodes.base import messages
 from girsdf_ros.nodes.base.node import BaseNode
 from girsdf_ros.nodes.base.session import RosSession
@@ -67,7 +67,9 @@ def listening(namespace: str) -> Iterator[list[Answer]]:
         yield listener.answers
 
 
-def wait_for(condition: Callable[[], object], graph: Processes, longer_s: float = 0.0) -> None:
+def wait_for(
+    condition: Callable[[], object], graph: Mapping[str, Popen[bytes]], longer_s: float = 0.0
+) -> None:
     deadline = time.monotonic() + PATIENCE_S + longer_s
     while not condition():
         stop_if_signalled()

@@ -2,16 +2,18 @@
 
 import math
 import subprocess
+import sys
 import time
 from collections.abc import Sequence
 
 import numpy as np
 
 from girsdf_ros.core.geometry import iou
+from girsdf_ros.core.processes.children import Children
 from girsdf_ros.core.records import Box, Floats
 from girsdf_ros.lab.bench.clips import Onset
 from girsdf_ros.lab.bench.listener import Answer, listening, wait_for
-from girsdf_ros.lab.bench.processes import GIRSDF, Usage, children, start_graph
+from girsdf_ros.lab.bench.processes import LONG_GRACE_S, Usage, start_graph
 from girsdf_ros.lab.bench.readings import Figures, Setup, delay_figures, frames_lost
 from girsdf_ros.nodes.base import messages
 
@@ -60,19 +62,19 @@ def live_figures(
 
 
 def measure_help() -> Figures:
-    began = time.perf_counter()
-    subprocess.run([*GIRSDF, "--help"], stdout=subprocess.DEVNULL, check=True)
+    command, began = [sys.executable, "-P", "-m", "girsdf_ros", "--help"], time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
     return {"time_s": time.perf_counter() - began}
 
 
 def measure_start(model: str, setup: Setup) -> Figures:
     """From typing `girsdf bringup` to the answer to a frame, at a subscriber that was waiting."""
-    command = [*GIRSDF, "bringup", "--source", "demo", "--loop", "--namespace", setup.namespace]
+    command = ["bringup", "--source", "demo", "--loop", "--namespace", setup.namespace]
     command += [f"--set={name}={value}" for name, value in setup.with_model(model).items()]
-    with listening(setup.namespace) as answers:
+    with listening(setup.namespace) as answers, Children(LONG_GRACE_S) as graph:
         began = time.time()
-        with children({"bringup": command}) as graph:
-            wait_for(lambda: answers, graph)
+        graph.start("bringup", "girsdf_ros", command)
+        wait_for(lambda: answers, graph)
     return {"time_s": answers[0].received - began}
 
 

@@ -3,40 +3,24 @@
 import json
 import re
 import subprocess
-import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 import psutil
 
 from girsdf_ros.core.errors import UserError
-from girsdf_ros.core.processes.children import end_all, follow_parent, suspended_together
+from girsdf_ros.core.processes.children import GRACE_S, Children
 from girsdf_ros.lab.bench import usual_node
 from girsdf_ros.lab.bench.readings import Setup
-from girsdf_ros.nodes.bringup.supervisor import GRACE_S, run_graph
+from girsdf_ros.nodes.bringup.supervisor import run_graph
 from girsdf_ros.nodes.graph import node_parameters
 
-MODULE = (sys.executable, "-P", "-m")
-GIRSDF = (*MODULE, "girsdf_ros")
-Processes = dict[str, subprocess.Popen[bytes]]
+LONG_GRACE_S = 2 * GRACE_S
+"""A child that is itself a launcher needs `GRACE_S` to end its own nodes."""
 
 
 @contextmanager
-def children(commands: Mapping[str, Sequence[str]], **options: Any) -> Iterator[Processes]:
-    processes: Processes = {}
-    try:
-        with suspended_together(processes):
-            for name, command in commands.items():
-                processes[name] = subprocess.Popen(command, preexec_fn=follow_parent, **options)
-            yield processes
-    finally:
-        # Longer than a supervisor among them gives its own nodes.
-        end_all(processes, 2 * GRACE_S)
-
-
-@contextmanager
-def start_graph(system: str, source: str, model: str, setup: Setup) -> Iterator[Processes]:
+def start_graph(system: str, source: str, model: str, setup: Setup) -> Iterator[Children]:
     """Ours or the usual one, with a process for each node, looping over `source`."""
     looping = {"eye_tracker.source": source, "eye_tracker.loop": True}
     parameters = node_parameters(setup.with_model(model) | looping, None, use_sim_time=False)
@@ -51,17 +35,19 @@ def start_graph(system: str, source: str, model: str, setup: Setup) -> Iterator[
         if name != "use_sim_time"
     }
     rest = (setup.namespace, json.dumps(fitted), setup.yolo)
-    commands = {node: (*MODULE, usual_node.__name__, node, *rest) for node in usual_node.NODES}
-    with children(commands) as processes:
+    with Children(LONG_GRACE_S) as processes:
+        for node in usual_node.NODES:
+            processes.start(node, usual_node.__name__, (node, *rest))
         yield processes
 
 
 @contextmanager
 def emulated(recording: str) -> Iterator[str]:
     """The loopback address of an unannounced emulator that loops over `recording`."""
-    command = (*GIRSDF, "emulate", recording, "--host", "127.0.0.1", "--port", "0", "--loop")
-    with children({"emulator": command}, stdout=subprocess.PIPE) as running:
-        output = running["emulator"].stdout
+    arguments = ("emulate", recording, "--host", "127.0.0.1", "--port", "0", "--loop")
+    with Children(LONG_GRACE_S) as processes:
+        processes.start("emulator", "girsdf_ros", arguments, stdout=subprocess.PIPE)
+        output = processes["emulator"].stdout
         assert output is not None
         with output:
             if not (address := re.search(rb"pupil://127\.0\.0\.1:\d+", output.readline())):
@@ -72,7 +58,7 @@ def emulated(recording: str) -> Iterator[str]:
 class Usage:
     """Of a graph's processes, and of those that they had started at the last `cpu_s`."""
 
-    def __init__(self, graph: Processes) -> None:
+    def __init__(self, graph: Children) -> None:
         self._families = {name: [psutil.Process(p.pid)] for name, p in graph.items()}
         self.peak_rss = 0
 

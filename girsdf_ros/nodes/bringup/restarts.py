@@ -1,4 +1,4 @@
-"""What becomes of a node's process that has ended. Both launchers follow this."""
+"""Decides whether a node's process that has ended is restarted. Both launchers use this."""
 
 import fcntl
 import signal
@@ -19,21 +19,21 @@ Parameters = Mapping[str, Mapping[str, object]]
 STARTING_S = 5.0
 """A node that crashes this soon after the graph's start would only crash again."""
 MOST_RESTARTS, RECOVERED_S = 3, 60.0
-"""So many in a row, unless the node has run for so long in between."""
+"""The limit on restarts in a row, and the uptime after which the count starts again."""
 SHARED_MEMORY = Path("/dev/shm")
 
 
 @dataclass(frozen=True)
-class Life:
+class ProcessRun:
     """One run of a process, made just before it starts."""
 
     parameters: Parameters
-    """Of each node in it."""
-    restart: bool = True
-    cause: str = ""
-    """For the user: why this run is needed. Empty for the first."""
+    """The parameters of each node in the process."""
+    may_restart: bool = True
+    restart_reason: str = ""
+    """A message for the user. Empty for the first run."""
     restarts: int = 0
-    began: float = field(default_factory=time.monotonic)
+    started_at: float = field(default_factory=time.monotonic)
 
     @property
     def name(self) -> str:
@@ -41,46 +41,45 @@ class Life:
 
     @property
     def environment(self) -> dict[str, str]:
-        return {RESTARTED: "1"} if self.cause else {}
+        return {RESTARTED: "1"} if self.restart_reason else {}
 
-    def after(self, status: int) -> "Life | None":
-        """The next run, or None if the graph ends with this status and the node has said why.
-
-        Raises `UserError` where it ends and the node could not.
-        """
+    def next_run(self, status: int) -> "ProcessRun | None":
+        """The run that replaces this one, or None if the graph should end with `status`.
+        Raises `UserError` if it should end and the node has not told the user why."""
         self.free_shared_memory()
         if status == REFUSED:
             raise SecondGraphError
         # A node that is sent SIGTERM ends with 0, as the eye_tracker does after a recording.
-        told_to_end = status == 0 and self.restart and not self._plays_once()
+        told_to_end = status == 0 and self.may_restart and not self._plays_once()
         if not (status < 0 or status == CRASHED or told_to_end):
             return None
-        what = f"{self.name} {fate(status)}"
-        lived_s = time.monotonic() - self.began
-        if not self.restart:
+        what = f"{self.name} {_describe_exit(status)}"
+        uptime_s = time.monotonic() - self.started_at
+        if not self.may_restart:
             raise UserError(f"{what}.")
-        if status == CRASHED and not self.cause and lived_s < STARTING_S:
+        if status == CRASHED and not self.restart_reason and uptime_s < STARTING_S:
             raise UserError(f"{what} while starting; the cause is above.")
-        restarts = 1 + (self.restarts if lived_s < RECOVERED_S else 0)
+        restarts = 1 + (self.restarts if uptime_s < RECOVERED_S else 0)
         if restarts > MOST_RESTARTS:
             raise UserError(f"{what}, and has now died {restarts} times in a row.")
         parameters = dict(self.parameters)
         if "eye_tracker" in parameters:
-            # The others are listening already, and waiting to be sure of it takes seconds.
+            # The other nodes are already subscribed, and confirming that would take seconds.
             parameters["eye_tracker"] = {**parameters["eye_tracker"], "wait_for_graph": False}
-        return Life(parameters, cause=f"{what}; starting it again.", restarts=restarts)
+        reason = f"{what}; starting it again."
+        return ProcessRun(parameters, restart_reason=reason, restarts=restarts)
 
     def free_shared_memory(self) -> None:
         """Removes the Fast DDS segments made during this run whose owner has died.
 
-        An owner locks a file beside its segment. Ports are left: their next user renews them.
+        An owner locks a file beside its segment. Ports stay: their next user resets them.
         """
-        began = time.time() - (time.monotonic() - self.began)
+        started_at = time.time() - (time.monotonic() - self.started_at)
         for lock in SHARED_MEMORY.glob(f"fastrtps_{'[0-9a-f]' * 16}_el"):
             segment = lock.with_name(lock.name.removesuffix("_el"))
-            # Only a segment's existence shows that its owner has got as far as locking.
+            # An owner locks before it makes its segment, so without one it may just be starting.
             with suppress(OSError), lock.open() as file:
-                if segment.exists() and lock.stat().st_mtime >= began:
+                if segment.exists() and lock.stat().st_mtime >= started_at:
                     fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     segment.unlink()
                     lock.unlink()
@@ -93,11 +92,11 @@ class Life:
 
 
 def graph_environment(parameters: Parameters, shared: Sequence[str]) -> dict[str, str]:
-    """What one run of a launcher gives all its processes, restarted ones too."""
+    """The variables that a launcher gives all its processes, including restarted ones."""
     return {CLAIM: Claim.new(parameters).text, SHARED_TOPICS: " ".join(shared)}
 
 
-def fate(status: int) -> str:
+def _describe_exit(status: int) -> str:
     if status < 0:
         names = {number.value: number.name for number in signal.Signals}
         return f"was ended by {names.get(-status, 'a signal')}"
