@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import Protocol
 
 import av
 import numpy as np
+from av.container import OutputContainer
 from av.video.reformatter import VideoReformatter
 
 from girsdf_ros.core.errors import UserError
@@ -22,21 +22,8 @@ MARK = "Annotated by girsdf"
 TICK = Fraction(1, 1000)
 
 
-class AddFrame(Protocol):
-    def __call__(
-        self,
-        frame: Frame,
-        gaze_map: Pixels,
-        scored: ScoredObjects,
-        meant: Intention,
-        beside: Pixels | None = None,
-    ) -> None:
-        """`beside` is a BGR picture of the frame's height, to put to the right of it."""
-
-
 @contextmanager
-def annotated_video(path: Path) -> Iterator[AddFrame]:
-    """Yields a function that takes a frame, its gaze map, its objects and its intention."""
+def annotated_video(path: Path) -> Iterator["FrameWriter"]:
     if path.suffix.lower() not in SUFFIXES:
         raise UserError(f"Cannot write a video as {path.name}; end its name in .mp4.")
     if path.is_file() and not _is_annotated(path):
@@ -46,36 +33,42 @@ def annotated_video(path: Path) -> Iterator[AddFrame]:
         stream = container.add_stream("libx264", 30, {"preset": "superfast", "crf": "25"})
         assert isinstance(stream, av.VideoStream)
         stream.codec_context.time_base = TICK
-        to_bgr, to_yuv = Scaler(), VideoReformatter()
-        start, ticks = 0.0, -1
-
-        def add(
-            frame: Frame,
-            gaze_map: Pixels,
-            scored: ScoredObjects,
-            meant: Intention,
-            beside: Pixels | None = None,
-        ) -> None:
-            nonlocal start, ticks
-            if frame.picture is None:
-                image = overlay.backdrop(frame.camera.width, frame.camera.height)
-            else:
-                image = to_bgr(frame.picture)
-            overlay.draw(image, gaze_map, scored, meant)
-            if beside is not None:
-                image = np.hstack([image, beside])
-            if ticks < 0:
-                # H.264 takes even sizes only.
-                start = frame.time
-                stream.height, stream.width = (side // 2 * 2 for side in image.shape[:2])
-            picture = av.VideoFrame.from_ndarray(image, "bgr24")
-            picture = to_yuv.reformat(picture, stream.width, stream.height, "yuv420p")
-            ticks = max(ticks + 1, round((frame.time - start) / TICK))
-            picture.pts, picture.time_base = ticks, TICK
-            container.mux(stream.encode(picture))
-
-        yield add
+        yield FrameWriter(container, stream)
         container.mux(stream.encode())
+
+
+class FrameWriter:
+    def __init__(self, container: OutputContainer, stream: av.VideoStream) -> None:
+        self._container, self._stream = container, stream
+        self._to_bgr, self._to_yuv = Scaler(), VideoReformatter()
+        self._start, self._ticks = 0.0, -1
+
+    def __call__(
+        self,
+        frame: Frame,
+        gaze_map: Pixels,
+        scored: ScoredObjects,
+        intention: Intention,
+        beside: Pixels | None = None,
+    ) -> None:
+        """`beside` is a BGR picture of the frame's height, to put to the right of it."""
+        if frame.picture is None:
+            image = overlay.backdrop(frame.camera.width, frame.camera.height)
+        else:
+            image = self._to_bgr(frame.picture)
+        overlay.draw(image, gaze_map, scored, intention)
+        if beside is not None:
+            image = np.hstack([image, beside])
+        stream = self._stream
+        if self._ticks < 0:
+            self._start = frame.time
+            # H.264 takes even sizes only.
+            stream.height, stream.width = (side // 2 * 2 for side in image.shape[:2])
+        picture = av.VideoFrame.from_ndarray(image, "bgr24")
+        picture = self._to_yuv.reformat(picture, stream.width, stream.height, "yuv420p")
+        self._ticks = max(self._ticks + 1, round((frame.time - self._start) / TICK))
+        picture.pts, picture.time_base = self._ticks, TICK
+        self._container.mux(stream.encode(picture))
 
 
 def _is_annotated(path: Path) -> bool:

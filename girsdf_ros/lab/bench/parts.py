@@ -9,6 +9,7 @@ from pathlib import Path
 
 from girsdf_ros.core.config.loading import load_settings
 from girsdf_ros.core.config.settings import Settings
+from girsdf_ros.core.records import Floats
 from girsdf_ros.intention.gaze_yolo.network import GazeYoloNetwork
 from girsdf_ros.intention.model_card import BUNDLED
 from girsdf_ros.intention.model_settings import fit_to_models
@@ -19,8 +20,6 @@ from girsdf_ros.lab.bench.processes import emulated
 from girsdf_ros.lab.bench.readings import Clip, Figures, Reading, Setup
 from girsdf_ros.lab.bench.stops import StopTime, measure_stops
 from girsdf_ros.lab.bench.targets import FIRST_INTENTION, HELP
-
-GRAPHS = ("ours", "usual")
 
 
 @dataclass(frozen=True)
@@ -51,20 +50,23 @@ def load_networks(models: Sequence[str], setup: Setup) -> str:
     return GazeYoloNetwork(BUNDLED, _settings(models[0], setup).gaze_yolo.device).provider
 
 
+def _graphs(
+    plan: Plan, part: str, clip: Clip, source: str, frame_times: Floats | None
+) -> Iterator[Reading]:
+    for model in plan.models:
+        rest = source, frame_times, model, plan.setup
+        systems = {name: partial(live.measure_live, name, *rest) for name in ("ours", "usual")}
+        yield from plan.in_turn(part, clip.title, model, systems)
+
+
 def _live(plan: Plan) -> Iterator[Reading]:
-    for clip, model in product(plan.clips, plan.models):
-        rest = str(clip.path), clip.frame_times, model, plan.setup
-        systems = {name: partial(live.measure_live, name, *rest) for name in GRAPHS}
-        yield from plan.in_turn("live", clip.title, model, systems)
+    for clip in plan.clips:
+        yield from _graphs(plan, "live", clip, str(clip.path), clip.frame_times)
 
 
 def _emulator(plan: Plan) -> Iterator[Reading]:
-    clip = plan.clips[0]
-    with emulated(str(clip.path)) as address:
-        for model in plan.models:
-            rest = address, None, model, plan.setup
-            systems = {name: partial(live.measure_live, name, *rest) for name in GRAPHS}
-            yield from plan.in_turn("emulator", clip.title, model, systems)
+    with emulated(str(plan.clips[0].path)) as address:
+        yield from _graphs(plan, "emulator", plan.clips[0], address, None)
 
 
 def _offline(plan: Plan) -> Iterator[Reading]:
@@ -90,11 +92,10 @@ def _appear(plan: Plan) -> Iterator[Reading]:
     with tempfile.TemporaryDirectory(prefix="girsdf-") as folder:
         path = Path(folder) / "appearances"
         onsets = write_appearances(path)
+        case = f"{len(onsets)} objects, simulated"
         for model in plan.models:
-            for number, figures in enumerate(
-                live.measure_onsets(str(path), onsets, model, plan.setup)
-            ):
-                case = f"{len(onsets)} objects, simulated"
+            measured = live.measure_onsets(str(path), onsets, model, plan.setup)
+            for number, figures in enumerate(measured):
                 yield Reading("appear", case, model, "ours", number, figures)
 
 
