@@ -7,11 +7,11 @@
       <transport_id>small_segment</transport_id>
       <type>SHM</type>
       <segment_size>524288</segment_size>
-      <!-- What was sent to a reader that died or stalled stays in the segment. Fast DDS evicts it only
-           until enough bytes are free, even if they lie in gaps that are each too small, and then
-           drops every message of that size for good, to all readers. Spare room prevents that, and
-           the one way to get it is this queue: each place adds 32 bytes. This leaves room for six
-           of the largest fragments. The segment in fastdds.xml has more, from its size alone. -->
+      <!-- Messages to a dead or stalled reader stay in the segment and fragment it. Fast DDS evicts
+           them only until enough bytes are free in total, even if no single gap is large enough, and
+           from then on drops every message of that size, to all readers. Spare room prevents this.
+           Only the queue's capacity adds spare room, at 32 bytes an entry: this is enough for six of
+           the largest fragments. The larger segment in fastdds.xml has enough already. -->
       <port_queue_capacity>12288</port_queue_capacity>
     </transport_descriptor>
   </transport_descriptors>

@@ -29,7 +29,7 @@ GENERAL_ARGUMENTS = {
 
 def generate_launch_description() -> LaunchDescription:
     descriptions = {name: spec_of(parameter).description for name, parameter in OPTIONS.items()}
-    # Empty means not given, so that the configuration file's value stands.
+    # Empty means not given, so that the configuration file's value applies.
     arguments = [
         DeclareLaunchArgument(name, default_value="", description=description)
         for name, description in (descriptions | GENERAL_ARGUMENTS).items()
@@ -63,7 +63,7 @@ def is_set(name: str, given: dict[str, str]) -> bool:
 
 
 def is_launched_by_name() -> bool:
-    """Else it is included, and the command line holds the other launch file's arguments."""
+    """False if another launch file includes this one, and the command line holds its arguments."""
     return "girsdf" in sys.argv or Path(__file__).resolve() in (Path(a).resolve() for a in sys.argv)
 
 
@@ -71,7 +71,7 @@ def process(run: ProcessRun, namespace: str, environment: dict[str, str]) -> Nod
     def on_exit(event: Any, context: LaunchContext) -> list[Action]:
         if context.is_shutdown:
             return []
-        # Launch's own `respawn` cannot tell a crash from a mistake, nor tell the node.
+        # Launch's `respawn` would restart after a user's mistake too, and cannot set RESTARTED.
         if next_run := run.next_run(event.returncode):
             return [LogInfo(msg=next_run.restart_reason), process(next_run, namespace, environment)]
         if event.returncode != 0:
@@ -84,7 +84,7 @@ def process(run: ProcessRun, namespace: str, environment: dict[str, str]) -> Nod
         package="girsdf",
         executable=run.name,
         namespace=namespace,
-        # With its type, or launch would read a folder named 2027 as a number.
+        # Each value is given its type, or launch would read a folder named 2027 as a number.
         parameters=[{k: ParameterValue(v, value_type=type(v)) for k, v in values.items()}],
         # On SIGTERM, `ros2 launch` ends without stopping its processes.
         additional_env={END_WITH_PARENT: "1", **environment, **run.environment},

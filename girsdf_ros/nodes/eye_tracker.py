@@ -31,7 +31,7 @@ from girsdf_ros.sources.replay import Bookmark, Replay
 from girsdf_ros.sources.source import Frame, Source
 
 SETTLE_S = 0.3
-"""For discovery to finish on both sides at the start, and the last frame to get through."""
+"""A pause for discovery to finish at the start, and for the last frame to arrive at the end."""
 
 
 class EyeTrackerNode(GraphNode):
@@ -62,7 +62,7 @@ class EyeTrackerNode(GraphNode):
 
             return TopicsSource(self, settings.live)
         restamp = not self.get_parameter("use_sim_time").value
-        # A loop repeats itself anyway, and without a graph id no launcher will restart the node.
+        # The bookmark lets a restarted node resume. Without a graph id, nothing restarts it.
         bookmark = Bookmark(settings.graph_id) if settings.graph_id and not settings.loop else None
         return Replay(open_recording(settings.source), settings.loop, restamp, bookmark)
 
@@ -71,7 +71,7 @@ class EyeTrackerNode(GraphNode):
         if settings.wait_for_graph and settings.source != "topics":
             while not self._graph_is_listening() and not self._stop.wait(0.05):
                 pass
-            # Glasses go on; but a subscriber that is found late would lose a recording's start.
+            # A subscriber that is discovered late would miss the start of a recording.
             if isinstance(source, Replay):
                 await_subscribers(self, self._stop, SETTLE_S)
             else:

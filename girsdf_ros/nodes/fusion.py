@@ -19,18 +19,18 @@ from girsdf_ros.nodes.parts.source_clock import SourceClock
 
 IDLE_PERIOD_S = 1 / 30
 MOST_EARLY_S = 1.5
-"""A bag that plays fast is restamped up to 1 s ahead. Any more, and a clock has been set."""
+"""A bag that plays fast is restamped up to 1 s ahead. More than this means a clock was changed."""
 
 
 class FusionNode(GraphNode):
     def __init__(self) -> None:
         super().__init__("fusion")
-        # Counting on from the clock, a restarted node repeats no id that a subscriber has acted on.
+        # Commit ids start from the clock, so a restarted node reuses none that was acted on.
         self._stage = Fusion(self.settings.fusion, first_commit_id=time.time_ns() // 10**8 % 2**31)
         self._source_clock = SourceClock(self)
         self._output = self.create_publisher(msg.Intention, topics.INTENTION, 10)
         self.listen(msg.ScoredObjects, topics.OBJECTS, self._fuse, depth=5)
-        self._filler = self.every(IDLE_PERIOD_S, self._fill_silence)
+        self._silence_timer = self.every(IDLE_PERIOD_S, self._fill_silence)
 
     def _fuse(self, message: msg.ScoredObjects) -> None:
         self._fill_after(self.settings.fusion.stale_s)
@@ -38,7 +38,7 @@ class FusionNode(GraphNode):
         if self._is_fresh(scored.info.time):
             self._publish(self._stage.step(scored))
         else:
-            self._say_none(scored.info.time)
+            self._publish_none(scored.info.time)
 
     def _is_fresh(self, stamp: float) -> bool:
         age_s = self._source_clock.now() - stamp
@@ -55,16 +55,16 @@ class FusionNode(GraphNode):
         return False
 
     def _fill_silence(self) -> None:
-        if self._filler.timer_period_ns != round(IDLE_PERIOD_S * 1e9):
+        if self._silence_timer.timer_period_ns != round(IDLE_PERIOD_S * 1e9):
             self._fill_after(IDLE_PERIOD_S)
-        self._say_none(self._source_clock.now())
+        self._publish_none(self._source_clock.now())
 
     def _fill_after(self, seconds: float) -> None:
-        self._filler.timer_period_ns = round(seconds * 1e9)
-        self._filler.reset()
+        self._silence_timer.timer_period_ns = round(seconds * 1e9)
+        self._silence_timer.reset()
 
-    def _say_none(self, stamp: float) -> None:
-        # Frames that were held up must not carry a commit on; those of a paused bag may.
+    def _publish_none(self, stamp: float) -> None:
+        # A gap in the input interrupts a commit, unless it is only a bag being paused.
         if not self._source_clock.simulated:
             self._stage.interrupt()
         self._publish(Intention(stamp))

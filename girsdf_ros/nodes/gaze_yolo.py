@@ -38,7 +38,7 @@ class GazeYoloNode(GraphNode):
         self.listen(msg.GazeMap, topics.GAZE_MAP, self._take_map)
 
     def _announce(self) -> None:
-        """Loads the detector, if nothing has yet."""
+        """Logs where the network runs. Asking for that loads the detector, if it is not loaded."""
         settings, self._announced = self.settings.gaze_yolo, True
         if isinstance(self._stage, GazeYolo):
             network, provider = settings.detector, self._stage.finder.detector.provider

@@ -44,13 +44,13 @@ OPTIONAL_INPUTS = {
     "locator": (topics.OTHER_OBJECTS,),
     "viewer": (topics.SCENE, topics.GAZE_MAP, topics.OBJECTS),
 }
-"""What nodes read besides `NODE_INPUTS`, which a source waits for."""
+"""Topics that nodes also read. Unlike for `NODE_INPUTS`, no source waits for these subscribers."""
 IMAGE_READERS = {"gaze_alignment", "gaze_yolo", "locator", "viewer"}
 NAMED_ARMS = ("none", "sim", "external")
 
 
 def namespace_of(namespace: str, remaps: Sequence[str]) -> str:
-    """The one that the nodes get. ROS obeys the first `__ns` rule, and --namespace is the last."""
+    """The nodes' real namespace. ROS obeys the first `__ns` rule, and --namespace comes last."""
     rules = (remap.partition(":=") for remap in remaps)
     return next((value for name, _, value in rules if name == "__ns"), namespace)
 
@@ -101,7 +101,7 @@ def node_parameters(
 
 
 def shared_topics(settings: Settings, nodes: str, share_video: bool) -> list[str]:
-    """What other machines may have of this one's pictures and gaze: what their nodes read."""
+    """The picture and gaze topics that other machines may read: those that their nodes need."""
     if share_video:
         return [ALL_TOPICS]
     everywhere = _graph(settings)
@@ -111,7 +111,7 @@ def shared_topics(settings: Settings, nodes: str, share_video: bool) -> list[str
 
 
 def _graph(settings: Settings) -> list[str]:
-    """The nodes of all machines together."""
+    """The nodes that run on any machine."""
     arm = settings.manipulator.arm
     needed = {
         "locator": arm != "none",

@@ -25,13 +25,13 @@ from girsdf_ros.nodes.base.node import GraphNode
 from girsdf_ros.nodes.graph import NODE_INPUTS
 from girsdf_ros.nodes.parts.source_clock import SourceClock
 from girsdf_ros.view.access import Access
-from girsdf_ros.view.board import Board, Moment
+from girsdf_ros.view.board import Board, Snapshot
 from girsdf_ros.view.server import Server
 
-LOOK_PERIOD_S = 0.25
+DEMAND_PERIOD_S = 0.25
 OVERLAY_SIDE_PX = 640
 DEPTH = 3
-"""Were each topic to skip other frames, none would have all its results."""
+"""More than 1, or each topic might skip different frames and no frame would have all results."""
 
 
 class ViewerNode(GraphNode):
@@ -44,13 +44,13 @@ class ViewerNode(GraphNode):
         self._overlay = self.create_publisher(Image, topics.OVERLAY, 1)
         self._painter = ThreadPoolExecutor(1, "overlay")
         self._painting: tuple[float, Future[None]] | None = None
-        self._watching: list[Any] = []
+        self._subscribed: list[Any] = []
         self._server = Server(access, self._board, self._stop)
         if os.environ.get(RESTARTED):
-            # The operator has been without the button, and may have pressed it in vain.
+            # The operator may have pressed the stop button while this node was down.
             self._server.stop_arm()
             self.get_logger().warning("Sending a stop: the stop button has been out of action.")
-        self.every(LOOK_PERIOD_S, self._follow_demand)
+        self.every(DEMAND_PERIOD_S, self._subscribe_on_demand)
         # Not by the logger, which would publish the token on /rosout and keep it in a file.
         sys.stderr.write(f"Live view: {access.url}\n")
 
@@ -61,24 +61,24 @@ class ViewerNode(GraphNode):
 
     @cached_property
     def _source_clock(self) -> SourceClock:
-        """Made for the first viewer, since it keeps asking."""
+        """Made only once somebody watches, since it polls the eye_tracker from then on."""
         return SourceClock(self)
 
     def _stop(self) -> None:
         self._stops.publish(Empty())
 
     def _take_arm(self, message: msg.ArmState) -> None:
-        # Another graph's "no arm" must not pass for this arm being at rest.
+        # Another graph's "no arm" must not be taken to mean that this arm is at rest.
         if message.state == "no arm" and self.count_publishers(topics.ARM_STATE) > 1:
             return
         names = message.get_fields_and_field_types()
         self._board.take_arm({name: getattr(message, name) for name in names})
 
-    def _follow_demand(self) -> None:
+    def _subscribe_on_demand(self) -> None:
         self.measure("viewers", self._server.viewers)
         wanted = self._server.viewers or self._overlay.get_subscription_count()
-        if wanted and not self._watching:
-            self._watching = [
+        if wanted and not self._subscribed:
+            self._subscribed = [
                 self.listen(msg.Scene, topics.SCENE, self._take_scene, DEPTH),
                 self.listen(msg.GazeMap, topics.GAZE_MAP, self._take_map, DEPTH),
                 self.listen(msg.ScoredObjects, topics.OBJECTS, self._take_objects, DEPTH),
@@ -87,9 +87,9 @@ class ViewerNode(GraphNode):
                     DiagnosticArray, topics.DIAGNOSTICS, self._take_reports, 30
                 ),
             ]
-        elif self._watching and not wanted:
-            while self._watching:
-                self.destroy_subscription(self._watching.pop())
+        elif self._subscribed and not wanted:
+            while self._subscribed:
+                self.destroy_subscription(self._subscribed.pop())
             self._board.clear()
 
     def _take_scene(self, message: msg.Scene) -> None:
@@ -120,19 +120,19 @@ class ViewerNode(GraphNode):
                 self._board.take_node(name, fields)
 
     def _publish_overlay(self) -> None:
-        """On another thread, which skips frames rather than hold up a graph in this process."""
-        if not self._overlay.get_subscription_count() or not (moment := self._board.moment()):
+        """Draws on another thread and skips frames, so as not to delay nodes in this process."""
+        if not self._overlay.get_subscription_count() or not (snapshot := self._board.snapshot()):
             return
         if self._painting:
             stamp, painting = self._painting
-            if stamp == moment.time or not painting.done():
+            if stamp == snapshot.time or not painting.done():
                 return
             if error := painting.exception():
                 self.notices.problem("overlay", f"Cannot draw the overlay: {error}")
-        self._painting = moment.time, self._painter.submit(self._paint, moment)
+        self._painting = snapshot.time, self._painter.submit(self._paint, snapshot)
 
-    def _paint(self, moment: Moment) -> None:
-        self._overlay.publish(messages.image_message(moment.time, moment.draw(OVERLAY_SIDE_PX)))
+    def _paint(self, snapshot: Snapshot) -> None:
+        self._overlay.publish(messages.image_message(snapshot.time, snapshot.draw(OVERLAY_SIDE_PX)))
 
 
 NODE = ViewerNode

@@ -1,1 +1,1 @@
-"""Shows what the graph thinks: in a browser, on a topic and in a video."""
+"""Shows the graph's results in a browser, on a topic and in a video."""

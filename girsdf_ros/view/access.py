@@ -24,7 +24,7 @@ HEADERS = {
 
 
 class Access:
-    """Opens the port, and judges each request to it."""
+    """Opens the port, and decides which requests are allowed."""
 
     def __init__(self, address: str, port: int) -> None:
         address = address.strip().strip("[]")
@@ -43,7 +43,7 @@ class Access:
         """Empty if the request may pass. `token` is None for a file that holds nothing private."""
         if not self._is_ours(host):
             return "Open the live view at the address that the viewer printed, or by IP address."
-        # Browsers name the page behind each WebSocket and POST. Other programs name none.
+        # Browsers send an Origin with each WebSocket and POST. Other programs send none.
         if origin is not None and origin not in (f"http://{host}", f"https://{host}"):
             return "Other pages may not use the live view."
         needed = self._token and token is not None
@@ -52,8 +52,8 @@ class Access:
         return ""
 
     def _is_ours(self, host: str) -> bool:
-        """Another site can point its own name at this machine, but it cannot be an IP address.
-        Any port will do, since a tunnel changes that."""
+        """Guards against DNS rebinding, which needs a host name and so cannot use an IP address.
+        Any port is accepted, since a tunnel changes it."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
             return name in self._names or bool(ipaddress.ip_address(name))

@@ -1,4 +1,4 @@
-"""The latest that the graph has said. One thread writes it, at little cost; any may read."""
+"""The graph's latest messages, for the live view. One thread writes them, and any may read."""
 
 import math
 import time
@@ -15,7 +15,7 @@ from girsdf_ros.core.records import Intention, Pixels, Scene, ScoredObjects
 from girsdf_ros.view import overlay
 
 FRAMES_KEPT = 15
-"""A frame is shown bare once this many newer ones have come and none has a result."""
+"""If none of this many frames has its results, the newest is shown without an overlay."""
 TIMELINE_S = 30.0
 MOST_OBJECTS_LISTED = 12
 
@@ -23,18 +23,18 @@ Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
-class Heard:
-    """`at` is on `time.monotonic()`: silence is judged by arrival, whatever the sender's clock."""
+class Received:
+    """A message's fields, and its arrival on `time.monotonic()`: the sender's clock may differ."""
 
     at: float
     fields: dict[str, Any]
 
-    def aged(self) -> dict[str, Any]:
+    def with_age(self) -> dict[str, Any]:
         return {**self.fields, "age_s": time.monotonic() - self.at}
 
 
 @dataclass(frozen=True)
-class Moment:
+class Snapshot:
     """One frame and its results. Its images are unpacked only if it is drawn."""
 
     time: float
@@ -57,23 +57,23 @@ class Moment:
 class Board:
     def __init__(self, name: str, nodes: Sequence[str]) -> None:
         self._name, self._node_names = name, nodes
-        self.arm: Heard | None = None
+        self.arm: Received | None = None
         self.clear()
 
     def clear(self) -> None:
-        """So that the next viewer is shown nothing from before it came."""
+        """Forgets all but the arm's state, so that the next viewer sees nothing from earlier."""
         self._scenes: dict[float, Callable[[], Scene]] = {}
         self._maps: dict[float, Callable[[], Pixels]] = {}
         self._objects: dict[float, ScoredObjects] = {}
         self._intentions: dict[float, Intention] = {}
-        self._timeline: deque[Heard] = deque(maxlen=round(TIMELINE_S * 120))
-        self._nodes: dict[str, Heard] = {}
-        self._scene: Heard | None = None
-        self._scored: Heard | None = None
+        self._timeline: deque[Received] = deque(maxlen=round(TIMELINE_S * 120))
+        self._nodes: dict[str, Received] = {}
+        self._scene: Received | None = None
+        self._scored: Received | None = None
 
     def take_scene(self, stamp: float, unpack: Callable[[], Scene]) -> None:
         self._scenes = _with(self._scenes, stamp, unpack)
-        self._scene = Heard(time.monotonic(), {})
+        self._scene = Received(time.monotonic(), {})
 
     def take_map(self, stamp: float, unpack: Callable[[], Pixels]) -> None:
         self._maps = _with(self._maps, stamp, unpack)
@@ -86,7 +86,7 @@ class Board:
             for o in sorted(likeliest, key=lambda item: item.id)
         ]
         fields = {"listed": listed, "count": len(scored.objects), "gaze": scored.gaze_fresh}
-        self._scored = Heard(time.monotonic(), fields | {"live": scored.info.live})
+        self._scored = Received(time.monotonic(), fields | {"live": scored.info.live})
 
     def take_intention(self, intention: Intention, delay_s: float) -> None:
         self._intentions = _with(self._intentions, intention.time, intention)
@@ -100,40 +100,40 @@ class Board:
             "commit_id": intention.commit_id,
             "delay_s": round(delay_s, 3),
         }
-        self._timeline.append(Heard(time.monotonic(), fields))
+        self._timeline.append(Received(time.monotonic(), fields))
 
     def take_arm(self, fields: dict[str, Any]) -> None:
-        self.arm = Heard(time.monotonic(), fields)
+        self.arm = Received(time.monotonic(), fields)
 
     def take_node(self, name: str, fields: dict[str, Any]) -> None:
-        self._nodes[name] = Heard(time.monotonic(), {"name": name, **fields})
+        self._nodes[name] = Received(time.monotonic(), {"name": name, **fields})
 
-    def moment(self) -> Moment | None:
+    def snapshot(self) -> Snapshot | None:
         """The newest frame that has all its results, or else the newest."""
-        scenes, maps, found, meant = self._scenes, self._maps, self._objects, self._intentions
+        scenes, maps, found, decided = self._scenes, self._maps, self._objects, self._intentions
         for stamp, scene in reversed(scenes.items()):
-            if stamp in maps and stamp in found and stamp in meant:
-                return Moment(stamp, scene, (maps[stamp], found[stamp], meant[stamp]))
-        return next((Moment(*item, None) for item in reversed(scenes.items())), None)
+            if stamp in maps and stamp in found and stamp in decided:
+                return Snapshot(stamp, scene, (maps[stamp], found[stamp], decided[stamp]))
+        return next((Snapshot(*item, None) for item in reversed(scenes.items())), None)
 
     def state(self, since: float) -> tuple[dict[str, Any], float]:
         """What the page shows, with the intentions after `since`; and the next call's `since`."""
-        now, news = time.monotonic(), []
-        for heard in reversed(self._timeline.copy()):
-            if heard.at <= max(since, now - TIMELINE_S):
+        now, newer = time.monotonic(), []
+        for each in reversed(self._timeline.copy()):
+            if each.at <= max(since, now - TIMELINE_S):
                 break
-            news.append(heard)
+            newer.append(each)
         parts = {"scene": self._scene, "objects": self._scored, "arm": self.arm}
         return {
             "name": self._name,
-            "intentions": [heard.aged() for heard in reversed(news)],
-            "nodes": [node.aged() for node in map(self._nodes.get, self._node_names) if node],
-            **{name: heard and heard.aged() for name, heard in parts.items()},
-        }, news[0].at if news else since
+            "intentions": [each.with_age() for each in reversed(newer)],
+            "nodes": [node.with_age() for node in map(self._nodes.get, self._node_names) if node],
+            **{name: each and each.with_age() for name, each in parts.items()},
+        }, newer[0].at if newer else since
 
 
 def _with(recent: dict[float, Value], stamp: float, value: Value) -> dict[float, Value]:
-    """A new one, so that a reader's is never changed under it."""
+    """A copy with the value added, since another thread may be reading the original."""
     return dict([*recent.items(), (stamp, value)][-FRAMES_KEPT:])
 
 

@@ -1,4 +1,4 @@
-"""Draws what the graph thinks on a scene image."""
+"""Draws the gaze map, the objects and the intention on a scene image."""
 
 import cv2
 import numpy as np
@@ -61,7 +61,7 @@ def _draw_gaze_map(image: Pixels, gaze_map: Pixels) -> None:
 def write_tab(
     image: Pixels, text: str, corner: tuple[int, int], colour: tuple[int, int, int], size: float
 ) -> None:
-    """Dark text on a coloured tab, which stands on `corner` unless the image's edge is there."""
+    """Dark text on a coloured tab with `corner` at its lower left, kept below the image's top."""
     weight = max(1, round(1.5 * size))
     (width, height), below = cv2.getTextSize(text, FONT, size, weight)
     x, y = corner[0], max(corner[1], height + 2 * below)

@@ -26,13 +26,12 @@ from girsdf_ros.arm.limits import STOP_REPEAT_S
 from girsdf_ros.core.files.paths import share_folder
 from girsdf_ros.sources.bags.images import to_jpeg
 from girsdf_ros.view.access import HEADERS, Access
-from girsdf_ros.view.board import Board, Moment
+from girsdf_ros.view.board import Board, Snapshot
 
 PERIOD_S = 1 / 15
 PICTURE_SIDE_PX = 800
-GONE_S = 15.0
-"""A viewer that has not asked for this long is dropped."""
-CONFIRM_S = 1.0
+VIEWER_TIMEOUT_S = 15.0
+CONFIRM_TIMEOUT_S = 1.0
 AT_REST = ("stopped", "no arm")
 
 
@@ -107,7 +106,7 @@ class Server:
         return web.FileResponse(self._folder / request.match_info.get("name", "index.html"))
 
     async def _stop(self, _: web.Request) -> web.Response:
-        await asyncio.wait([asyncio.wrap_future(self.stop_arm())], timeout=CONFIRM_S)
+        await asyncio.wait([asyncio.wrap_future(self.stop_arm())], timeout=CONFIRM_TIMEOUT_S)
         return web.json_response({"arm": self._arm_since_press()})
 
     async def _live(self, request: web.Request) -> web.WebSocketResponse:
@@ -126,11 +125,11 @@ class Server:
     async def _answer(self, socket: web.WebSocketResponse) -> None:
         since, shown = -math.inf, math.nan
         while True:
-            async with asyncio.timeout(GONE_S):
+            async with asyncio.timeout(VIEWER_TIMEOUT_S):
                 asked = await socket.receive()
                 if asked.type != WSMsgType.TEXT:
                     return
-                # On one beat for all viewers, so that they share each picture.
+                # All viewers are answered on the same tick, so that they share each picture.
                 await asyncio.sleep(-time.monotonic() % PERIOD_S)
                 if asked.data == "picture" and (picture := self._newest()) and picture[0] != shown:
                     shown = picture[0]
@@ -140,17 +139,19 @@ class Server:
 
     def _newest(self) -> tuple[float, asyncio.Future[bytes]] | None:
         """A frame's stamp and its JPEG, which is drawn once however many ask."""
-        if not (moment := self._board.moment()):
+        if not (snapshot := self._board.snapshot()):
             return None
         last, now = self._picture, time.monotonic()
-        if not last or (last[0] != moment.time and last[2].done() and now - last[1] > PERIOD_S / 2):
-            drawing = self._loop.run_in_executor(self._painter, _jpeg, moment)
-            last = self._picture = moment.time, now, drawing
+        if not last or (
+            last[0] != snapshot.time and last[2].done() and now - last[1] > PERIOD_S / 2
+        ):
+            drawing = self._loop.run_in_executor(self._painter, _jpeg, snapshot)
+            last = self._picture = snapshot.time, now, drawing
         return last[0], last[2]
 
 
-def _jpeg(moment: Moment) -> bytes:
-    return to_jpeg(moment.draw(PICTURE_SIDE_PX)).tobytes()
+def _jpeg(snapshot: Snapshot) -> bytes:
+    return to_jpeg(snapshot.draw(PICTURE_SIDE_PX)).tobytes()
 
 
 async def _add_headers(_: web.Request, response: web.StreamResponse) -> None:

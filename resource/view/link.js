@@ -6,8 +6,8 @@ const STOP_TIMEOUT_MS = 2500;
 
 const address = (path) => new URL(path + location.search, location.href);
 
-// Asks for the next answer once the last is shown, for ever. `onState` is also told when its
-// question left: however slow the network, the answer is no older than that.
+// Polls for ever, asking again once the last answer is shown. `onState` also gets the time of the
+// request: however slow the network, the state is no older than that.
 export function follow(onPicture, onState, onLost) {
   const socket = new WebSocket(address("live").href.replace(/^http/, "ws"));
   let askedAt, showing, lost = false;
@@ -42,7 +42,7 @@ export function follow(onPicture, onState, onLost) {
   };
 }
 
-// The arm's state as it was heard after the stop, or null. Throws if the viewer does not answer.
+// Returns the arm's state after the stop, or null. Throws if the viewer does not answer.
 export async function sendStop() {
   // The request is never aborted: a stop that arrives late is better than none.
   const request = fetch(address("stop"), { method: "POST", keepalive: true, priority: "high" });

@@ -34,7 +34,7 @@ audio.onstatechange = label;
 label();
 
 export function play(name) {
-  // A blocked sound would be heard later, when it is no longer true.
+  // The browser would play a blocked sound later, when it is out of date.
   if (muted || blocked()) return;
   const { wave, notes } = TUNES[name];
   notes.forEach((frequency, index) => {

@@ -42,14 +42,14 @@ function takePicture(bitmap) {
 }
 
 function takeState(next, asked) {
-  // A new connection starts with the past, which is no news.
-  const isNews = link === "up";
-  if (!isNews) intentions = [];
+  // A new connection first gets the history, whose commits must not play a sound.
+  const wasConnected = link === "up";
+  if (!wasConnected) intentions = [];
   [state, askedAt, link] = [next, asked, "up"];
   const now = performance.now();
   for (const each of state.intentions) {
     intentions.push({ ...each, at: now - 1000 * each.age_s });
-    if (each.commit_id && each.commit_id !== lastCommit && isNews) play("commit");
+    if (each.commit_id && each.commit_id !== lastCommit && wasConnected) play("commit");
     lastCommit = each.commit_id || lastCommit;
   }
   intentions = intentions.filter(({ at }) => now - at < SPAN_MS);
@@ -58,7 +58,7 @@ function takeState(next, asked) {
   if (arm === "stopped" && lastArm && lastArm !== arm) play("stop");
   lastArm = arm ?? lastArm;
   if (stopFailedAt && arm === "stopped" && state.arm.age_s < (askedAt - stopFailedAt) / 1000) {
-    tellStop("The arm has now stopped.", false);
+    showStopResult("The arm has now stopped.", false);
   }
   render();
 }
@@ -68,7 +68,7 @@ function render() {
   const waited = (now - askedAt) / 1000;
   const fresh = (part, limit = STALE_S) => link === "up" && part && part.age_s + waited < limit;
   const last = intentions.at(-1);
-  const meant = last && fresh({ age_s: Math.max(0, askedAt - last.at) / 1000 }) ? last : null;
+  const intention = last && fresh({ age_s: Math.max(0, askedAt - last.at) / 1000 }) ? last : null;
 
   const alarm =
     link === "connecting" ? "Connecting…"
@@ -76,8 +76,8 @@ function render() {
     : waited > STALE_S ? `NOT LIVE: no answer from the viewer for ${waited.toFixed(0)} s`
     : !state.scene ? "Waiting for the scene camera"
     : !fresh(state.scene) ? `NOT LIVE: no frame for ${(state.scene.age_s + waited).toFixed(0)} s`
-    : !meant || !fresh(state.objects) ? "NO RESULTS: frames come, but nothing is decided"
-    : meant.delay_s > STALE_S ? `NOT LIVE: frames are ${meant.delay_s.toFixed(1)} s old`
+    : !intention || !fresh(state.objects) ? "NO RESULTS: frames come, but nothing is decided"
+    : intention.delay_s > STALE_S ? `NOT LIVE: frames are ${intention.delay_s.toFixed(1)} s old`
     : "";
   write($("alarm"), alarm);
   document.title = alarm ? "⚠ girsdf" : "girsdf";
@@ -86,13 +86,13 @@ function render() {
 
   const scored = fresh(state.objects) ? state.objects : null;
   const rate = intentions.filter(({ at }) => last.at - at < 2000).length / 2;
-  write($("pace"), meant ? `${rate.toFixed(0)} intentions/s · ${Math.round(1000 * meant.delay_s)} ms delay` : "");
+  write($("pace"), intention ? `${rate.toFixed(0)} intentions/s · ${Math.round(1000 * intention.delay_s)} ms delay` : "");
   $("source").hidden = !scored;
   write($("source"), scored?.live ? "Live wearer" : "Not a live wearer");
 
   renderArm(fresh(state.arm) ? state.arm : { state: "unknown", reason: "No word from the arm." });
-  renderIntention(meant, scored);
-  renderObjects(scored, meant);
+  renderIntention(intention, scored);
+  renderObjects(scored, intention);
   renderNodes(state.nodes.map((node) => fresh(node, NODE_STALE_S) ? node : { name: node.name, level: 3, values: {} }));
   if (!document.hidden) drawTimeline(intentions, now);
 }
@@ -103,26 +103,26 @@ function renderArm({ state: name, label, phase, reason }) {
   write($("arm-detail"), [label, phase, reason].filter(Boolean).join(" · "));
 }
 
-function renderIntention(meant, scored) {
-  const { action = "none", progress = 0 } = meant ?? {};
-  const aimed = action !== "none";
-  $("intention").classList.toggle("stale", !meant);
+function renderIntention(intention, scored) {
+  const { action = "none", progress = 0 } = intention ?? {};
+  const hasTarget = action !== "none";
+  $("intention").classList.toggle("stale", !intention);
   $("intention").dataset.action = action;
   $("ring").setAttribute("stroke-dasharray", `${progress} 1`);
   write($("progress"), action === "commit" ? "✓" : percent(progress));
   write($("action"), ACTIONS[action]);
-  write($("target"), aimed ? `${meant.label} #${meant.id}` : meant ? "No target" : "Unknown");
-  const sureness = aimed && `target ${percent(meant.p_target)} · grasp ${percent(meant.p_grasp)}`;
+  write($("target"), hasTarget ? `${intention.label} #${intention.id}` : intention ? "No target" : "Unknown");
+  const sureness = hasTarget && `target ${percent(intention.p_target)} · grasp ${percent(intention.p_grasp)}`;
   write($("sureness"), [sureness, scored && !scored.gaze && "no gaze"].filter(Boolean).join(" · "));
 }
 
-function renderObjects(scored, meant) {
+function renderObjects(scored, intention) {
   const { listed = [], count = 0 } = scored ?? {};
   $("objects").classList.toggle("stale", !scored);
   write($("object-count"), count > listed.length ? `${listed.length} of ${count}` : "Objects");
   fill($("object-rows"), "object-row", listed, (row, item) => {
     const [name, ...cells] = row.cells;
-    row.classList.toggle("target", item.id === meant?.id);
+    row.classList.toggle("target", item.id === intention?.id);
     write(name, `${item.label} #${item.id}`);
     [item.view, item.grasp].forEach((share, index) => {
       cells[index].firstChild.value = share;
@@ -147,8 +147,8 @@ function renderNodes(nodes) {
 
 let hideStop;
 
-// A failure stays until the arm is heard to have stopped.
-function tellStop(text, failed) {
+// A failure stays on screen until the arm reports that it has stopped.
+function showStopResult(text, failed) {
   stopFailedAt = failed ? performance.now() : 0;
   $("stop-result").hidden = false;
   $("stop-result").classList.toggle("failed", failed);
@@ -160,15 +160,15 @@ function tellStop(text, failed) {
 
 async function stop() {
   const answer = sendStop();
-  if (!stopFailedAt) tellStop("Stopping…", false);
+  if (!stopFailedAt) showStopResult("Stopping…", false);
   const arm = await answer.catch(() => undefined);
-  if (arm?.state === "stopped") tellStop("The arm confirms the stop.", false);
-  else if (arm?.state === "no arm") tellStop("This graph has no arm to stop.", false);
-  else if (arm) tellStop(`the arm still says ${arm.state}.`, true);
-  else tellStop(arm === null ? "no word from the arm." : "the viewer did not take it.", true);
+  if (arm?.state === "stopped") showStopResult("The arm confirms the stop.", false);
+  else if (arm?.state === "no arm") showStopResult("This graph has no arm to stop.", false);
+  else if (arm) showStopResult(`the arm still says ${arm.state}.`, true);
+  else showStopResult(arm === null ? "no word from the arm." : "the viewer did not take it.", true);
 }
 
-// On the way down, since a press that slides off the button is no click.
+// Stop on pointerdown, since a press that slides off the button gives no click.
 $("stop").onpointerdown = stop;
 $("stop").onclick = ({ detail }) => detail === 0 && stop();
 addEventListener("keydown", (event) => {

@@ -19,7 +19,7 @@ def truth(tmp_path):
     """Of each 10 s, the bottle is looked at from 0 to 3 s, and the cup wanted from 4 to 8 s."""
     folder = write_table_recording(tmp_path, [(CUP, 10)])
     (folder / "trials.csv").write_text("start,end,object_id,action\n0,3,7,view\n4,8,3,grasp\n")
-    return Truth(Labels(open_recording(folder)), pass_s=10)
+    return Truth(Labels(open_recording(folder)), loop_s=10)
 
 
 def commit(arrived, object_id):

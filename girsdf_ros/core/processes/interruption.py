@@ -1,4 +1,4 @@
-"""One way to stop, whatever the signal."""
+"""Turns every signal that ends a process into one `KeyboardInterrupt`."""
 
 import ctypes
 import itertools
@@ -25,7 +25,7 @@ RESTARTED = "GIRSDF_RESTARTED"
 END_WITH_PARENT = "GIRSDF_END_WITH_PARENT"
 """Set in a node's environment by a launcher that cannot call `end_with_parent` for it."""
 CRASHED = os.EX_SOFTWARE
-"""The status after an unexpected exception, which Python would give a user's mistake's, 1."""
+"""The exit status after an unexpected exception. Python's own, 1, is for a user's mistake."""
 
 signalled = threading.Event()
 
@@ -42,9 +42,8 @@ def end_with_parent() -> None:
 
 
 def end_with_output() -> None:
-    """For a command that may print nothing for hours, and so would never learn that nobody is
-    watching. A pipe or an ssh connection that has closed sends no signal of its own."""
-
+    """Ends the process when its stdout or stderr is closed. A closed pipe or ssh connection sends
+    no signal, so a command that prints nothing for hours would not notice."""
     main = threading.get_ident()
 
     def watch() -> None:
@@ -55,7 +54,7 @@ def end_with_output() -> None:
 
 
 def _silence_dead_outputs(timeout_ms: int | None) -> bool:
-    """Whether there were any. Printing to one would raise an error in the midst of cleaning up."""
+    """Redirects closed outputs to /dev/null, so printing cannot break clean-up. True if any."""
     outputs = select.poll()
     for stream in filter(None, (sys.__stdout__, sys.__stderr__)):
         outputs.register(stream, select.POLLERR | select.POLLHUP)
@@ -75,7 +74,7 @@ def interruptible() -> Iterator[None]:
     earlier = itertools.count()
 
     def interrupt(*_: object) -> None:
-        # Not by SIG_IGN, which prints a traceback for a signal that has come and awaits its turn.
+        # SIG_IGN would not do: Python prints a traceback for a signal that is already pending.
         if next(earlier):
             return
         signalled.set()
@@ -89,7 +88,7 @@ def interruptible() -> Iterator[None]:
     for number in SIGNALS:
         signal.signal(number, interrupt)
     try:
-        # A launcher holds these back while its child starts up.
+        # A launcher blocks these while its child starts up.
         signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
         yield
     except Exception as error:

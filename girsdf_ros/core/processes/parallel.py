@@ -49,7 +49,7 @@ def map_in_processes(
 
 
 def read_ahead(items: Iterator[Result], count: int) -> Generator[Result, None, None]:
-    """The same items, none of which is None, and any error in its place; made on another core."""
+    """Prefetches `count` items in a thread. Errors are raised in order. No item may be None."""
     pool = ThreadPoolExecutor(1, "ahead")
     try:
         coming = deque(pool.submit(next, items, None) for _ in range(count))
@@ -67,7 +67,7 @@ def _prepare_worker() -> None:
 
 
 def _unwinding(work: Callable[[Job], Result], job: Job) -> Result:
-    """Told to end, a job unwinds first, which removes its unfinished output."""
+    """Runs the job. On SIGTERM its stack unwinds first, which removes unfinished output."""
 
     def unwind(*_: object) -> None:
         # The pool repeats the signal, which must not cut the clean-up short.
@@ -80,6 +80,6 @@ def _unwinding(work: Callable[[Job], Result], job: Job) -> Result:
         return work(job)
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        # By the flag, since a library may turn the exit into another error, or swallow it.
+        # The flag decides, since a library may swallow the exit or turn it into another error.
         if signalled.is_set():
             os._exit(1)

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 async def first_to_end(*jobs: Coroutine[Any, Any, T]) -> T:
-    """The result, or the error as it is, of whichever job ends first; the rest are cancelled."""
+    """Returns or raises as the first job to end does, and cancels the others."""
     tasks = [asyncio.create_task(job) for job in jobs]
     try:
         ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -22,7 +22,7 @@ async def first_to_end(*jobs: Coroutine[Any, Any, T]) -> T:
 
 
 async def until_signalled() -> None:
-    """Raised in the middle of some task, `KeyboardInterrupt` would leave tracebacks behind."""
+    """Waits for a signal. A `KeyboardInterrupt` inside some task would print tracebacks."""
     signalled = asyncio.Event()
     for number in SIGNALS:
         asyncio.get_running_loop().add_signal_handler(number, signalled.set)

@@ -1,4 +1,4 @@
-"""Hears what a graph tells the simulated arm, and what the arm does. Times are the wall clock's."""
+"""Records a graph's commands to the simulated arm, and its motion. Times are wall-clock times."""
 
 import math
 import time
@@ -17,7 +17,7 @@ from girsdf_ros.nodes.base.node import BaseNode
 
 DEPTH = 200
 UNDER_WAY, AT_REST = 0.1, 0.02
-"""The speed of the fastest joint, in rad/s."""
+"""Thresholds on the speed of the fastest joint, in rad/s."""
 RESTING_STATES = 8
 SACCADE_PX = 60
 
@@ -32,10 +32,12 @@ class ArmWitness(BaseNode):
         self._tagged_at = 0.0
         self._gaze: list[msg.Gaze] = []
         self._arm = arm = read_arm(SIM)
-        self.create_subscription(JointTrajectory, arm.topics["trajectory"], self._hear, DEPTH)
-        self.create_subscription(JointState, arm.topics["joint_states"], self._see, DEPTH)
-        self.create_subscription(msg.ArmState, topics.ARM_STATE, self._note, DEPTH)
-        self.create_subscription(msg.TableView, topics.TABLE, self._locate, DEPTH)
+        self.create_subscription(
+            JointTrajectory, arm.topics["trajectory"], self._take_command, DEPTH
+        )
+        self.create_subscription(JointState, arm.topics["joint_states"], self._take_joints, DEPTH)
+        self.create_subscription(msg.ArmState, topics.ARM_STATE, self._take_state, DEPTH)
+        self.create_subscription(msg.TableView, topics.TABLE, self._take_table, DEPTH)
         if hears_gaze:
             self.create_subscription(msg.Gaze, topics.GAZE, self._gaze.append, DEPTH)
         self._stop_topic = self.create_publisher(Empty, topics.STOP, 1)
@@ -43,24 +45,24 @@ class ArmWitness(BaseNode):
         self._reset = self.create_client(Trigger, topics.RESET)
         self._under_way_at = math.inf
 
-    def _hear(self, command: JointTrajectory) -> None:
+    def _take_command(self, command: JointTrajectory) -> None:
         self.commands.append((time.time(), command))
 
-    def _note(self, state: msg.ArmState) -> None:
+    def _take_state(self, state: msg.ArmState) -> None:
         self.states.append(state)
         if state.state == "stopped":
             self._stopped_at.append(time.time())
 
-    def _locate(self, table: msg.TableView) -> None:
+    def _take_table(self, table: msg.TableView) -> None:
         if not table.problem and not self.told_to_stop_at():
             self._tagged_at = messages.time_of(table.header) - table.pose_age_s
 
-    def _see(self, state: JointState) -> None:
+    def _take_joints(self, state: JointState) -> None:
         fastest = np.abs(state.velocity[: len(self._arm.joint_names)]).max()
         self.speeds.append((messages.time_of(state.header), float(fastest)))
 
     def is_under_way(self) -> bool:
-        """Resets a stop that came before the arm could set off, so that it gets another chance."""
+        """Whether the approach has begun. If the arm was stopped before that, this resets it."""
         if not (self.states and self.speeds):
             return False
         if self.states[-1].state == "stopped":
@@ -76,12 +78,12 @@ class ArmWitness(BaseNode):
             self._stop_topic.publish(Empty())
 
     def told_to_stop_at(self) -> float:
-        """0 if it has not been. Only a stop is a trajectory of one point."""
+        """When the stop command came, or 0. Only a stop is a trajectory of one point."""
         stops = (at for at, command in self.commands if len(command.points) == 1)
         return next((at for at in stops if at > self._under_way_at), 0.0)
 
     def said_stopped_at(self) -> float:
-        """0 if it has not."""
+        """When the arm's state became "stopped", or 0."""
         return next((at for at in self._stopped_at if at > self._under_way_at), 0.0)
 
     def tags_left_at(self) -> float:
@@ -89,7 +91,7 @@ class ArmWitness(BaseNode):
         return self._tagged_at
 
     def came_to_rest_at(self) -> float:
-        """0 if it has not."""
+        """When the joints stopped moving, or 0."""
         since = [speed for speed in self.speeds if speed[0] > self._under_way_at]
         last_move = max((at for at, speed in since if speed > AT_REST), default=0.0)
         resting = [at for at, _ in since if at > last_move]

@@ -101,7 +101,7 @@ def summed_map(aligned: AlignedGaze, settings: Settings) -> GazeMap:
     total = np.zeros((info.height, info.width), np.float32)
     image = np.empty_like(total)
     for xy in aligned.gaze.tracked().xy:
-        # Held at 6 sigmas, since arithmetic on the denormal numbers of the far tails is very slow.
+        # Clipped at 6 sigmas, since arithmetic on the tails' denormal numbers is very slow.
         across, down = (
             -0.5 * ((np.arange(side) - centre) / info.pixels(sigma_deg)).clip(-6, 6) ** 2
             for side, centre in zip((info.width, info.height), xy, strict=True)
@@ -149,7 +149,7 @@ def _at_size(
 
 
 def our_detector(settings: Settings) -> Finder:
-    """The very session that ours uses, at the same input size."""
+    """The same detector as our graph's, at the same input size."""
     detector = open_detector(settings.gaze_yolo.detector, settings.gaze_yolo.device)
     return _at_size(detector, settings.eye_tracker.image_size, settings)
 
@@ -194,7 +194,7 @@ class EveryFrame:
         )
 
     def _best(self, found: Detections) -> dict[int, Sighting]:
-        """By row."""
+        """The best box of each class, keyed by its row in `found`."""
         rows = {found.labels[row]: row for row in found.scores.argsort().tolist()}
         return {
             row: Sighting(

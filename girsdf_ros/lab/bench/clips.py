@@ -30,10 +30,10 @@ from girsdf_ros.sources.recordings.metadata import read_json
 
 DEMO_AT_NEON_SIZE = "demo-neon"
 USED_S = 70.0
-"""Of a longer recording. It must outlast the longest live run, start-up included."""
+"""How much of a recording is used. It must outlast the longest live run, start-up included."""
 LEAD_IN_S, WAIT_S, SHOWN_S = 1.0, 0.5, 1.7
 PHASE_STEP_S = 0.1
-"""Each object is waited for this much longer, so that no periodic detector suits them all."""
+"""Each object appears this much later than the last, to vary its phase against the detector."""
 
 
 def open_clips(sources: Iterable[str]) -> list[Clip]:
@@ -62,7 +62,7 @@ def _clip(recording: Recording, name: str) -> Clip:
 
 
 def _demo_at_neon_size() -> Path:
-    """Enlarged to Neon's width and cut to its height. It is kept, since encoding takes a while."""
+    """The demo, enlarged to Neon's width and cropped to its height. Cached, as encoding is slow."""
     demo = open_recording("demo")
     made_from = b"".join((demo.path / name).read_bytes() for name in ("scene.mp4", "gaze.csv"))
     digest = hashlib.sha256(made_from).hexdigest()[:8]
@@ -86,14 +86,14 @@ class Onset:
     label: str
     box: Box
     time_s: float
-    """Of the first frame that shows the object."""
+    """The time of the first frame that shows the object."""
     end_s: float
     """When gaze moves on."""
 
 
 def write_appearances(folder: Path) -> list[Onset]:
     """The demo's first frame with its objects painted out. Gaze rests on each empty place in turn,
-    and after a while the object is there."""
+    and after a while the object appears."""
     still, objects = _demo_still()
     onsets, now_s = [], LEAD_IN_S
     for number, item in enumerate(objects):

@@ -22,7 +22,7 @@ PATIENCE_S = 120.0
 
 @dataclass(frozen=True)
 class Answer:
-    """An intention that came from a frame, which a "none" that fills a silence does not."""
+    """An intention that came from a frame, unlike the "none" that fusion sends without input."""
 
     received: float
     intention: msg.Intention

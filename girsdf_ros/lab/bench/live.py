@@ -1,4 +1,4 @@
-"""A running graph, as a subscriber in another process finds it."""
+"""Measures a running graph from a subscriber in another process."""
 
 import math
 import subprocess
@@ -86,7 +86,7 @@ def measure_onsets(source: str, onsets: Sequence[Onset], model: str, setup: Setu
 
 
 def onset_figures(answers: Sequence[Answer], onset: Onset) -> Figures:
-    """From the first frame that shows the object; infinite if gaze had moved on before."""
+    """Latencies from the first frame that shows the object; infinite if gaze moved on first."""
 
     def is_it(box: Box) -> bool:
         return bool(iou(np.array([box], float), np.array([onset.box]))[0, 0] > SAME_OBJECT_IOU)

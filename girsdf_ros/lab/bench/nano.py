@@ -15,7 +15,7 @@ from girsdf_ros.intention.model_card import BUNDLED, open_gaze_yolo
 from girsdf_ros.intention.objects.detectors.detector import Detections
 
 SIZE = 416
-"""That of our own detector's input, and of YOLOX-Nano's. YOLOv8n's is 640."""
+"""The input size of our own detector and of YOLOX-Nano. YOLOv8n's is 640."""
 
 
 class NanoYolo:
@@ -36,7 +36,7 @@ class NanoYolo:
 
 
 def _enlarge(graph: onnx.GraphProto, trained_size: int) -> None:
-    """It is convolutional, so only its stated shapes and its grids of cells depend on the size."""
+    """The network is convolutional, so only its declared shapes and cell grids need changing."""
     for dimension in graph.input[0].type.tensor_type.shape.dim[1:3]:
         dimension.dim_value = SIZE
     graph.output[0].type.tensor_type.shape.dim[1].dim_param = "boxes"

@@ -63,7 +63,7 @@ def measure_ours(clip: Clip, settings: Settings) -> Figures:
 
 
 def measure_baseline(name: str, clip: Clip, settings: Settings, yolo: str) -> Figures:
-    """On frames spread evenly over the clip. It is not charged for decoding them."""
+    """On frames spread evenly over the clip. Decoding them is not counted."""
     baseline, watch = BASELINES[name], Stopwatch()
     pairing, fusion = FullSizePairing(settings.eye_tracker), Fusion(settings.fusion)
     alignment, network = baseline.alignment(settings), baseline.network(settings, yolo)
@@ -97,7 +97,7 @@ def scene_video(clip: Clip) -> Path | None:
 
 
 def measure_decoding(video: Path, most_frames: int) -> Figures:
-    """In one thread, and with nothing done to the pictures."""
+    """Decoding alone, in one thread."""
     watch, frames = Stopwatch(), 0
     with watch.running(), av.open(video.absolute()) as container:
         stream = container.streams.video[0]

@@ -32,7 +32,7 @@ class Plan:
     def in_turn(
         self, part: str, case: str, model: str, systems: Mapping[str, Callable[[], Figures]]
     ) -> Iterator[Reading]:
-        """Only whole rounds come out, so that every figure has its match."""
+        """Yields only complete rounds, so that each system's reading has the others' to compare."""
         for number in range(self.rounds):
             # Every other round goes backwards, so that a drift in the machine favours nobody.
             order = list(systems)[:: -1 if number % 2 else 1]
@@ -44,7 +44,7 @@ def _settings(model: str, setup: Setup) -> Settings:
 
 
 def load_networks(models: Sequence[str], setup: Setup) -> str:
-    """So that a bad name is refused at once, and no download is timed. Says where they run."""
+    """Refuses a bad name at once, and keeps downloads out of the timings. Returns the provider."""
     for baseline, model in product(BASELINES.values(), models):
         baseline.network(_settings(model, setup), setup.yolo)
     return GazeYoloNetwork(BUNDLED, _settings(models[0], setup).gaze_yolo.device).provider

@@ -1,4 +1,4 @@
-"""Starts what is measured, and reads what it uses."""
+"""Starts the processes to be measured, and reads their CPU time and memory."""
 
 import json
 import re
@@ -56,7 +56,7 @@ def emulated(recording: str) -> Iterator[str]:
 
 
 class Usage:
-    """Of a graph's processes, and of those that they had started at the last `cpu_s`."""
+    """CPU time and memory of a graph's processes, with the children that `cpu_s` last found."""
 
     def __init__(self, graph: Children) -> None:
         self._families = {name: [psutil.Process(p.pid)] for name, p in graph.items()}

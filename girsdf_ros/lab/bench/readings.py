@@ -1,4 +1,4 @@
-"""What is to be measured, what was, and the arithmetic in between."""
+"""The benchmark's inputs and readings, and the statistics of lost frames and delay."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -16,8 +16,6 @@ PERIOD_S = 1 / 30
 
 @dataclass(frozen=True)
 class Clip:
-    """A recording, as the benchmark knows it."""
-
     title: str
     path: Path
     size: tuple[int, int]

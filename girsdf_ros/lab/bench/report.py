@@ -37,7 +37,7 @@ NO_RATIO = ("lost",)
 
 
 def machine() -> dict[str, object]:
-    """Call before measuring, so that the load is other programs'."""
+    """Call before measuring, so that `busy_percent` shows only other programs' load."""
     named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return {
         "cpu": named[1] if named else platform.machine(),

@@ -20,7 +20,7 @@ from girsdf_ros.nodes.graph import node_parameters
 
 STARE_S, AFTER_STARE_S = 3.5, 2.5
 HASTY = {"gaze_yolo.grasp_dwell_s": 0.2, "fusion.commit_s": 0.3}
-"""So that the arm is under way when the stare ends."""
+"""Settings that commit early, so that the arm is under way when the stare ends."""
 UPSTREAM = ("eye_tracker", "gaze_alignment", "gaze_map", "gaze_yolo", "fusion", "locator")
 TOPIC, SERVICE, MARKER = "stop topic", "stop service", "stop marker"
 GAZE_LOST, GLASSES_OFF, KILLED = "gaze lost", "glasses off", " killed"
@@ -29,7 +29,7 @@ AFTERWARDS_S = 0.8
 
 
 def timeouts_s() -> dict[str, float]:
-    """Each cause, and how long it must last before it counts."""
+    """Each cause of a stop, and how long it must last before the arm is stopped."""
     timeouts = stop_timeouts_s(load_settings())
     return {
         **dict.fromkeys((TOPIC, SERVICE, FROZEN), 0.0),
@@ -58,7 +58,7 @@ def measure_stops(namespace: str) -> Iterator[StopTime]:
 
 
 def write_stares(folder: Path) -> dict[str, Path]:
-    """Gaze is on the cup and then, by cause, elsewhere."""
+    """A recording for each cause that gaze or tags bring about. The one named "" has none."""
     stares = {}
     for name, then in {"": "cup", MARKER: "stop", GAZE_LOST: "lost", TAGS_LOST: "untagged"}.items():
         stares[name] = folder / then
@@ -67,7 +67,7 @@ def write_stares(folder: Path) -> dict[str, Path]:
 
 
 def measure_stop(cause: str, stares: dict[str, Path], namespace: str) -> StopTime:
-    # A killed node lingers in DDS, and would pass for another graph's in the next run.
+    # A killed node lingers in DDS, and would look like a second graph in the next run.
     namespace = f"{namespace}/{cause.replace(' ', '_')}"
     stare = stares.get(cause, stares[""])
     with ExitStack() as stack:
@@ -91,7 +91,7 @@ def measure_stop(cause: str, stares: dict[str, Path], namespace: str) -> StopTim
                 living["manipulator"].send_signal(signal.SIGSTOP)
                 stack.callback(living["manipulator"].send_signal, signal.SIGCONT)
             witness.ask_to_stop(by_service=cause == SERVICE)
-        # No stop is sent by a dead server, or to an arm whose place is unknown.
+        # No stop is sent by a dead server, or to an arm whose joint positions are unknown.
         stopped_at = {
             "arm_server" + KILLED: witness.came_to_rest_at,
             "sim_arm" + KILLED: witness.said_stopped_at,

@@ -20,9 +20,9 @@ class Target:
     """The system whose figure ours is divided by, if any."""
     at_least: bool = False
     every_round: bool = False
-    """Else the median is judged."""
+    """Whether the worst round is judged, rather than the median."""
     case: str = ""
-    """The one case that it is about, if not all."""
+    """The one case that the target applies to. Empty for all."""
 
 
 TARGETS = (
@@ -66,7 +66,7 @@ def grouped(readings: Sequence[Reading], part: str) -> dict[tuple[str, str], Rou
 
 
 def spread(rounds: Rounds, system: str, figure: str, against: str = "") -> Spread:
-    """A ratio is taken within each round, whose runs found the machine in the same state."""
+    """A ratio is taken within each round, since its runs had the same load on the machine."""
     values = [reading.figures[figure] for reading in rounds[system]]
     if against:
         others = (reading.figures[figure] for reading in rounds[against])

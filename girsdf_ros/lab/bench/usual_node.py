@@ -145,7 +145,7 @@ NODES = ("eye_tracker", *SUBSCRIBERS)
 
 
 def main(name: str, namespace: str, overrides: str, yolo: str) -> None:
-    # Ending in good order is what frees Fast DDS's shared memory.
+    # Only a clean shutdown frees Fast DDS's shared memory.
     stop = threading.Event()
     for number in SIGNALS:
         signal.signal(number, lambda *_: stop.set())

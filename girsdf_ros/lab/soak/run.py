@@ -29,7 +29,7 @@ EVERY_NODE = {"manipulator.arm": "sim", "viewer.view": True, "viewer.port": 0}
 
 
 class Listener(BaseNode):
-    """Goes by when messages arrive, since the graph's stamps are among the things on trial."""
+    """Times messages by their arrival, since the graph's own stamps are under test."""
 
     def __init__(self, namespace: str, seen: Observations, played_s: Callable[[], float]) -> None:
         super().__init__("soak", namespace=namespace)

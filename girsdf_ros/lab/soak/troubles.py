@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from girsdf_ros.sim.phone.faults import Episode, Faults
 
 SIZES = {"loss": (0.002, 0.1), "delay": (0.05, 2.0), "clock step": (0.1, 3600), "drop-out": (1, 1)}
-"""The share of packets, or seconds. Drawn evenly on a log scale."""
+"""The range of each kind: a share of packets, or seconds. Sizes are drawn log-uniformly."""
 LONGEST_TURN_S = 20.0
 
 
@@ -22,7 +22,7 @@ class Trouble:
 
 
 def plan(seconds: float, seed: int) -> Iterator[Trouble]:
-    """One trouble in each turn, and every kind in any run, however short."""
+    """Splits the run into turns with one trouble each. Even a short run has every kind."""
     draw, kinds = random.Random(seed), list[str]()
     turns = max(len(SIZES), round(seconds / LONGEST_TURN_S))
     turn_s = seconds / turns

@@ -14,9 +14,9 @@ from girsdf_ros.sources.recordings.labels import LabelledScene
 WARM_UP_S = 120.0
 """Memory is judged only after this, in a run that lasts at least twice as long."""
 MOST_GROWTH_MB = 10.0
-"""Of one process's trend over the rest of the run."""
-FEWEST_WISHES = 3
-"""Fewer may all fall into troubles."""
+"""The most that a line fitted to one process's memory may rise after the warm-up."""
+FEWEST_GRASPS = 3
+"""With fewer intended grasps, all might coincide with troubles, so missing all is no failure."""
 LATE_S = 1.0
 """A commit may arrive this long after its trial."""
 
@@ -37,23 +37,23 @@ class Observations:
 class Truth:
     """A looping recording's labels."""
 
-    def __init__(self, labels: Labels, pass_s: float) -> None:
+    def __init__(self, labels: Labels, loop_s: float) -> None:
         self._grasps = [trial for trial in labels.trials() if trial.action == Action.GRASP]
         self._scenes = list(labels.objects())
-        self._pass_s = pass_s
+        self._loop_s = loop_s
 
-    def wishes(self, seconds: float) -> set[tuple[int, float]]:
-        """The pass and start of each wish to grasp that was over by then."""
+    def intended_grasps(self, seconds: float) -> set[tuple[int, float]]:
+        """The loop number and start time of each intended grasp that has ended by `seconds`."""
         return {
             (number, trial.start)
-            for number in range(int(seconds / self._pass_s) + 1)
+            for number in range(int(seconds / self._loop_s) + 1)
             for trial in self._grasps
-            if number * self._pass_s + trial.end <= seconds
+            if number * self._loop_s + trial.end <= seconds
         }
 
-    def wish_met(self, arrived: float, commit: Intention) -> tuple[int, float] | None:
+    def matching_grasp(self, arrived: float, commit: Intention) -> tuple[int, float] | None:
         for trial in self._grasps:
-            number, into_s = divmod(arrived - trial.start, self._pass_s)
+            number, into_s = divmod(arrived - trial.start, self._loop_s)
             in_time = into_s <= trial.end - trial.start + LATE_S
             objects = LabelledScene(self._scenes).at(trial.start + into_s)
             if in_time and labelled_id(commit.box, objects) == trial.object_id:
@@ -63,13 +63,13 @@ class Truth:
 
 def judge(seen: Observations, truth: Truth) -> tuple[list[str], list[str]]:
     """The report's lines, and the failures."""
-    met = [(truth.wish_met(*commit), commit) for commit in seen.commits.values()]
-    right = Counter(wish for wish, _ in met if wish)
-    wrong = [f"Wrong commit: {i.label} at {time:.1f} s" for wish, (time, i) in met if not wish]
+    met = [(truth.matching_grasp(*commit), commit) for commit in seen.commits.values()]
+    right = Counter(grasp for grasp, _ in met if grasp)
+    wrong = [f"Wrong commit: {i.label} at {time:.1f} s" for grasp, (time, i) in met if not grasp]
     memory_lines, growth = _memory(seen.memory, seen.seconds)
     lines = [
         f"Commits: {len(right)} right, {len(wrong)} wrong, "
-        f"{len(truth.wishes(seen.seconds) - set(right))} missed, "
+        f"{len(truth.intended_grasps(seen.seconds) - set(right))} missed, "
         f"{right.total() - len(right)} made again within one look",
         f'Intentions, "none" included: {seen.intentions / seen.seconds:.1f} a second, '
         f"{seen.with_target} with a target; longest silence {seen.longest_silence_s:.2f} s",
@@ -77,7 +77,7 @@ def judge(seen: Observations, truth: Truth) -> tuple[list[str], list[str]]:
         *memory_lines,
     ]
     idle = [] if seen.with_target else ["No intention named a target"]
-    if not right and len(truth.wishes(seen.seconds)) >= FEWEST_WISHES:
+    if not right and len(truth.intended_grasps(seen.seconds)) >= FEWEST_GRASPS:
         idle.append("No wish was met")
     return lines, [*wrong, *seen.deaths, *growth, *idle]
 

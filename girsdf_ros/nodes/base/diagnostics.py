@@ -23,12 +23,12 @@ OK, WARN, ERROR, STALE = (
     DiagnosticStatus.STALE,
 )
 WORST_FIRST = (ERROR, STALE, WARN)
-"""A broken connection explains a silence, so it ranks above one."""
+"""A broken connection is the cause of the silence that follows, so ERROR ranks above STALE."""
 PERIOD_S = 1.0
 KEPT = 128
-"""Of a period's messages, the newest that are measured."""
+"""Delay and gaze are measured on at most this many of a period's newest messages."""
 DELAY_PERIOD_S = 0.1
-"""Between readings of the ROS clock, which cost more than all the counting."""
+"""The delay is sampled this often, since reading the ROS clock costs more than the counting."""
 NOTABLE_LOSS = 0.2
 NOTABLE_DELAY_S = 0.5
 
@@ -36,14 +36,14 @@ Finding = tuple[bytes, str]
 
 
 class Reading(NamedTuple):
-    """Of one topic, over one period."""
+    """One topic's statistics over one period."""
 
     topic: str
     received: int
     lost: int
     delay_s: float | None
     gaze_valid: float | None
-    """The share of the messages that had fresh gaze, where they say."""
+    """The share of the messages that had fresh gaze, if their type has that field."""
 
 
 class Flow:
@@ -58,9 +58,9 @@ class Flow:
         self.publisher_count = 1
         self._sequence: int | None = None
         self._delays: deque[float] = deque(maxlen=KEPT)
-        self._gazes: deque[bool] = deque(maxlen=KEPT)
-        self._read = (0, 0)
-        self._timed_at = 0.0
+        self._gaze_fresh: deque[bool] = deque(maxlen=KEPT)
+        self._counts_read = (0, 0)
+        self._delay_sampled_at = 0.0
 
     def note(self, message: Any, sequence: int | None = None) -> None:
         self.heard_at = time.monotonic()
@@ -69,23 +69,23 @@ class Flow:
         if sequence and self._sequence and self.publisher_count == 1:
             self.lost += max(0, sequence - self._sequence - 1)
         self._sequence = sequence
-        due = not self._delays or self.heard_at - self._timed_at >= DELAY_PERIOD_S
+        due = not self._delays or self.heard_at - self._delay_sampled_at >= DELAY_PERIOD_S
         if due and (header := getattr(message, "header", None)) and (stamp := header.stamp).sec:
-            self._timed_at = self.heard_at
+            self._delay_sampled_at = self.heard_at
             self._delays.append(self._now() - stamp.sec - stamp.nanosec * 1e-9)
         if (fresh := getattr(message, "gaze_fresh", None)) is not None:
-            self._gazes.append(fresh)
+            self._gaze_fresh.append(fresh)
 
     def read(self) -> Reading:
-        """What has happened since the last call."""
-        (received, lost), self._read = self._read, (self.received, self.lost)
+        """The statistics since the last call."""
+        (received, lost), self._counts_read = self._counts_read, (self.received, self.lost)
         # One at a time, since another thread may be adding to them.
         delays = [self._delays.popleft() for _ in range(len(self._delays))]
-        gazes = [self._gazes.popleft() for _ in range(len(self._gazes))]
+        gazes = [self._gaze_fresh.popleft() for _ in range(len(self._gaze_fresh))]
         return Reading(
             self.topic,
-            self._read[0] - received,
-            self._read[1] - lost,
+            self._counts_read[0] - received,
+            self._counts_read[1] - lost,
             statistics.median(delays) if delays else None,
             sum(gazes) / len(gazes) if gazes else None,
         )
@@ -99,7 +99,7 @@ class Diagnostics:
         self.measured: dict[str, object] = {}
         self._node, self._notices, self._patience_s = node, notices, patience_s
         self._reported_at = time.monotonic()
-        # Each event handler costs the executor a little with every message of the node.
+        # No event handlers, since each adds to the executor's work on every message.
         events = PublisherEventCallbacks(use_default_callbacks=False)
         self._output = node.create_publisher(
             DiagnosticArray, topics.DIAGNOSTICS, 1, event_callbacks=events
@@ -112,7 +112,7 @@ class Diagnostics:
         readings = {flow: flow.read() for flow in self.outputs + inputs}
         if not self._output.get_subscription_count():
             return
-        # The first stream of frames stands for the node: its output, if it has one.
+        # The node's rate and delay are those of its first active stamped topic, outputs first.
         streams = [reading for flow, reading in readings.items() if flow.stamped]
         main = max(streams, key=lambda r: (r.received > 1, r.delay_s is not None), default=None)
         measured = self.measured.copy()
@@ -158,7 +158,7 @@ class Diagnostics:
             if silent_s <= LONGEST_PAUSE_S:
                 continue
             if flow.publisher_count:
-                # Not logged: that node says what it lacks, and five echoes would bury it.
+                # Not logged: the node upstream logs the cause, and repeats would bury it.
                 yield STALE, f"No input: {flow.topic} has a publisher, but nothing arrives."
             else:
                 text = (
@@ -173,7 +173,7 @@ class Diagnostics:
         by_matches = sorted(self._node.subscriptions, key=lambda s: s.get_publisher_count())
         for topic, subscription in {s.topic_name: s for s in by_matches}.items():
             if text := self._mismatch(topic, subscription):
-                # An input that adapts to its publisher has done so by the next report.
+                # The patience lets an `Input` adapt its QoS before anything is logged.
                 self._notices.problem(f"QoS {topic}", text, PERIOD_S / 2)
                 yield ERROR, text
             else:

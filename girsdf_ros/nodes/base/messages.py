@@ -1,4 +1,4 @@
-"""Records to messages and back."""
+"""Converts records to ROS messages and back."""
 
 from array import array
 from typing import Any
@@ -41,7 +41,7 @@ def time_of(header: Header) -> float:
 
 
 def image_message(time: float, image: Pixels, compress: bool = False) -> Image:
-    """Only our own nodes read a compressed one."""
+    """`compress` gives the encoding "jpeg", which only our own nodes can read."""
     content = image
     if compress:
         # Not at the top: fusion and the arm's nodes would load OpenCV and FFmpeg for nothing.
@@ -80,6 +80,7 @@ def _doubles(values: Floats) -> "array[float]":
 
 
 def about(info: FrameInfo) -> dict[str, object]:
+    """The `header` and `info` fields of a message about one frame."""
     fields = {name: value for name, value in vars(info).items() if name != "time"}
     return {"header": header(info.time), "info": msg.FrameInfo(**fields)}
 

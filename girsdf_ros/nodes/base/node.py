@@ -1,4 +1,4 @@
-"""What every node has: checked parameters, and diagnostics that cost the node no code."""
+"""Base classes that give every node checked parameters and automatic diagnostics."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -19,7 +19,7 @@ from girsdf_ros.nodes.base.diagnostics import PERIOD_S, Diagnostics, Flow
 from girsdf_ros.nodes.network.private_network import is_private, private_node
 
 PATIENCE_S = 5.0
-"""For other nodes to start and be discovered, before the log says that one is missing."""
+"""How long other nodes have to start and be discovered before one is logged as missing."""
 
 
 class CountedPublisher(Publisher):
@@ -38,7 +38,7 @@ class BaseNode(Node):
         self.done = False
         """Set in a callback to end the process."""
         self.notices = Notices(self.say)
-        """Its problems are logged once, and stand in the diagnostics until they are over."""
+        """Logs each problem once, and keeps it in the diagnostics until it is over."""
         self.diagnostics = Diagnostics(self, self.notices, PATIENCE_S)
         self.every(PERIOD_S, self.diagnostics.report)
 
@@ -46,7 +46,7 @@ class BaseNode(Node):
         return float(self.get_clock().now().nanoseconds * 1e-9)
 
     def say(self, message: str, ok: bool) -> None:
-        # Two lines, because rclpy ties each logging call to one severity.
+        # rclpy ties each line that logs to one severity, so these cannot be one call.
         if ok:
             self.get_logger().info(message)
         else:
@@ -68,22 +68,22 @@ class BaseNode(Node):
         depth: int = 1,
         stamped: bool = False,
     ) -> Any:
-        """Best effort, which suits a publisher of either reliability. At depth 1, newest wins.
-        For a steady stream: the diagnostics call its silence a fault. With `stamped`, the callback
-        is also given when each message was sent, in seconds on its sender's clock."""
+        """Subscribes to a steady stream, whose silence the diagnostics report as a fault. It is
+        best effort, so any publisher matches. With `stamped`, the callback also gets the time at
+        which each message was sent, in seconds on its sender's clock."""
         flow = Flow(self.resolve_topic_name(topic), self.now, hasattr(kind, "header"), steady=True)
 
-        def receive(message: Any, about: dict[str, Any]) -> None:
-            flow.note(message, about["publication_sequence_number"])
+        def receive(message: Any, metadata: dict[str, Any]) -> None:
+            flow.note(message, metadata["publication_sequence_number"])
             if stamped:
-                callback(message, about["source_timestamp"] * 1e-9 or None)
+                callback(message, metadata["source_timestamp"] * 1e-9 or None)
             else:
                 callback(message)
 
         qos = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
-        # The diagnostics look for a mismatch, so the executor need not wait for events too.
+        # The diagnostics detect QoS mismatches, so the executor need not wait on QoS events.
         events = SubscriptionEventCallbacks(use_default_callbacks=False)
-        take: Any = receive  # rclpy's types know only the form without `about`.
+        take: Any = receive  # rclpy's types know only the form without `metadata`.
         subscription = self.create_subscription(kind, topic, take, qos, event_callbacks=events)
         self.diagnostics.inputs[subscription] = flow
         return subscription

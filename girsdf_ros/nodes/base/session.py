@@ -1,4 +1,4 @@
-"""ROS from start to shutdown, for the nodes of one process."""
+"""Starts ROS, runs the callbacks of one process's nodes, and shuts ROS down."""
 
 import math
 import threading
@@ -14,7 +14,7 @@ from rclpy.utilities import try_shutdown
 from girsdf_ros.core.errors import UserError, one_line
 from girsdf_ros.nodes.base.lean_executor import LeanExecutor
 
-if TYPE_CHECKING:  # A process joins DDS before it loads this.
+if TYPE_CHECKING:  # Importing it is slow, and would delay joining DDS.
     from girsdf_ros.nodes.base.node import BaseNode
 
 AnyNode = TypeVar("AnyNode", bound="BaseNode")
@@ -55,16 +55,16 @@ class RosSession:
         return node
 
     def use_lean_executor(self) -> None:
-        """Call between the last `add` and the first `spin`. Does nothing unless all nodes suit."""
+        """Call after the last `add` and before `spin`. Does nothing if it cannot run every node."""
         if all(map(LeanExecutor.can_run, self._nodes)):
             self._executor = LeanExecutor(self._nodes)
 
     def spin(self, timeout_s: float | None = None) -> bool:
-        """Runs callbacks, and goes on running them after `timeout_s`. True once a node is done."""
+        """Starts the callbacks' thread, and waits up to `timeout_s`. True once a node is done."""
         if self._thread.ident is None:
             self._thread.start()
         end = time.monotonic() + (math.inf if timeout_s is None else timeout_s)
-        # Of two signals at once, another thread may take both, and that ends no wait here.
+        # Short waits, since a signal that another thread receives does not interrupt this one.
         while not (done := self._closing.wait(min(SIGNAL_CHECK_S, end - time.monotonic()))):
             if time.monotonic() >= end:
                 break

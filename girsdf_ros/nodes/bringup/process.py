@@ -22,7 +22,7 @@ def main(names: Sequence[str]) -> None:
     use_single_threads()
     if os.environ.pop(END_WITH_PARENT, ""):
         end_with_parent()
-    # Unless all are shared, large images go by the private network, which has its own segment.
+    # Unless all topics are shared, images use the private network and its own segment.
     if shares_all() and not PICTURE_NODES.isdisjoint(names):
         use_large_segment()
     else:
@@ -31,7 +31,7 @@ def main(names: Sequence[str]) -> None:
         with interruptible():
             _run(names)
     except KeyboardInterrupt:
-        # Explicitly, or Python ends by the signal if that came while a dataclass was being made.
+        # Without this, Python dies by the signal if it came while a dataclass was being defined.
         sys.exit(0)
     except (UserError, OSError) as error:
         if isinstance(error, SecondGraphError) and CLAIM in os.environ:
@@ -46,7 +46,7 @@ def _run(names: Sequence[str]) -> None:
     from girsdf_ros.nodes.network.private_network import check_reach, private_network
 
     with ExitStack() as outlives_nodes, RosSession(sys.argv) as session:
-        # Their hidden nodes join DDS, so discovery runs while libraries and models load.
+        # These two join DDS at once, so discovery runs while libraries and models load.
         graph = outlives_nodes.enter_context(OneGraph(names, sys.argv))
         outlives_nodes.enter_context(private_network(names, graph.node.get_namespace()))
         note_joining()

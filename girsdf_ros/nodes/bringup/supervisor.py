@@ -83,7 +83,7 @@ def run_graph(
 
 
 def remap_arguments(namespace: str, remaps: Sequence[str]) -> list[str]:
-    """Checked here, where a mistake is reported once and not by every node."""
+    """ROS's arguments, checked here so that a mistake is reported once and not by every node."""
     if namespace.strip("/"):
         remaps = [*remaps, f"__ns:=/{namespace.strip('/')}"]
     for remap in remaps:

@@ -1,4 +1,4 @@
-"""Calls one of the arm's services, where there is no `ros2 service call`."""
+"""Calls one of the arm's services, without needing `ros2 service call`."""
 
 from rclpy.task import Future
 from std_msgs.msg import Empty

@@ -13,7 +13,7 @@ from girsdf_ros.sources.bags.writer import BagWriter
 SAVE_PERIOD_S = 0.5
 CHECK_PERIOD_S = 0.05
 FRAMES_KEPT = 300
-"""Rides out a disk that stalls for ten seconds."""
+"""Enough to lose nothing if the disk stalls for ten seconds."""
 BAG_TOPICS = {
     types.COMPRESSED_IMAGE: topics.COMPRESSED_IMAGE,
     types.IMAGE: topics.IMAGE,
@@ -33,7 +33,7 @@ class Recorder(BaseNode):
         self._epoch_ns = time.time_ns() - time.monotonic_ns()
         self._watch = WearerWatch(self)
         self._held: list[tuple[str, int, bytes]] = []
-        """Messages wait here until it is known that no second wearer's are among them."""
+        """Messages wait here until they are known to come from a single wearer."""
         write = self._hold
         self._inputs = Inputs(self, write, write, write, FRAMES_KEPT, raw=True)
         self._inputs.all.append(

@@ -1,4 +1,4 @@
-"""Watches a running graph: tells each change of intention, and keeps what is needed to draw it."""
+"""Watches a running graph: reports each change of intention, and keeps the results for drawing."""
 
 from collections.abc import Callable
 

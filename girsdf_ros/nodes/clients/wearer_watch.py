@@ -1,4 +1,4 @@
-"""Notices when the gaze or frames of a namespace start to come from a second source."""
+"""Detects when the gaze or frames of a namespace start to come from a second source."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,14 +8,14 @@ from girsdf_ros.nodes.network.one_graph import claims_around
 
 EYE_TRACKERS = ("eye_tracker", "_eye_tracker_private")
 UNNAMED = "_NODE_NAME_UNKNOWN_"
-"""DDS finds a publisher a moment before ROS learns whose it is."""
+"""A publisher's node name just after DDS has found it, before ROS has learnt the real one."""
 PARTICIPANT_BYTES = 12
 """The start of a publisher's id, which all of one program's publishers share."""
 
 
 class WearerWatch:
-    """Nothing says who wears the glasses, so each source counts as another wearer. A source is one
-    run of a graph, through all restarts of its eye_tracker, or one run of another driver."""
+    """Messages do not identify the wearer, so each source counts as a different one. A source is
+    one run of a graph, including restarts of its eye_tracker, or one run of another driver."""
 
     def __init__(self, node: Any) -> None:
         self._node = node

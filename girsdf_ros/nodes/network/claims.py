@@ -1,4 +1,4 @@
-"""A launcher's claim to some of the nodes of a namespace. Two graphs are claims that overlap."""
+"""Each launcher claims the nodes that it runs in a namespace. Overlapping claims conflict."""
 
 import re
 import secrets
@@ -12,7 +12,7 @@ from girsdf_ros.nodes.graph import NODE_INPUTS
 CLAIM = "GIRSDF_CLAIM"
 """Holds the launcher's claim, in the environment of each of its nodes."""
 REFUSED = 75
-"""The status of a node that leaves it to its launcher to report `SecondGraphError`, just once."""
+"""A node's exit status for `SecondGraphError`, which its launcher then reports once for all."""
 
 
 class SecondGraphError(UserError):
@@ -26,10 +26,10 @@ class SecondGraphError(UserError):
 @dataclass(frozen=True)
 class Claim:
     launch: str
-    """Names one run of a launcher, whose restarted nodes keep it. Earlier runs sort first."""
+    """The id of one run of a launcher, which restarted nodes keep. Earlier runs sort first."""
     nodes: frozenset[str]
     running: bool = False
-    """Until then, it is looking for other claims, and has published nothing."""
+    """False while it is still looking for other claims, and has published nothing."""
 
     @classmethod
     def new(cls, nodes: Iterable[str]) -> "Claim":

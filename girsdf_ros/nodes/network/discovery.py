@@ -1,4 +1,4 @@
-"""How long DDS takes to find the processes that were there first.
+"""Waits for DDS to discover the processes that were already running.
 
 A new Fast DDS participant announces itself just before it starts to listen. The others answer only
 once, and on the same machine often sooner than that, so it then hears of them only with their next
@@ -19,8 +19,8 @@ from girsdf_ros.nodes.network.private_network import private_nodes
 from girsdf_ros.nodes.network.rclpy_internals import reader_ids
 
 ANNOUNCED_WITHIN_S = 3.7
-"""With room for the graph's other processes to have joined a little later, and for topics to match.
-Matching takes longer when a message has to be repeated, or the other process is busy."""
+"""Those 3 s, plus a margin for the graph's other processes to join and for topics to match.
+Matching takes longer when a message has to be resent, or the other process is busy."""
 GIVEN_UP_AFTER_S = 10.0
 """A process on this machine that is still unknown by then is suspended, or no ROS program."""
 REPEATED_WITHIN_S = 1.5
@@ -37,11 +37,11 @@ def note_joining() -> None:
 
 
 def await_subscribers(node: Any, stop: Event, settle_s: float) -> None:
-    """Returns once those that were there first are known to `node`, an rcl handle, and have been
-    for `settle_s`. Those on this machine can be counted; for the others, there is only waiting."""
+    """Returns `settle_s` after `node` has discovered the earlier processes. Those on this machine
+    can be counted. Those on others cannot, so it also waits out `ANNOUNCED_WITHIN_S`."""
     joined_at = _joined_at[0] if _joined_at else time.monotonic()
     nodes = (node, *private_nodes)
-    while time.monotonic() < joined_at + GIVEN_UP_AFTER_S and any(map(_any_unknown, nodes)):
+    while time.monotonic() < joined_at + GIVEN_UP_AFTER_S and any(map(_any_undiscovered, nodes)):
         if stop.wait(0.05):
             return
         if time.monotonic() + settle_s > joined_at + ANNOUNCED_WITHIN_S:
@@ -49,8 +49,8 @@ def await_subscribers(node: Any, stop: Event, settle_s: float) -> None:
     stop.wait(max(settle_s, joined_at + ANNOUNCED_WITHIN_S - time.monotonic()))
 
 
-def _any_unknown(node: Any) -> bool:
-    # Every ROS participant reads this topic, and tells of that first, with its other subscriptions.
+def _any_undiscovered(node: Any) -> bool:
+    # Every ROS participant reads this topic, and announces that along with its subscriptions.
     ids = reader_ids(node, "ros_discovery_info")
     # Fast DDS begins an id with two bytes each for the vendor, the machine and the process.
     process = (os.getpid() % 2**16).to_bytes(2, "little")

@@ -10,12 +10,12 @@ from string import Template
 from girsdf_ros.core.files.paths import share_folder
 
 PICTURE_NODES = {"eye_tracker", "viewer"}
-"""They publish images that need the large shared-memory segment."""
+"""The nodes whose images need the large shared-memory segment."""
 LARGE_SEGMENT, SMALL_SEGMENT = "fastdds.xml", "fastdds_discovery.xml"
 OVERLAY_SEGMENT_BYTES = 6 * 2**20
 """Enough for the viewer's pictures, and lets a whole graph fit in Docker's usual 64 MB."""
 FACTORY = "_ZN8eprosima7fastdds3dds24DomainParticipantFactory"
-"""How the linker spells the C++ class. These names are the same in Fast DDS 2 and 3."""
+"""The mangled name of the C++ class. The symbols are the same in Fast DDS 2 and 3."""
 
 
 def use_large_segment() -> None:
@@ -27,7 +27,7 @@ def use_small_segment() -> None:
 
 
 def _use_profile(name: str) -> None:
-    """Call before ROS starts. A Fast DDS profile of the user's own stands."""
+    """Call before ROS starts. A Fast DDS profile that the user has set takes precedence."""
     if "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
         os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(_file(name)))
 

@@ -7,8 +7,8 @@ from girsdf_ros.nodes.graph import ALL_TOPICS
 RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 PEER_VARIABLES = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS2_EASY_MODE")
 SHARED_TOPICS = "GIRSDF_SHARED_TOPICS"
-"""The topics of pictures and gaze that other machines may have, with spaces; or `all`. It is no
-ROS parameter, since a process needs it before it joins DDS."""
+"""The picture and gaze topics that other machines may read, separated by spaces, or `all`. It is
+not a ROS parameter, since a process needs it before it joins DDS."""
 
 
 def shares_all() -> bool:
@@ -23,7 +23,7 @@ def confined_to_this_machine() -> bool:
 
 
 def keep_on_this_machine(purpose: str = "demo") -> str:
-    """Keeps a made-up wearer from other machines, and from an arm stack on this one.
+    """Hides a simulated wearer from other machines, and from a real arm's nodes on this one.
 
     Call before ROS starts, here or in a child. Returns a namespace that no one else uses.
     """

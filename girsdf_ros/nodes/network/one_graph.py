@@ -1,8 +1,8 @@
 """Lets one graph run in a namespace, and ends any second one.
 
-Each process shows its launcher's claim in two names. A hidden node's reaches other machines. An
-abstract socket's is seen on this machine at once, however busy or frozen the process is. Both go
-with the process, so a graph that was killed leaves nothing that would block the next.
+Each process advertises its launcher's claim in the name of a hidden node, which other machines see,
+and in the name of an abstract socket, which this machine sees at once, even if the process is
+frozen. Both vanish with the process, so a graph that was killed cannot block the next.
 """
 
 import os
@@ -26,30 +26,30 @@ from girsdf_ros.nodes.network.rclpy_internals import HiddenNode
 HEARD_WITHIN_S = 1.3
 """Another machine's nodes announce themselves every second (config/fastdds*.xml)."""
 ENDED_WITHIN_S = 4.0
-"""For a graph that has been told to end to be gone."""
+"""How long to wait for another graph that may be shutting down."""
 POLL_S = 0.05
 
 
 class OneGraph:
-    """For the process of the nodes `names`. With no launcher, it claims just those."""
+    """The claim of the process that runs the nodes `names`. Without a launcher, it covers those."""
 
     def __init__(self, names: Sequence[str], arguments: Sequence[str]) -> None:
         rules = [word.removeprefix(f"{names[0]}:") for word in arguments]
-        self._moves = [rule for rule in rules if rule.startswith("__ns:=")]
+        self._namespace_rules = [rule for rule in rules if rule.startswith("__ns:=")]
         new_names = [r.partition(":=")[2] for r in rules if r.startswith(("__node:=", "__name:="))]
-        # Under another name, a node stands beside the graph's own and does not take its place.
-        alone = Claim.new(new_names[:1] or names)
-        self._claim = next(iter(claims_in(os.environ.get(CLAIM, ""))), alone)
+        # A renamed node runs beside the graph's own node, so the two do not conflict.
+        own_claim = Claim.new(new_names[:1] or names)
+        self._claim = next(iter(claims_in(os.environ.get(CLAIM, ""))), own_claim)
         self._restarted = bool(os.environ.get(RESTARTED))
-        self._shown = ExitStack()
-        self.node = self._show(running=self._restarted)
+        self._advertised = ExitStack()
+        self.node = self._advertise(running=self._restarted)
         self._heard_at = time.monotonic() + (0 if confined_to_this_machine() else HEARD_WITHIN_S)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._shown.close()
+        self._advertised.close()
 
     def wait_for_turn(self) -> None:
         """Call before the nodes are made. Of two graphs that start together, the earlier runs."""
@@ -63,11 +63,11 @@ class OneGraph:
             starting = {rival.launch for rival in rivals} - running
             if any(launch < self._claim.launch for launch in starting) or (running and late):
                 raise SecondGraphError
-            # A later graph that is starting gives way, unless it has looked already and will run.
+            # A later graph that is starting gives way, unless it has already finished its check.
             if late or (not rivals and time.monotonic() > self._heard_at):
                 break
             Event().wait(POLL_S)  # Unlike time.sleep, this works under libfaketime.
-        self.node = self._show(running=True)
+        self.node = self._advertise(running=True)
 
     def check(self) -> None:
         """Graphs can also meet while they run, as when a cable is plugged in. The later ends."""
@@ -75,13 +75,13 @@ class OneGraph:
         if any(rival.running and rival.launch < self._claim.launch for rival in rivals):
             raise SecondGraphError
 
-    def _show(self, running: bool) -> HiddenNode:
+    def _advertise(self, running: bool) -> HiddenNode:
         """The new names appear before the old ones go, so the claim is never missing."""
         name = f"{replace(self._claim, running=running).text}_{os.getpid()}"
-        with self._shown.pop_all():
-            node = HiddenNode(name, get_default_context(), rules=self._moves)
-            self._shown.callback(node.destroy_node)
-            holder = self._shown.enter_context(socket.socket(socket.AF_UNIX))
+        with self._advertised.pop_all():
+            node = HiddenNode(name, get_default_context(), rules=self._namespace_rules)
+            self._advertised.callback(node.destroy_node)
+            holder = self._advertised.enter_context(socket.socket(socket.AF_UNIX))
             holder.bind(f"\0{_socket_prefix(node)}{name}")
         return node
 

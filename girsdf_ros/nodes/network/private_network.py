@@ -42,16 +42,16 @@ FOUND_WITHIN_S = 10.0
 OR_SHARE = "or let other machines have them with --share-video"
 
 private_nodes: list[HiddenNode] = []
-"""The hidden node that publishes them, while there is one."""
+"""Holds the hidden node that publishes them, inside `private_network`."""
 
 
 def needs_private_network(middleware: str) -> bool:
-    """Not where the user shares everything, or keeps all of ROS from the network."""
+    """False if the user shares everything, or keeps all of ROS off the network."""
     if shares_all():
         return False
     if middleware.startswith("rmw_fastrtps"):
         return os.environ.get(RANGE) != "OFF"
-    # Cyclone DDS has one set of sockets for a process, so it can only keep all topics or none.
+    # Cyclone DDS has one set of sockets for a process, so all its topics are private or none.
     if middleware == "rmw_cyclonedds_cpp" and confined_to_this_machine():
         return False
     raise UserError(
@@ -62,7 +62,7 @@ def needs_private_network(middleware: str) -> bool:
 
 @contextmanager
 def private_network(names: Sequence[str], namespace: str) -> Iterator[None]:
-    """For the process of the nodes `names`, which must have joined DDS already."""
+    """Adds the loopback participant if the nodes `names` need it. Call after joining DDS."""
     if PUBLISHING_NODES.isdisjoint(names) or not _needed():
         yield
         return
@@ -112,7 +112,7 @@ def _needed() -> bool:
 
 @contextmanager
 def _without_discovery_settings() -> Iterator[None]:
-    """ROS adds transports and peers to a profile for each of these."""
+    """Hides the variables for which ROS would add transports and peers to our profile."""
     saved = {
         name: os.environ.pop(name, None) for name in (RANGE, "ROS_LOCALHOST_ONLY", *PEER_VARIABLES)
     }

@@ -1,4 +1,4 @@
-"""Subscriptions to what glasses give, in whatever type and QoS somebody publishes it."""
+"""Subscriptions to frames, gaze and camera info that adapt to the publisher's type and QoS."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -26,16 +26,16 @@ CLASSES = {
     types.INTENTION: msg.Intention,
 }
 MOST_RAW_IMAGES = 60
-"""That wait to be taken; they are some 5 MB each."""
-LOOK_PERIOD_S = 0.1
+"""The longest queue of raw images, which are about 5 MB each."""
+DISCOVERY_PERIOD_S = 0.1
 LOSS_REPORT_PERIOD_S = 10.0
 
 Take = Callable[[Any, str], None]
-"""Is given a message, or with `raw` its bytes, and the name of its type."""
+"""A callback for a message (its bytes, with `raw`) and the name of its type."""
 
 
 class Input(Flow):
-    """Follows the first of `names` that is published as one of `kinds`.
+    """Subscribes to the first of `names` that is published as one of `kinds`.
 
     DDS allows a process one type for each name, so the publisher has to be seen first. Where it
     is reliable, so is the subscription: best effort loses large images from most drivers.
@@ -60,15 +60,15 @@ class Input(Flow):
         super().__init__(self._names[-1], node.now)
         node.diagnostics.inputs[self] = self
 
-    def look(self) -> None:
+    def find_publishers(self) -> None:
         for name in self._names:
             offers = self._node.get_publishers_info_by_topic(name)
             for kind in self._kinds:
                 if publishers := [offer for offer in offers if offer.topic_type == kind]:
-                    self._follow(name, kind, publishers)
+                    self._subscribe(name, kind, publishers)
                     return
 
-    def _follow(self, name: str, kind: str, publishers: list[Any]) -> None:
+    def _subscribe(self, name: str, kind: str, publishers: list[Any]) -> None:
         if (ids := [publisher.endpoint_gid for publisher in publishers]) != self._publishers:
             self._publishers, self.publisher_count, self._sequence = ids, len(ids), None
         offered = [publisher.qos_profile for publisher in publishers]
@@ -90,8 +90,8 @@ class Input(Flow):
             durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
         )
 
-        def receive(message: Any, about: dict[str, Any]) -> None:
-            self._receive(message, about)
+        def receive(message: Any, metadata: dict[str, Any]) -> None:
+            self._receive(message, metadata)
             self.drain()
 
         def mismatch(event: Any) -> None:
@@ -99,25 +99,24 @@ class Input(Flow):
             self._node.say(f"{qos_mismatch(name, policy)} Adapting to it.", False)
 
         events = SubscriptionEventCallbacks(incompatible_qos=mismatch, use_default_callbacks=False)
-        callback: Any = receive  # rclpy's types know only the form without `about`.
+        callback: Any = receive  # rclpy's types know only the form without `metadata`.
         self._subscription = self._node.create_subscription(
             CLASSES[kind], name, callback, qos, event_callbacks=events, raw=self._raw
         )
 
     def drain(self) -> None:
-        """Takes all that waits. rclpy takes one message of each topic in turn, so after a stall
+        """Empties the queue. rclpy takes one message of each topic in turn, so after a stall
         gaze would fall behind the frames."""
         for _ in range(self._depth if self._subscription else 0):
             if not (taken := take_message(self._subscription)):
                 return
             self._receive(*taken)
 
-    def _receive(self, message: Any, about: dict[str, Any]) -> None:
-        self.note(message, about["publication_sequence_number"])
+    def _receive(self, message: Any, metadata: dict[str, Any]) -> None:
+        self.note(message, metadata["publication_sequence_number"])
         self._take(message, self._kind)
 
-    def silence(self) -> str:
-        """Why nothing arrives."""
+    def why_silent(self) -> str:
         offers = [(n, o) for n in self._names for o in self._node.get_publishers_info_by_topic(n)]
         if any(offer.topic_type in self._kinds for _, offer in offers):
             return f"{self.topic} has a publisher, but nothing arrives. Is it paused?"
@@ -131,7 +130,7 @@ class Input(Flow):
 
 
 class Inputs:
-    """All that glasses give. Says what is missing, and how much is lost on the way."""
+    """All the inputs from a pair of glasses. Reports missing topics and lost messages."""
 
     def __init__(
         self, node: BaseNode, frame: Take, gaze: Take, info: Take, frames_kept: int, raw: bool
@@ -149,9 +148,9 @@ class Inputs:
         info_input = Input(node, [topics.CAMERA_INFO], [types.CAMERA_INFO], info, frames_kept, raw)
         self.all = [self.gaze, info_input, self._images, self._objects]
         self.wearers = [self.gaze, self._images, self._objects]
-        """Those that tell of the wearer, and not just of the camera."""
-        self._told: dict[Input, tuple[int, float]] = {}
-        node.every(LOOK_PERIOD_S, self._look)
+        """The inputs that hold a wearer's data, which camera info does not."""
+        self._loss_reports: dict[Input, tuple[int, float]] = {}
+        node.every(DISCOVERY_PERIOD_S, self._find_publishers)
         node.every(1.0, self._report)
 
     @property
@@ -159,20 +158,20 @@ class Inputs:
         objects, images = self._objects, self._images
         return objects if objects.received and objects.heard_at > images.heard_at else images
 
-    def _look(self) -> None:
+    def _find_publishers(self) -> None:
         for each in self.all:
-            each.look()
+            each.find_publishers()
 
     def _report(self) -> None:
         now = time.monotonic()
         for role, each in (("frames", self.frames), ("gaze samples", self.gaze)):
             if now - each.heard_at > PATIENCE_S:
-                self._node.notices.problem(role, f"No {role}: {each.silence()}")
+                self._node.notices.problem(role, f"No {role}: {each.why_silent()}")
             else:
                 self._node.notices.well(role)
-            lost, told_at = self._told.get(each, (0, -LOSS_REPORT_PERIOD_S))
-            if each.lost > lost and now - told_at >= LOSS_REPORT_PERIOD_S:
-                self._told[each] = (each.lost, now)
+            lost, reported_at = self._loss_reports.get(each, (0, -LOSS_REPORT_PERIOD_S))
+            if each.lost > lost and now - reported_at >= LOSS_REPORT_PERIOD_S:
+                self._loss_reports[each] = (each.lost, now)
                 self._node.get_logger().warning(
                     f"Lost {each.lost} of {each.lost + each.received} {role} on {each.topic} so "
                     "far. Publish reliably, compress the images, or lighten the machine's load."

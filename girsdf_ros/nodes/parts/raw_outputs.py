@@ -1,4 +1,4 @@
-"""Publishes what the glasses give, at full size. Each topic costs nothing until it is wanted."""
+"""Publishes the source's frames and gaze at full size, each only while it has a subscriber."""
 
 from array import array
 from threading import Event
@@ -36,7 +36,7 @@ class RawOutputs:
     def flush(self, stop: Event) -> None:
         """Gaze that a busy subscriber has yet to receive would be lost when this process ends."""
         for _ in range(round(FLUSH_S / 0.05)):
-            # It holds Python's lock while it waits, so the waiting is done here.
+            # wait_for_all_acked holds the GIL while it waits, so it is polled.
             if self._gaze.wait_for_all_acked(Duration(seconds=0)) or stop.wait(0.05):
                 return
 

@@ -29,12 +29,12 @@ def tell_time(node: BaseNode) -> None:
 
 
 class SourceClock:
-    """The node's own clock stands in on simulated time, and where there is no eye_tracker."""
+    """Falls back to the node's own clock on simulated time, or if there is no eye_tracker."""
 
     def __init__(self, node: BaseNode) -> None:
         self.simulated = bool(node.get_parameter("use_sim_time").value)
         self._node, self._remote = node, RemoteClock()
-        # Tells our questions from those of a node on a third machine, with a third steady clock.
+        # Marks our questions, since other askers may be on machines with other steady clocks.
         self._token = float(secrets.randbits(48))
         if not self.simulated:
             self._questions = node.create_publisher(Float64MultiArray, QUESTION, QOS)

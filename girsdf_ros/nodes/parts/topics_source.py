@@ -18,7 +18,7 @@ from girsdf_ros.sources.synchroniser import LONGEST_LEAD_S, Due, Synchroniser
 
 POLL_S = 0.02
 LASTING_S = 1.0
-"""Stamps are briefly at odds whenever a stream starts or loops."""
+"""How long a fault must last to be reported: stamps disagree briefly when a stream starts."""
 MOST_AHEAD_S = 0.1
 """How far in the future a live stamp may be."""
 SLIPS_THAT_MEAN_ANOTHER_RATE = 3
