@@ -29,7 +29,8 @@ class ArmWitness(BaseNode):
         self.states: list[msg.ArmState] = []
         self.speeds: list[tuple[float, float]] = []
         self._stopped_at: list[float] = []
-        self._tagged_at = 0.0
+        self.tags_left_at = 0.0
+        """The capture time of the last frame whose tags gave a pose."""
         self._gaze: list[msg.Gaze] = []
         self._arm = arm = read_arm(SIM)
         self.create_subscription(
@@ -55,7 +56,7 @@ class ArmWitness(BaseNode):
 
     def _take_table(self, table: msg.TableView) -> None:
         if not table.problem and not self.told_to_stop_at():
-            self._tagged_at = messages.time_of(table.header) - table.pose_age_s
+            self.tags_left_at = messages.time_of(table.header) - table.pose_age_s
 
     def _take_joints(self, state: JointState) -> None:
         fastest = np.abs(state.velocity[: len(self._arm.joint_names)]).max()
@@ -85,10 +86,6 @@ class ArmWitness(BaseNode):
     def said_stopped_at(self) -> float:
         """When the arm's state became "stopped", or 0."""
         return next((at for at in self._stopped_at if at > self._under_way_at), 0.0)
-
-    def tags_left_at(self) -> float:
-        """The capture time of the last frame whose tags gave a pose."""
-        return self._tagged_at
 
     def came_to_rest_at(self) -> float:
         """When the joints stopped moving, or 0."""

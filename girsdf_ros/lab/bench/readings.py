@@ -54,10 +54,6 @@ class Spread:
     least: float
     most: float
 
-    @classmethod
-    def of(cls, values: Sequence[float]) -> "Spread":
-        return cls(float(np.median(values)), min(values), max(values))
-
 
 def frames_lost(delivered: Sequence[FrameInfo], frame_times: Floats | None) -> int:
     """How many frames are missing between these. A stream without `frame_times` runs at 30 Hz."""

@@ -33,7 +33,6 @@ TABLES = {
     "stops": ("Stops", {"timeout_s": "Timeout, s", "time_s": "Stopped after, s"}),
 }
 """For each part, a title and the figures' headings. The targets show all that `start` measures."""
-NO_RATIO = ("lost",)
 
 
 def machine() -> dict[str, object]:
@@ -77,13 +76,12 @@ def _part_tables(readings: Sequence[Reading]) -> Iterator[str]:
             for system in rounds:
                 cells = [_cell(spread(rounds, system, figure)) for figure in columns]
                 rows.append([case, model, system, *cells])
-                nodes = [f for f in rounds["ours"][0].figures if f in rounds[system][0].figures]
-                nodes = [figure for figure in nodes if figure.startswith("share.")]
+                nodes = [f for f in rounds["ours"][0].figures if f.startswith("share.")]
                 cells = [f"{spread(rounds, system, node).median:.0f}" for node in nodes]
                 shares.append([case, model, system, *cells])
             for other in [system for system in rounds if system != "ours"]:
                 cells = [
-                    "" if figure in NO_RATIO else _cell(spread(rounds, "ours", figure, other))
+                    "" if figure == "lost" else _cell(spread(rounds, "ours", figure, other))
                     for figure in columns
                 ]
                 rows.append([case, model, f"ours / {other}", *cells])

@@ -100,6 +100,6 @@ def measure_stop(cause: str, stares: dict[str, Path], namespace: str) -> StopTim
         if cause == FROZEN:
             living["manipulator"].send_signal(signal.SIGCONT)
         if cause in stares:
-            began_at = witness.tags_left_at() if cause == TAGS_LOST else witness.gaze_left_at()
+            began_at = witness.tags_left_at if cause == TAGS_LOST else witness.gaze_left_at()
         time.sleep(AFTERWARDS_S)
         return StopTime(cause, timeouts_s()[cause], stopped_at() - began_at, witness)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from statistics import median
 
 from girsdf_ros.intention.scorers import SCORERS
 from girsdf_ros.lab.bench.readings import Reading, Spread
@@ -71,7 +72,7 @@ def spread(rounds: Rounds, system: str, figure: str, against: str = "") -> Sprea
     if against:
         others = (reading.figures[figure] for reading in rounds[against])
         values = [value / other for value, other in zip(values, others, strict=True)]
-    return Spread.of(values)
+    return Spread(float(median(values)), min(values), max(values))
 
 
 def verdicts(readings: Sequence[Reading]) -> Iterator[Verdict]:

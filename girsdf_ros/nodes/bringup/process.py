@@ -12,7 +12,12 @@ from girsdf_ros.core.errors import UserError, one_line
 from girsdf_ros.core.processes.interruption import END_WITH_PARENT, end_with_parent, interruptible
 from girsdf_ros.core.processes.threads import use_single_threads
 from girsdf_ros.nodes.network.claims import CLAIM, REFUSED, SecondGraphError
-from girsdf_ros.nodes.network.fastdds import PICTURE_NODES, use_large_segment, use_small_segment
+from girsdf_ros.nodes.network.fastdds import (
+    LARGE_SEGMENT,
+    PICTURE_NODES,
+    SMALL_SEGMENT,
+    use_profile,
+)
 from girsdf_ros.nodes.network.isolation import shares_all
 
 CHECK_PERIOD_S = 1.0
@@ -23,10 +28,8 @@ def main(names: Sequence[str]) -> None:
     if os.environ.pop(END_WITH_PARENT, ""):
         end_with_parent()
     # Unless all topics are shared, images use the private network and its own segment.
-    if shares_all() and not PICTURE_NODES.isdisjoint(names):
-        use_large_segment()
-    else:
-        use_small_segment()
+    sends_images = shares_all() and not PICTURE_NODES.isdisjoint(names)
+    use_profile(LARGE_SEGMENT if sends_images else SMALL_SEGMENT)
     try:
         with interruptible():
             _run(names)

@@ -19,14 +19,10 @@ FACTORY = "_ZN8eprosima7fastdds3dds24DomainParticipantFactory"
 
 
 def use_large_segment() -> None:
-    _use_profile(LARGE_SEGMENT)
+    use_profile(LARGE_SEGMENT)
 
 
-def use_small_segment() -> None:
-    _use_profile(SMALL_SEGMENT)
-
-
-def _use_profile(name: str) -> None:
+def use_profile(name: str) -> None:
     """Call before ROS starts. A Fast DDS profile that the user has set takes precedence."""
     if "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
         os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(_file(name)))

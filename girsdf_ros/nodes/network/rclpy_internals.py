@@ -7,7 +7,6 @@ a message outside an executor, or keep a wait set from one wait to the next.
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
-from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 from rclpy.context import Context
@@ -88,10 +87,7 @@ class WaitSet:
         ]
         self._runs: dict[str, dict[int, Callable[[], None]]] = {
             "timer": {each.handle.pointer: partial(_run_timer, each) for each in timers},
-            "subscription": {
-                each.handle.pointer: partial(_run_subscription, each, _arity(each.callback))
-                for each in inputs
-            },
+            "subscription": {each.handle.pointer: partial(_run_input, each) for each in inputs},
             "service": {each.handle.pointer: partial(_run_service, each) for each in services},
         }
 
@@ -110,15 +106,6 @@ class WaitSet:
         return ready + [partial(_run_event, e) for e in self._events if e.is_ready(wait_set)]
 
 
-def _arity(callback: Callable[..., None]) -> int:
-    """1 if the callback takes only the message, and 2 if it takes the metadata too."""
-    try:
-        signature(callback).bind(None)
-    except TypeError:
-        return 2
-    return 1
-
-
 def _run_timer(timer: Any) -> None:
     # An earlier callback may have reset the timer.
     if timer.handle.is_timer_ready():
@@ -126,9 +113,10 @@ def _run_timer(timer: Any) -> None:
         timer.callback()
 
 
-def _run_subscription(subscription: Any, arity: int) -> None:
+def _run_input(subscription: Any) -> None:
     if taken := subscription.handle.take_message(subscription.msg_type, subscription.raw):
-        subscription.callback(*taken[:arity])
+        message_only = subscription._callback_type is subscription.CallbackType.MessageOnly
+        subscription.callback(*(taken[:1] if message_only else taken))
 
 
 def _run_service(service: Any) -> None:
