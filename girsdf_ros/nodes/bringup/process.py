@@ -12,7 +12,12 @@ from girsdf_ros.core.errors import UserError, one_line
 from girsdf_ros.core.processes.interruption import END_WITH_PARENT, end_with_parent, interruptible
 from girsdf_ros.core.processes.threads import use_single_threads
 from girsdf_ros.nodes.network.claims import CLAIM, REFUSED, SecondGraphError
-from girsdf_ros.nodes.network.fastdds import PICTURE_NODES, use_large_segment, use_small_segment
+from girsdf_ros.nodes.network.fastdds import (
+    LARGE_SEGMENT,
+    PICTURE_NODES,
+    SMALL_SEGMENT,
+    use_profile,
+)
 from girsdf_ros.nodes.network.isolation import shares_all
 
 CHECK_PERIOD_S = 1.0
@@ -22,16 +27,14 @@ def main(names: Sequence[str]) -> None:
     use_single_threads()
     if os.environ.pop(END_WITH_PARENT, ""):
         end_with_parent()
-    # Unless all are shared, large images go by the private network, which has its own segment.
-    if shares_all() and not PICTURE_NODES.isdisjoint(names):
-        use_large_segment()
-    else:
-        use_small_segment()
+    # Unless all topics are shared, images use the private network and its own segment.
+    sends_images = shares_all() and not PICTURE_NODES.isdisjoint(names)
+    use_profile(LARGE_SEGMENT if sends_images else SMALL_SEGMENT)
     try:
         with interruptible():
             _run(names)
     except KeyboardInterrupt:
-        # Explicitly, or Python ends by the signal if that came while a dataclass was being made.
+        # Without this, Python dies by the signal if it came while a dataclass was being defined.
         sys.exit(0)
     except (UserError, OSError) as error:
         if isinstance(error, SecondGraphError) and CLAIM in os.environ:
@@ -46,7 +49,7 @@ def _run(names: Sequence[str]) -> None:
     from girsdf_ros.nodes.network.private_network import check_reach, private_network
 
     with ExitStack() as outlives_nodes, RosSession(sys.argv) as session:
-        # Their hidden nodes join DDS, so discovery runs while libraries and models load.
+        # These two join DDS at once, so discovery runs while libraries and models load.
         graph = outlives_nodes.enter_context(OneGraph(names, sys.argv))
         outlives_nodes.enter_context(private_network(names, graph.node.get_namespace()))
         note_joining()
@@ -55,7 +58,7 @@ def _run(names: Sequence[str]) -> None:
         check_reach(graph.node)
         for module in modules:
             session.add(module.NODE())
-        session.go_lean()
+        session.use_lean_executor()
         # A full collection would walk every module's objects, and hold up a frame.
         gc.freeze()
         while not session.spin(CHECK_PERIOD_S):

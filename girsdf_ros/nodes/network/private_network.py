@@ -11,15 +11,12 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from threading import Event
-from typing import TYPE_CHECKING, Any
 
 from rclpy.context import Context
-from rclpy.impl.implementation_singleton import rclpy_implementation as rcl
 from rclpy.utilities import get_rmw_implementation_identifier
 
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.nodes.network.fastdds import PICTURE_NODES, switch_to_private_profile
-from girsdf_ros.nodes.network.hidden_node import hidden_node
 from girsdf_ros.nodes.network.isolation import (
     PEER_VARIABLES,
     RANGE,
@@ -27,9 +24,7 @@ from girsdf_ros.nodes.network.isolation import (
     confined_to_this_machine,
     shares_all,
 )
-
-if TYPE_CHECKING:  # A process joins DDS before it loads this.
-    from rclpy.node import Node
+from girsdf_ros.nodes.network.rclpy_internals import HiddenNode
 
 PRIVATE_TYPES = {
     "Image",
@@ -46,17 +41,17 @@ PUBLISHING_NODES = {*PICTURE_NODES, "gaze_alignment", "gaze_map", "gaze_yolo"}
 FOUND_WITHIN_S = 10.0
 OR_SHARE = "or let other machines have them with --share-video"
 
-private_nodes: list[Any] = []
-"""The hidden node that publishes them, while there is one."""
+private_nodes: list[HiddenNode] = []
+"""Holds the hidden node that publishes them, inside `private_network`."""
 
 
 def needs_private_network(middleware: str) -> bool:
-    """Not where the user shares everything, or keeps all of ROS from the network."""
+    """False if the user shares everything, or keeps all of ROS off the network."""
     if shares_all():
         return False
     if middleware.startswith("rmw_fastrtps"):
         return os.environ.get(RANGE) != "OFF"
-    # Cyclone DDS has one set of sockets for a process, so it can only keep all topics or none.
+    # Cyclone DDS has one set of sockets for a process, so all its topics are private or none.
     if middleware == "rmw_cyclonedds_cpp" and confined_to_this_machine():
         return False
     raise UserError(
@@ -67,7 +62,7 @@ def needs_private_network(middleware: str) -> bool:
 
 @contextmanager
 def private_network(names: Sequence[str], namespace: str) -> Iterator[None]:
-    """For the process of the nodes `names`, which must have joined DDS already."""
+    """Adds the loopback participant if the nodes `names` need it. Call after joining DDS."""
     if PUBLISHING_NODES.isdisjoint(names) or not _needed():
         yield
         return
@@ -79,20 +74,19 @@ def private_network(names: Sequence[str], namespace: str) -> Iterator[None]:
     context = Context()
     with _without_discovery_settings():
         context.init(args=[], initialize_logging=False)
-        private_nodes.append(hidden_node(f"{names[0]}_private", context, namespace))
+        private_nodes.append(HiddenNode(f"{names[0]}_private", context, namespace))
     try:
         yield
     finally:
-        private_nodes.pop().destroy_when_not_in_use()
+        private_nodes.pop().destroy_node()
         context.try_shutdown()
 
 
-def check_reach(node: Any) -> None:
+def check_reach(node: HiddenNode) -> None:
     """Refuses a set-up in which `node`, and so the graph's other nodes, would get no pictures."""
     give_up = time.monotonic() + FOUND_WITHIN_S
     for private in private_nodes:
-        wanted = (private.get_node_name(), private.get_namespace())
-        while wanted not in node.get_node_names_and_namespaces():
+        while (private.name, private.get_namespace()) not in node.get_node_names_and_namespaces():
             if time.monotonic() > give_up:
                 raise UserError(
                     "Pictures and gaze stay on 127.0.0.1, where this ROS set-up does not look; "
@@ -107,26 +101,9 @@ def is_private(kind: type, topic: str) -> bool:
     return kind.__name__ in PRIVATE_TYPES and topic not in shared and _needed()
 
 
-def private_publisher(node: "Node", kind: type, topic: str, depth: int) -> Any:
-    """As `node.create_publisher` would make it. The node destroys it with its others."""
-    from rclpy.event_handler import PublisherEventCallbacks
-    from rclpy.publisher import Publisher
-    from rclpy.qos import QoSProfile
-    from rclpy.type_support import check_is_valid_msg_type
-
-    assert private_nodes, f"list {node.get_name()} in PUBLISHING_NODES"
-    check_is_valid_msg_type(kind)  # It also loads the type's library.
-    name, qos = node.resolve_topic_name(topic), QoSProfile(depth=depth)
-    publisher: Any = Publisher(
-        rcl.Publisher(private_nodes[0], kind, name, qos.get_c_qos_profile()),
-        kind,
-        name,
-        qos,
-        event_callbacks=PublisherEventCallbacks(use_default_callbacks=False),
-        callback_group=node.default_callback_group,
-    )
-    node._publishers.append(publisher)
-    return publisher
+def private_node() -> HiddenNode:
+    assert private_nodes, "a node that publishes pictures or gaze must be in PUBLISHING_NODES"
+    return private_nodes[0]
 
 
 def _needed() -> bool:
@@ -135,7 +112,7 @@ def _needed() -> bool:
 
 @contextmanager
 def _without_discovery_settings() -> Iterator[None]:
-    """ROS adds transports and peers to a profile for each of these."""
+    """Hides the variables for which ROS would add transports and peers to our profile."""
     saved = {
         name: os.environ.pop(name, None) for name in (RANGE, "ROS_LOCALHOST_ONLY", *PEER_VARIABLES)
     }
