@@ -9,13 +9,14 @@ from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutd
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from girsdf_ros.core.config.loading import BOOLEANS, load_settings, spec_of
+from girsdf_ros.core.config.loading import BOOLEANS, spec_of
 from girsdf_ros.core.config.options import OPTIONS, overrides_from
 from girsdf_ros.core.errors import UserError, check_choice
 from girsdf_ros.core.files.paths import expanded
 from girsdf_ros.core.processes.interruption import END_WITH_PARENT
-from girsdf_ros.nodes.bringup.restarts import ProcessRun, graph_environment
-from girsdf_ros.nodes.graph import NODES_HELP, SHARE_VIDEO_HELP, node_parameters, shared_topics
+from girsdf_ros.nodes.bringup.plan import plan_graph
+from girsdf_ros.nodes.bringup.restarts import ProcessRun
+from girsdf_ros.nodes.graph import NODES_HELP, SHARE_VIDEO_HELP
 
 GENERAL_ARGUMENTS = {
     "config": "A YAML file of parameters that differ from the defaults",
@@ -49,10 +50,9 @@ def nodes(context: LaunchContext) -> list[Node]:
     options = {name: given.get(name) for name in OPTIONS}
     overrides, here = overrides_from(options, [], given.get("profile")), given.get("nodes", "")
     config = expanded(given["config"]) if "config" in given else None
-    parameters = node_parameters(overrides, config, use_sim_time, here, namespace)
-    shared = shared_topics(load_settings(overrides, config, namespace), here, share_video)
-    environment = graph_environment(parameters, shared)
-    runs = [ProcessRun({name: values}) for name, values in parameters.items()]
+    plan = plan_graph(overrides, config, use_sim_time, here, namespace, share_video)
+    environment = plan.environment()
+    runs = [ProcessRun({name: values}) for name, values in plan.parameters.items()]
     return [process(run, namespace, environment) for run in runs]
 
 

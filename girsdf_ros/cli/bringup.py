@@ -4,14 +4,7 @@ from typing import Annotated
 import typer
 
 from girsdf_ros.cli import options
-from girsdf_ros.core.config.loading import load_settings
-from girsdf_ros.nodes.graph import (
-    NODES_HELP,
-    SHARE_VIDEO_HELP,
-    namespace_of,
-    node_parameters,
-    shared_topics,
-)
+from girsdf_ros.nodes.graph import NODES_HELP, SHARE_VIDEO_HELP, namespace_of
 
 
 def bringup(
@@ -44,13 +37,13 @@ def bringup(
     ] = False,
 ) -> None:
     """Run the graph, until its recording ends or Ctrl-C."""
+    from girsdf_ros.nodes.bringup.plan import plan_graph
     from girsdf_ros.nodes.bringup.supervisor import run_graph
 
     overrides, namespace = options.overrides(context), namespace_of(namespace, remap or ())
-    parameters = node_parameters(overrides, config, use_sim_time, nodes, namespace)
-    shared = shared_topics(load_settings(overrides, config, namespace), nodes, share_video)
+    plan = plan_graph(overrides, config, use_sim_time, nodes, namespace, share_video)
     with (
         suppress(KeyboardInterrupt),
-        run_graph(parameters, single_process, namespace, remap or (), shared=shared) as graph,
+        run_graph(plan, single_process, namespace, remap or ()) as graph,
     ):
         raise typer.Exit(graph.wait())

@@ -7,7 +7,6 @@ import typer
 from girsdf_ros.cli import options
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.progress import with_progress
-from girsdf_ros.nodes.graph import node_parameters
 
 
 def demo(
@@ -24,6 +23,7 @@ def demo(
 ) -> None:
     """Run the graph and a simulated arm on the bundled recording, and draw what they did."""
     from girsdf_ros.nodes.base.session import RosSession
+    from girsdf_ros.nodes.bringup.plan import plan_graph
     from girsdf_ros.nodes.bringup.supervisor import run_graph
     from girsdf_ros.nodes.clients.spectator import Spectator
     from girsdf_ros.nodes.network.isolation import keep_on_this_machine
@@ -38,9 +38,9 @@ def demo(
         overrides = {"viewer.port": 0} | options.overrides(context) | fixed
         if overrides["manipulator.arm"] not in ("sim", "none"):
             raise UserError("The demo moves no real arm; give --arm sim or none.")
-        parameters = node_parameters(overrides, config, use_sim_time=False)
+        plan = plan_graph(overrides, config)
         typer.echo("A simulated wearer looks over a table, then wants one object.")
-        with run_graph(parameters, namespace=namespace) as graph, RosSession() as session:
+        with run_graph(plan, namespace=namespace) as graph, RosSession() as session:
             spectator = session.add(Spectator(namespace, typer.echo))
             while (status := graph.status()) is None:
                 session.spin(0.1)
@@ -50,7 +50,7 @@ def demo(
             raise UserError("The graph published no intention; run girsdf doctor.")
 
         film = None
-        if "sim_arm" in parameters:
+        if "sim_arm" in plan.parameters:
             from girsdf_ros.sim.arm.film import ArmFilm
 
             film = ArmFilm(poses)

@@ -11,7 +11,7 @@ from girsdf_ros.lab.dataset.cases import read_cases
 from girsdf_ros.lab.labelling.prompts import Prompt, join
 from girsdf_ros.lab.labelling.protocol import read_protocol
 from girsdf_ros.lab.training.selection import class_names
-from girsdf_ros.nodes.graph import node_parameters
+from girsdf_ros.nodes.bringup.plan import plan_graph
 from girsdf_ros.sources.recordings import open_recording
 from test.graph import girsdf
 from test.scenes import CUP, write_table_recording
@@ -35,7 +35,7 @@ def start(tmp_path):
             lines = [f"  {label}: {{shape: block, size: [0.1, 0.1, 0.1]}}" for label in sizes]
             (tmp_path / "table.yaml").write_text("\n".join(["objects:", *lines]))
             fixed["locator.layout"] = tmp_path / "table.yaml"
-        return node_parameters(fixed | given, None, False, nodes)
+        return plan_graph(fixed | given, nodes=nodes).parameters
 
     return start
 

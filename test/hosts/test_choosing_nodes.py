@@ -4,14 +4,15 @@ from girsdf import msg
 from girsdf_ros.core.config.options import overrides_from
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.nodes.base import messages
-from girsdf_ros.nodes.graph import NODE_INPUTS, ROLES, node_parameters
+from girsdf_ros.nodes.bringup.plan import plan_graph
+from girsdf_ros.nodes.graph import NODE_INPUTS, ROLES
 from test.graph import GIRSDF, collect, new_domain, ros_node, running, wait_until
 from test.scenes import BOTTLE, CUP, commits, write_table_recording
 
 
 def host(nodes, *assignments, source="demo", **options):
     overrides = overrides_from({"source": source, **options}, list(assignments))
-    return node_parameters(overrides, None, False, nodes)
+    return plan_graph(overrides, nodes=nodes).parameters
 
 
 def test_the_three_roles_make_the_whole_graph_with_one_id():

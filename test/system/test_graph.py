@@ -15,7 +15,7 @@ from sensor_msgs.msg import CameraInfo
 
 from girsdf_ros.core.records import Intention, ScoredObjects
 from girsdf_ros.nodes.base import messages
-from girsdf_ros.nodes.graph import node_parameters
+from girsdf_ros.nodes.bringup.plan import plan_graph
 from girsdf_ros.nodes.network.discovery import ANNOUNCED_WITHIN_S
 from girsdf_ros.sources.recordings import open_recording
 from test.graph import (
@@ -64,7 +64,7 @@ def test_a_looping_graph_agrees_with_the_offline_run_on_every_pass(tmp_path):
         published = {
             name for name, _ in node.get_publisher_names_and_types_by_node("manipulator", "/")
         }
-    assert names == {*node_parameters({"eye_tracker.source": "demo"}, None, False), "test"}
+    assert names == {*plan_graph({"eye_tracker.source": "demo"}).parameters, "test"}
     assert published <= {"/rosout", "/parameter_events", "/diagnostics", "/arm/state"}
 
     by_time = {i.time: i for i in map(messages.intention_from, received)}

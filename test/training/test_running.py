@@ -29,7 +29,7 @@ from girsdf_ros.lab.training.export import export
 from girsdf_ros.lab.training.fitting import Recipe
 from girsdf_ros.lab.training.recurrent import Recurrent, train_recurrent
 from girsdf_ros.lab.training.scoring import ap50, detector_outputs, frames_right
-from girsdf_ros.nodes.graph import node_parameters
+from girsdf_ros.nodes.bringup.plan import plan_graph
 from girsdf_ros.sources.pairing import Pairing
 from girsdf_ros.sources.recordings import find_recordings, open_recording
 from test.graph import GIRSDF, collect, new_domain, ros_node, running, wait_until
@@ -133,12 +133,12 @@ def test_a_fusion_network_learns_from_the_detector(kind, cases, outputs, tmp_pat
 
 def test_the_graph_makes_the_input_that_the_model_was_trained_on(tmp_path):
     path = rewritten(tmp_path / "wide.onnx", sigma_deg=3.0, window_s=1.1)
-    parameters = node_parameters({"gaze_yolo.model": path}, None, False)
+    parameters = plan_graph({"gaze_yolo.model": path}).parameters
     assert parameters["gaze_map"]["sigma_deg"] == 3.0
     assert parameters["gaze_map"]["size"] == parameters["eye_tracker"]["image_size"] == card().size
     assert parameters["gaze_alignment"]["window_s"] == 1.1
     with pytest.raises(UserError, match=r"trained with gaze_map\.sigma_deg 3, not 2\.5"):
-        node_parameters({"gaze_yolo.model": path, "gaze_map.sigma_deg": 2.5}, None, False)
+        plan_graph({"gaze_yolo.model": path, "gaze_map.sigma_deg": 2.5})
 
 
 def test_the_nodes_run_a_trained_model_and_fusion_network(grasp, tmp_path):

@@ -12,8 +12,8 @@ from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.processes.children import GRACE_S, Children
 from girsdf_ros.lab.bench import usual_node
 from girsdf_ros.lab.bench.readings import Setup
+from girsdf_ros.nodes.bringup.plan import plan_graph
 from girsdf_ros.nodes.bringup.supervisor import run_graph
-from girsdf_ros.nodes.graph import node_parameters
 
 LONG_GRACE_S = 2 * GRACE_S
 """A child that is itself a launcher needs `GRACE_S` to end its own nodes."""
@@ -23,14 +23,14 @@ LONG_GRACE_S = 2 * GRACE_S
 def start_graph(system: str, source: str, model: str, setup: Setup) -> Iterator[Children]:
     """Ours or the usual one, with a process for each node, looping over `source`."""
     looping = {"eye_tracker.source": source, "eye_tracker.loop": True}
-    parameters = node_parameters(setup.with_model(model) | looping, None, use_sim_time=False)
+    plan = plan_graph(setup.with_model(model) | looping)
     if system == "ours":
-        with run_graph(parameters, namespace=setup.namespace, restart=False) as graph:
+        with run_graph(plan, namespace=setup.namespace, restart=False) as graph:
             yield graph.processes
         return
     fitted = {
         f"{node}.{name}": value
-        for node, values in parameters.items()
+        for node, values in plan.parameters.items()
         for name, value in values.items()
         if name != "use_sim_time"
     }

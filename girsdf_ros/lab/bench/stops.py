@@ -15,8 +15,8 @@ from girsdf_ros.lab.bench.clips import write_looks
 from girsdf_ros.lab.bench.listener import wait_for
 from girsdf_ros.lab.bench.processes import emulated
 from girsdf_ros.nodes.base.session import RosSession
+from girsdf_ros.nodes.bringup.plan import plan_graph
 from girsdf_ros.nodes.bringup.supervisor import run_graph
-from girsdf_ros.nodes.graph import node_parameters
 
 STARE_S, AFTER_STARE_S = 3.5, 2.5
 HASTY = {"gaze_yolo.grasp_dwell_s": 0.2, "fusion.commit_s": 0.3}
@@ -75,11 +75,11 @@ def measure_stop(cause: str, stares: dict[str, Path], namespace: str) -> StopTim
         if cause == GLASSES_OFF:
             given["eye_tracker.source"] = stack.enter_context(emulated(str(stare)))
             given["eye_tracker.scene_camera"] = stare / "scene_camera.json"
-        parameters = node_parameters(given | {"eye_tracker.loop": True}, None, use_sim_time=False)
+        plan = plan_graph(given | {"eye_tracker.loop": True})
         session = stack.enter_context(RosSession())
         witness = session.add(ArmWitness(namespace, hears_gaze=cause in stares))
         session.spin(0)
-        graph = stack.enter_context(run_graph(parameters, namespace=namespace, restart=False))
+        graph = stack.enter_context(run_graph(plan, namespace=namespace, restart=False))
         living = dict(graph.processes)
         wait_for(witness.is_under_way, living)
 

@@ -17,8 +17,8 @@ from girsdf_ros.lab.soak.verdict import Observations
 from girsdf_ros.nodes.base import messages
 from girsdf_ros.nodes.base.node import BaseNode
 from girsdf_ros.nodes.base.session import RosSession
+from girsdf_ros.nodes.bringup.plan import plan_graph
 from girsdf_ros.nodes.bringup.supervisor import RunningGraph, run_graph
-from girsdf_ros.nodes.graph import node_parameters
 from girsdf_ros.nodes.network.isolation import keep_on_this_machine
 from girsdf_ros.sim.phone.faults import Faults
 from girsdf_ros.sim.phone.phone import EmulatedPhone, Options
@@ -54,7 +54,7 @@ def soak(tape: Tape, troubles: Sequence[Trouble], seconds: float) -> Observation
     # As with an Invisible, the phone does not say which lens the recording was made with.
     lens = share_folder() / "resource" / "demo" / "scene_camera.json"
     given = {"eye_tracker.source": phone.address, "eye_tracker.scene_camera": lens, **EVERY_NODE}
-    parameters = node_parameters(given, None, use_sim_time=False)
+    plan = plan_graph(given)
 
     def played_s() -> float:
         return max(0.0, time.monotonic() - phone.first_frame) if phone.first_frame else 0.0
@@ -79,7 +79,7 @@ def soak(tape: Tape, troubles: Sequence[Trouble], seconds: float) -> Observation
                 }
                 seen.memory.append((seen.seconds, sizes))
 
-    with run_graph(parameters, namespace=namespace) as graph, RosSession() as session:
+    with run_graph(plan, namespace=namespace) as graph, RosSession() as session:
         session.add(Listener(namespace, seen, played_s))
         seen.deaths = graph.restarts
         jobs = phone.serve(tape, lambda: None), trouble(), watch(graph, session), until_signalled()

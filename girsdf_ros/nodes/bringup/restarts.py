@@ -3,7 +3,7 @@
 import fcntl
 import signal
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,8 +11,7 @@ from pathlib import Path
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.processes.interruption import CRASHED, RESTARTED
 from girsdf_ros.nodes.graph import is_recording
-from girsdf_ros.nodes.network.claims import CLAIM, REFUSED, Claim, SecondGraphError
-from girsdf_ros.nodes.network.isolation import SHARED_TOPICS
+from girsdf_ros.nodes.network.claims import REFUSED, SecondGraphError
 
 Parameters = Mapping[str, Mapping[str, object]]
 
@@ -89,11 +88,6 @@ class ProcessRun:
         return bool(
             eye_tracker and not eye_tracker["loop"] and is_recording(str(eye_tracker["source"]))
         )
-
-
-def graph_environment(parameters: Parameters, shared: Sequence[str]) -> dict[str, str]:
-    """The variables that a launcher gives all its processes, including restarted ones."""
-    return {CLAIM: Claim.new(parameters).text, SHARED_TOPICS: " ".join(shared)}
 
 
 def _describe_exit(status: int) -> str:

@@ -13,7 +13,8 @@ from pathlib import Path
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.processes.children import Children
 from girsdf_ros.core.processes.interruption import end_with_output, stop_if_signalled
-from girsdf_ros.nodes.bringup.restarts import Parameters, ProcessRun, graph_environment
+from girsdf_ros.nodes.bringup.plan import GraphPlan
+from girsdf_ros.nodes.bringup.restarts import ProcessRun
 
 ROS_NAME = r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*"
 
@@ -60,18 +61,17 @@ class RunningGraph:
 
 @contextmanager
 def run_graph(
-    parameters: Parameters,
+    plan: GraphPlan,
     single_process: bool = False,
     namespace: str = "",
     remaps: Sequence[str] = (),
     restart: bool = True,
-    shared: Sequence[str] = (),
 ) -> Iterator[RunningGraph]:
-    """Starts the nodes that `parameters` names, and ends them all on exit."""
-    rules = remap_arguments(namespace, remaps)
+    """Starts the nodes of the plan, and ends them all on exit."""
+    rules, parameters = remap_arguments(namespace, remaps), plan.parameters
     groups = [parameters] if single_process else [{node: parameters[node]} for node in parameters]
     with tempfile.TemporaryDirectory(prefix="girsdf-") as folder:
-        graph = RunningGraph(Path(folder), rules, graph_environment(parameters, shared))
+        graph = RunningGraph(Path(folder), rules, plan.environment())
         try:
             end_with_output()
             with graph.processes:
