@@ -2,7 +2,7 @@
 <!-- For the second DDS participant of a process that publishes pictures or gaze. Its sockets are
      bound to loopback, so nothing of it leaves the machine, whoever asks. It uses no multicast, and
      announces itself to each port that a participant on this machine can have.
-     girsdf_ros/nodes/network/fastdds.py fills in the shared-memory settings from one of the other
+     girsdf_ros/nodes/dds/fastdds.py fills in the shared-memory settings from one of the other
      two profiles, and loads this. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>

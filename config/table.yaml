@@ -1,5 +1,5 @@
 # Where the tags lie and how large things are, in metres, in the arm's base frame (z up).
-# For your own table, put what differs in a file and set locator.layout to it. See docs/table.md.
+# For your own table, put what differs in a file and set locator.layout to it. See docs/reference/table.md.
 
 frame: base_link
 table_z: 0.0  # height of the table top

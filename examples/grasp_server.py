@@ -20,7 +20,7 @@ from rclpy.task import Future
 from std_msgs.msg import Empty
 from std_srvs.srv import Trigger
 
-from girsdf_ros.arm.server.watchdog import HeartbeatWatchdog
+from girsdf_ros.api import HeartbeatWatchdog
 
 STEP_S = 0.05
 

@@ -9,8 +9,9 @@ from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction, Shutd
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from girsdf_ros.core.config.loading import BOOLEANS, spec_of
+from girsdf_ros.core.config.loading import spec_of
 from girsdf_ros.core.config.options import OPTIONS, overrides_from
+from girsdf_ros.core.config.settings import BOOLEANS
 from girsdf_ros.core.errors import UserError, check_choice
 from girsdf_ros.core.files.paths import expanded
 from girsdf_ros.core.processes.interruption import END_WITH_PARENT

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import av
 
-PICTURE = Path(__file__).resolve().parents[1] / "docs" / "demo.webp"
+PICTURE = Path(__file__).resolve().parents[1] / "docs" / "pictures" / "demo.webp"
 FROM_S, TO_S, EVERY, HEIGHT_PX = 1.0, 15.5, 4, 360
 
 

@@ -15,7 +15,7 @@ from girsdf_ros.core.config.settings import Settings
 from girsdf_ros.core.records import FrameInfo, Gaze, GazeMap, Intention, Scene, SceneObject
 from girsdf_ros.intention.fusion.stage import Fusion
 from girsdf_ros.intention.gaze_alignment.stage import GazeAlignment
-from girsdf_ros.intention.scoring import GazeYolo
+from girsdf_ros.intention.scoring import PretrainedModel
 from girsdf_ros.sim.wearer import behaviour as wearer
 from girsdf_ros.sim.wearer.eyes import GAZE_RATE_HZ, scan_path, wander
 
@@ -43,7 +43,10 @@ def watch(
         return SIDE_PX / 2 + FOCAL_PX * np.radians(np.column_stack([degrees.real, degrees.imag]))
 
     gaze = Gaze(TIMES[: len(gaze_deg)], pixels(gaze_deg))[::every]
-    align, score = GazeAlignment(settings.gaze_alignment), GazeYolo(settings.gaze_yolo, False)
+    align, score = (
+        GazeAlignment(settings.gaze_alignment),
+        PretrainedModel(settings.gaze_yolo, False),
+    )
     fuse, intentions = Fusion(settings.fusion), []
     for time in np.arange(0, gaze.time[-1], 1 / 30).tolist():
         corners = book(time) + np.array([-1 - 1j, 1 + 1j]) * BOOK_DEG / 2

@@ -1,4 +1,4 @@
-"""Every limit that starts or stops the arm. docs/safety.md states the promises that follow.
+"""Every limit that starts or stops the arm. docs/reference/safety.md has the resulting rules.
 
 Each cause of a stop has one timeout, counted in one node, so timeouts never add up. Six of them are
 parameters, which `stop_timeouts_s` lists with the rest. An arm's speeds and its distance from the

@@ -34,7 +34,7 @@ def bench(
     assignments: options.Set = None,
 ) -> None:
     """Time the graph beside two baselines, and judge the speed targets."""
-    from girsdf_ros.nodes.network.isolation import keep_on_this_machine
+    from girsdf_ros.nodes.dds.isolation import keep_on_this_machine
 
     namespace = keep_on_this_machine("bench")
     from girsdf_ros.intention.model_card import BUNDLED

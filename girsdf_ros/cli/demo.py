@@ -26,7 +26,7 @@ def demo(
     from girsdf_ros.nodes.bringup.plan import plan_graph
     from girsdf_ros.nodes.bringup.supervisor import run_graph
     from girsdf_ros.nodes.clients.spectator import Spectator
-    from girsdf_ros.nodes.network.isolation import keep_on_this_machine
+    from girsdf_ros.nodes.dds.isolation import keep_on_this_machine
     from girsdf_ros.sources.recordings import open_recording
     from girsdf_ros.view.annotated_video import annotated_video
 

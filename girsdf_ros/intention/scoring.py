@@ -26,7 +26,7 @@ class Model(Protocol):
     def step(self, scene: Scene, gaze_map: GazeMap) -> ScoredObjects: ...
 
 
-class GazeYolo:
+class PretrainedModel:
     """With `realtime` it never waits for the detector. Without, its results are repeatable."""
 
     def __init__(
@@ -63,10 +63,10 @@ class GazeYolo:
 
 def open_model(
     settings: GazeYoloSettings, realtime: bool, open_finder: OpenFinder | None = None
-) -> "GazeYolo | TrainedModel":
+) -> "PretrainedModel | TrainedModel":
     """The model that `--model` names. With `open_finder`, several can share one detector."""
     if settings.model in SCORERS:
-        return GazeYolo(settings, realtime, open_finder)
+        return PretrainedModel(settings, realtime, open_finder)
     from girsdf_ros.intention.gaze_yolo.trained import TrainedModel
 
     return TrainedModel(settings)

@@ -20,8 +20,8 @@ from girsdf_ros.core.errors import check_choice
 from girsdf_ros.core.records import Gaze
 from girsdf_ros.nodes.base import messages
 from girsdf_ros.nodes.base.node import GraphNode
+from girsdf_ros.nodes.dds.discovery import await_subscribers
 from girsdf_ros.nodes.graph import NODE_INPUTS
-from girsdf_ros.nodes.network.discovery import await_subscribers
 from girsdf_ros.nodes.parts.raw_outputs import RawOutputs
 from girsdf_ros.nodes.parts.source_clock import tell_time
 from girsdf_ros.nodes.parts.tag_views import TagViews
@@ -54,7 +54,7 @@ class EyeTrackerNode(GraphNode):
     def _open_source(self) -> Source:
         settings = self.settings.eye_tracker
         if settings.source == "pupil" or settings.source.startswith("pupil://"):
-            from girsdf_ros.sources.glasses import PupilSource
+            from girsdf_ros.sources.glasses.source import PupilSource
 
             return PupilSource(settings)
         if settings.source == "topics":

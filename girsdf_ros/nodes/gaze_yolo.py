@@ -12,7 +12,7 @@ from girsdf import msg
 
 from girsdf_ros.arm.people_watch import PeopleWatch
 from girsdf_ros.core import topics
-from girsdf_ros.intention.scoring import GazeYolo, open_model
+from girsdf_ros.intention.scoring import PretrainedModel, open_model
 from girsdf_ros.nodes.base import messages
 from girsdf_ros.nodes.base.node import GraphNode
 
@@ -29,7 +29,7 @@ class GazeYoloNode(GraphNode):
         self._stage = open_model(settings, realtime=True)
         self._people = PeopleWatch(settings, realtime=True)
         self._announced = False
-        if settings.preload or not isinstance(self._stage, GazeYolo):
+        if settings.preload or not isinstance(self._stage, PretrainedModel):
             self._announce()
         self._scenes: deque[msg.Scene] = deque(maxlen=SCENES_KEPT)
         self._map: msg.GazeMap | None = None
@@ -40,7 +40,7 @@ class GazeYoloNode(GraphNode):
     def _announce(self) -> None:
         """Logs where the network runs. Asking for that loads the detector, if it is not loaded."""
         settings, self._announced = self.settings.gaze_yolo, True
-        if isinstance(self._stage, GazeYolo):
+        if isinstance(self._stage, PretrainedModel):
             network, provider = settings.detector, self._stage.finder.detector.provider
         else:
             network, provider = settings.model, self._stage.network.provider

@@ -1,11 +1,10 @@
 """The graph: its nodes, what each reads, and which of them run on which machine."""
 
-import difflib
 from collections.abc import Sequence
 
 from girsdf_ros.core import topics
 from girsdf_ros.core.config.settings import Settings
-from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.errors import UserError, did_you_mean
 
 NODE_INPUTS: dict[str, tuple[str, ...]] = {
     "eye_tracker": (),
@@ -81,8 +80,8 @@ def _chosen(nodes: str, everywhere: list[str]) -> list[str]:
     chosen: set[str] = set()
     for name in nodes.replace(",", " ").split() or ROLES:
         if name not in (known := [*ROLES, *NODE_INPUTS]):
-            (nearest,) = difflib.get_close_matches(name, known, n=1, cutoff=0)
-            raise UserError(f"There is no role or node {name}; did you mean {nearest}?")
+            hint = did_you_mean(name, known, cutoff=0)
+            raise UserError(f"There is no role or node {name}.{hint}")
         if name in NODE_INPUTS and name not in everywhere:
             option = {"viewer": "--view", "sim_arm": "--arm sim"}.get(name, "an --arm that uses it")
             raise UserError(f"This graph has no {name}; give {option}, on every machine.")

@@ -1,4 +1,4 @@
-"""manipulator: turns a commit into one grasp, and stops the arm. docs/safety.md has the rules.
+"""manipulator: turns a commit into one grasp, and stops the arm.
 
 Subscribes  intention (Intention); with an arm, table (TableView), arm/stop and arm/released
             (Empty) too

@@ -131,14 +131,6 @@ class _Glasses(Recording):
         super().__init__(Path(f"arm{scene.seed}"))
         self._scene, self.gaze_px = scene, scene.gaze_px
 
-    @staticmethod
-    def recognises(path: Path) -> bool:
-        return False
-
-    @property
-    def frame_count(self) -> None:
-        return None
-
     def frames(self) -> Iterator[Frame]:
         (fx, _, cx), (_, fy, cy), _ = SCENE_MATRIX_CV.tolist()
         camera = Camera(SCENE_CAMERA.width, SCENE_CAMERA.height, fx, fy, cx, cy)

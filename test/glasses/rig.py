@@ -16,7 +16,7 @@ from girsdf_ros.core.records import Gaze
 from girsdf_ros.sim.phone.faults import Episode, Faults
 from girsdf_ros.sim.phone.phone import EmulatedPhone, Options
 from girsdf_ros.sim.phone.tape import Tape
-from girsdf_ros.sources.glasses import PupilSource
+from girsdf_ros.sources.glasses.source import PupilSource
 from girsdf_ros.sources.recordings import Recording
 from girsdf_ros.sources.source import Frame
 

@@ -9,8 +9,8 @@ from girsdf_ros.core.config.loading import load_settings
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.notices import Notices
 from girsdf_ros.sim.phone.faults import Faults
-from girsdf_ros.sources.glasses import PupilSource
 from girsdf_ros.sources.glasses.address import parse_address
+from girsdf_ros.sources.glasses.source import PupilSource
 from girsdf_ros.sources.recordings import open_recording
 from test.glasses.rig import HeadTurn, Listener, wait_for
 

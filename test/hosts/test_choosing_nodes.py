@@ -65,7 +65,7 @@ def test_a_model_that_is_at_hand_sets_up_the_glasses_too():
 @pytest.mark.parametrize(
     ("nodes", "assignments", "remedy"),
     [
-        ("glases", [], "did you mean glasses"),
+        ("glases", [], "Did you mean glasses"),
         ("viewer", [], "give --view"),
         ("", ["manipulator.arm=simm"], "none, sim, external or"),
         ("", [f"manipulator.arm={__file__}"], "arm description"),

@@ -10,9 +10,9 @@ from sensor_msgs.msg import Image
 from girsdf_ros.core.config.loading import load_settings
 from girsdf_ros.core.config.options import overrides_from
 from girsdf_ros.core.errors import UserError
+from girsdf_ros.nodes.dds import private_network
+from girsdf_ros.nodes.dds.claims import SecondGraphError
 from girsdf_ros.nodes.graph import NODE_INPUTS, shared_topics
-from girsdf_ros.nodes.network import private_network
-from girsdf_ros.nodes.network.claims import SecondGraphError
 from test.graph import GIRSDF, collect, new_domain, ros_node, running, wait_until
 from test.hosts.neighbours import ARM, DEMO, PRIVATE, PUBLIC, VIEW
 from test.hosts.network import in_namespace

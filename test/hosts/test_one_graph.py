@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 from girsdf import msg
 
-from girsdf_ros.nodes.network.claims import SecondGraphError
+from girsdf_ros.nodes.dds.claims import SecondGraphError
 from girsdf_ros.sources.bags import types
 from girsdf_ros.sources.bags.fields import gaze_point
 from test.bags.rig import entries_of

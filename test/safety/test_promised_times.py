@@ -1,4 +1,4 @@
-"""Each time that docs/safety.md promises, from the cause to the simulated arm's joints at rest."""
+"""Each time that the safety page promises, from the cause to the simulated arm at rest."""
 
 import numpy as np
 import pytest

@@ -16,7 +16,7 @@ from sensor_msgs.msg import CameraInfo
 from girsdf_ros.core.records import Intention, ScoredObjects
 from girsdf_ros.nodes.base import messages
 from girsdf_ros.nodes.bringup.plan import plan_graph
-from girsdf_ros.nodes.network.discovery import ANNOUNCED_WITHIN_S
+from girsdf_ros.nodes.dds.discovery import ANNOUNCED_WITHIN_S
 from girsdf_ros.sources.recordings import open_recording
 from test.graph import (
     GIRSDF,

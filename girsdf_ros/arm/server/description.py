@@ -1,4 +1,4 @@
-"""The YAML file that describes an arm. docs/arms.md explains each key."""
+"""The YAML file that describes an arm. config/arms/example.yaml explains each key."""
 
 from dataclasses import asdict, astuple, dataclass
 from pathlib import Path

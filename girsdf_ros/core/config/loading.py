@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from girsdf_ros.core.config.parameter_file import MISSHAPEN, WILDCARDS, Section, read_sections
-from girsdf_ros.core.config.settings import BOOLEANS as BOOLEANS
 from girsdf_ros.core.config.settings import Settings, Spec
 from girsdf_ros.core.errors import UserError, closest, did_you_mean, misspelling_of, warn_once
 from girsdf_ros.core.files.documents import read_yaml

@@ -1,4 +1,4 @@
-"""The stages of the two baselines, over full-size images. docs/speed.md says what each stands for.
+"""The stages of the two baselines, over full-size images. docs/figures.md describes both.
 
 Pairing, the gaze head, the networks' sessions and fusion are the product's own. Whatever a
 baseline's description leaves open is done the cheap way, so that a ratio never flatters us.

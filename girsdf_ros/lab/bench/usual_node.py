@@ -27,7 +27,7 @@ from girsdf_ros.core.records import Gaze
 from girsdf_ros.intention.fusion.stage import Fusion
 from girsdf_ros.lab.bench.baselines import BASELINES, FullSizePairing
 from girsdf_ros.nodes.base import messages
-from girsdf_ros.nodes.network.fastdds import use_large_segment
+from girsdf_ros.nodes.dds.fastdds import use_large_segment
 from girsdf_ros.sources.recordings import open_recording
 from girsdf_ros.sources.replay import Replay
 from girsdf_ros.sources.source import Frame, Source
@@ -47,7 +47,7 @@ class EyeTracker:
     def run(self, stop: threading.Event) -> None:
         source: Source
         if self._settings.source.startswith("pupil://"):
-            from girsdf_ros.sources.glasses import PupilSource
+            from girsdf_ros.sources.glasses.source import PupilSource
 
             source = PupilSource(self._settings)
         else:

@@ -8,12 +8,12 @@ from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.notices import PROBLEMS
 from girsdf_ros.core.records import Gaze
 from girsdf_ros.lab.doctor.finding import Finding
-from girsdf_ros.sources.glasses import PupilSource
 from girsdf_ros.sources.glasses.address import Address
+from girsdf_ros.sources.glasses.client_logging import run_quietly, silence_client
 from girsdf_ros.sources.glasses.finder import CONNECTING
 from girsdf_ros.sources.glasses.memory import PhoneMemory
 from girsdf_ros.sources.glasses.phone import UnreachableError, ask
-from girsdf_ros.sources.glasses.quiet import run_quietly, silence_client
+from girsdf_ros.sources.glasses.source import PupilSource
 from girsdf_ros.sources.source import Frame
 
 PATIENCE_S = 8.0

@@ -15,7 +15,7 @@ from girsdf_ros.nodes.bringup.restarts import SHARED_MEMORY
 MODULES = (
     "girsdf_ros.intention.pipeline",
     "girsdf_ros.sources.bags.writer",
-    "girsdf_ros.sources.glasses",
+    "girsdf_ros.sources.glasses.source",
     "girsdf_ros.intention.objects.detectors.detr_graph",
     "girsdf_ros.view.server",
     "huggingface_hub",

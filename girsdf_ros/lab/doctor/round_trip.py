@@ -10,8 +10,8 @@ from contextlib import suppress
 
 from girsdf_ros.core.errors import UserError, one_line
 from girsdf_ros.core.processes.interruption import end_with_parent, interruptible
-from girsdf_ros.nodes.network.fastdds import use_large_segment
-from girsdf_ros.nodes.network.isolation import keep_on_this_machine
+from girsdf_ros.nodes.dds.fastdds import use_large_segment
+from girsdf_ros.nodes.dds.isolation import keep_on_this_machine
 
 TRIPS = 5
 SIDE_PX = 416

@@ -67,11 +67,11 @@ class Conductor:
         return self._terminal.ask(choices | {"q": "stop, keeping the trials so far"})
 
     def _trial(self, task: Task, wait: Wait) -> Prompt | None:
-        self._terminal.prompt(self._protocol.words["go"], ring=True)
+        self._terminal.prompt(self._protocol.words.go, ring=True)
         start = self.bag.now()
         wait(self._protocol.trial_s)
         end = self.bag.now()
-        self._terminal.prompt(self._protocol.words["rest"], ring=True)
+        self._terminal.prompt(self._protocol.words.rest, ring=True)
         # A trial is written only once its data is, so a kill leaves no label without data.
         saved = _wait_for(lambda: self.bag.saved_until() >= end, SAVE_TIMEOUT_S, wait)
         whole = end - start > self._protocol.trial_s - LONGEST_GAP_S

@@ -51,9 +51,6 @@ class Words(Section):
     go: Sentence = "Go"
     rest: Sentence = "Rest"
 
-    def __getitem__(self, name: str) -> str:
-        return getattr(self, name)
-
 
 @dataclass(frozen=True)
 class Task:
@@ -80,7 +77,7 @@ class Protocol(Section):
         return tasks
 
     def instruction(self, task: Task) -> str:
-        return self.words[task.action.name.lower()].replace("{object}", task.label)
+        return getattr(self.words, task.action.name.lower()).replace("{object}", task.label)
 
 
 def read_protocol(path: Path) -> Protocol:

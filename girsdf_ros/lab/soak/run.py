@@ -19,7 +19,7 @@ from girsdf_ros.nodes.base.node import BaseNode
 from girsdf_ros.nodes.base.session import RosSession
 from girsdf_ros.nodes.bringup.plan import plan_graph
 from girsdf_ros.nodes.bringup.supervisor import RunningGraph, run_graph
-from girsdf_ros.nodes.network.isolation import keep_on_this_machine
+from girsdf_ros.nodes.dds.isolation import keep_on_this_machine
 from girsdf_ros.sim.phone.faults import Faults
 from girsdf_ros.sim.phone.phone import EmulatedPhone, Options
 from girsdf_ros.sim.phone.tape import Tape

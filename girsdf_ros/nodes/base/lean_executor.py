@@ -12,7 +12,7 @@ from typing import Any
 from rclpy.event_handler import EventHandler
 from rclpy.guard_condition import GuardCondition
 
-from girsdf_ros.nodes.network.rclpy_internals import WaitSet
+from girsdf_ros.nodes.dds.rclpy_internals import WaitSet
 
 
 class LeanExecutor:

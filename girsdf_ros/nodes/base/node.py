@@ -16,7 +16,7 @@ from girsdf_ros.core.config.loading import PARAMETERS, load_settings, owners, sp
 from girsdf_ros.core.config.parameter_file import ROS_OWN_PARAMETERS
 from girsdf_ros.core.notices import Notices
 from girsdf_ros.nodes.base.diagnostics import PERIOD_S, Diagnostics, Flow
-from girsdf_ros.nodes.network.private_network import is_private, private_node
+from girsdf_ros.nodes.dds.private_network import is_private, private_node
 
 PATIENCE_S = 5.0
 """How long other nodes have to start and be discovered before one is logged as missing."""

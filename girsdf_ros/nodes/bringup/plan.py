@@ -17,8 +17,8 @@ from girsdf_ros.intention.label_checks import Vocabulary, check_scoring_labels
 from girsdf_ros.intention.model_card import BUNDLED
 from girsdf_ros.intention.model_settings import fit_to_models
 from girsdf_ros.nodes import graph
-from girsdf_ros.nodes.network.claims import CLAIM, Claim
-from girsdf_ros.nodes.network.isolation import SHARED_TOPICS
+from girsdf_ros.nodes.dds.claims import CLAIM, Claim
+from girsdf_ros.nodes.dds.isolation import SHARED_TOPICS
 
 if TYPE_CHECKING:
     from girsdf_ros.sources.recordings import Recording

@@ -11,14 +11,14 @@ from itertools import takewhile
 from girsdf_ros.core.errors import UserError, one_line
 from girsdf_ros.core.processes.interruption import END_WITH_PARENT, end_with_parent, interruptible
 from girsdf_ros.core.processes.threads import use_single_threads
-from girsdf_ros.nodes.network.claims import CLAIM, REFUSED, SecondGraphError
-from girsdf_ros.nodes.network.fastdds import (
+from girsdf_ros.nodes.dds.claims import CLAIM, REFUSED, SecondGraphError
+from girsdf_ros.nodes.dds.fastdds import (
     LARGE_SEGMENT,
     PICTURE_NODES,
     SMALL_SEGMENT,
     use_profile,
 )
-from girsdf_ros.nodes.network.isolation import shares_all
+from girsdf_ros.nodes.dds.isolation import shares_all
 
 CHECK_PERIOD_S = 1.0
 
@@ -44,9 +44,9 @@ def main(names: Sequence[str]) -> None:
 
 def _run(names: Sequence[str]) -> None:
     from girsdf_ros.nodes.base.session import RosSession
-    from girsdf_ros.nodes.network.discovery import note_joining
-    from girsdf_ros.nodes.network.one_graph import OneGraph
-    from girsdf_ros.nodes.network.private_network import check_reach, private_network
+    from girsdf_ros.nodes.dds.discovery import note_joining
+    from girsdf_ros.nodes.dds.one_graph import OneGraph
+    from girsdf_ros.nodes.dds.private_network import check_reach, private_network
 
     with ExitStack() as outlives_nodes, RosSession(sys.argv) as session:
         # These two join DDS at once, so discovery runs while libraries and models load.

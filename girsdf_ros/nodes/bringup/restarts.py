@@ -10,8 +10,8 @@ from pathlib import Path
 
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.processes.interruption import CRASHED, RESTARTED
+from girsdf_ros.nodes.dds.claims import REFUSED, SecondGraphError
 from girsdf_ros.nodes.graph import is_recording
-from girsdf_ros.nodes.network.claims import REFUSED, SecondGraphError
 
 Parameters = Mapping[str, Mapping[str, object]]
 

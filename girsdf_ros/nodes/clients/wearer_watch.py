@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from girsdf_ros.nodes.network.one_graph import claims_around
+from girsdf_ros.nodes.dds.one_graph import claims_around
 
 EYE_TRACKERS = ("eye_tracker", "_eye_tracker_private")
 UNNAMED = "_NODE_NAME_UNKNOWN_"

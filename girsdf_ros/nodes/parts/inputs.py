@@ -13,7 +13,7 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from girsdf_ros.core import topics
 from girsdf_ros.nodes.base.diagnostics import Flow, qos_mismatch
 from girsdf_ros.nodes.base.node import PATIENCE_S, BaseNode
-from girsdf_ros.nodes.network.rclpy_internals import take_message
+from girsdf_ros.nodes.dds.rclpy_internals import take_message
 from girsdf_ros.sources.bags import types
 
 CLASSES = {

@@ -1,4 +1,4 @@
-"""A simulated wearer in one trial. docs/simulation.md gives the source of each figure."""
+"""A simulated wearer in one trial. docs/reference/simulation.md gives the source of each figure."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

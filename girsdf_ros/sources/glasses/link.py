@@ -5,9 +5,9 @@ import threading
 import time
 
 from girsdf_ros.core.processes.tasks import first_to_end
+from girsdf_ros.sources.glasses.client_logging import run_quietly
 from girsdf_ros.sources.glasses.clock import PhoneClock
 from girsdf_ros.sources.glasses.phone import Phone, UnreachableError
-from girsdf_ros.sources.glasses.quiet import run_quietly
 from girsdf_ros.sources.glasses.stream import SILENT, Session, Stream
 
 SCHEMES = {"udp": "rtsp", "tcp": "rtspt"}

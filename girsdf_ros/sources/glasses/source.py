@@ -14,13 +14,13 @@ from girsdf_ros.core.notices import Notices
 from girsdf_ros.core.processes.tasks import first_to_end
 from girsdf_ros.sources.glasses import diagnostics
 from girsdf_ros.sources.glasses.address import parse_address
+from girsdf_ros.sources.glasses.client_logging import run_quietly, silence_client
 from girsdf_ros.sources.glasses.clock import PhoneClock
 from girsdf_ros.sources.glasses.finder import Finder
 from girsdf_ros.sources.glasses.gaze import GazeStream
 from girsdf_ros.sources.glasses.link import Link
 from girsdf_ros.sources.glasses.memory import PhoneMemory
 from girsdf_ros.sources.glasses.phone import Phone, UnreachableError
-from girsdf_ros.sources.glasses.quiet import run_quietly, silence_client
 from girsdf_ros.sources.glasses.sink_queue import SinkQueue
 from girsdf_ros.sources.glasses.video import Intrinsics, VideoStream
 from girsdf_ros.sources.source import Sink

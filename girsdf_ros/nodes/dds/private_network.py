@@ -16,15 +16,15 @@ from rclpy.context import Context
 from rclpy.utilities import get_rmw_implementation_identifier
 
 from girsdf_ros.core.errors import UserError
-from girsdf_ros.nodes.network.fastdds import PICTURE_NODES, switch_to_private_profile
-from girsdf_ros.nodes.network.isolation import (
+from girsdf_ros.nodes.dds.fastdds import PICTURE_NODES, switch_to_private_profile
+from girsdf_ros.nodes.dds.isolation import (
     PEER_VARIABLES,
     RANGE,
     SHARED_TOPICS,
     confined_to_this_machine,
     shares_all,
 )
-from girsdf_ros.nodes.network.rclpy_internals import HiddenNode
+from girsdf_ros.nodes.dds.rclpy_internals import HiddenNode
 
 PRIVATE_TYPES = {
     "Image",

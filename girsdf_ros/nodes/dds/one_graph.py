@@ -19,9 +19,9 @@ from typing import Any, Self
 from rclpy.utilities import get_default_context
 
 from girsdf_ros.core.processes.interruption import RESTARTED
-from girsdf_ros.nodes.network.claims import CLAIM, Claim, SecondGraphError, claims_in
-from girsdf_ros.nodes.network.isolation import confined_to_this_machine
-from girsdf_ros.nodes.network.rclpy_internals import HiddenNode
+from girsdf_ros.nodes.dds.claims import CLAIM, Claim, SecondGraphError, claims_in
+from girsdf_ros.nodes.dds.isolation import confined_to_this_machine
+from girsdf_ros.nodes.dds.rclpy_internals import HiddenNode
 
 HEARD_WITHIN_S = 1.3
 """Another machine's nodes announce themselves every second (config/fastdds*.xml)."""

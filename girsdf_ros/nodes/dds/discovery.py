@@ -15,8 +15,8 @@ from typing import Any
 
 from rclpy.utilities import get_default_context
 
-from girsdf_ros.nodes.network.private_network import private_nodes
-from girsdf_ros.nodes.network.rclpy_internals import reader_ids
+from girsdf_ros.nodes.dds.private_network import private_nodes
+from girsdf_ros.nodes.dds.rclpy_internals import reader_ids
 
 ANNOUNCED_WITHIN_S = 3.7
 """Those 3 s, plus a margin for the graph's other processes to join and for topics to match.
