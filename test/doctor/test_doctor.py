@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from girsdf_ros.core.files.paths import share_folder
-from girsdf_ros.intention.objects.detectors.detr import cached_model
+from girsdf_ros.intention.objects.detectors.detr import DETR
 from girsdf_ros.lab.doctor import glasses, machine
 from girsdf_ros.lab.doctor.finding import examine
 from girsdf_ros.sim.phone import phone as emulator
@@ -62,10 +62,7 @@ def test_a_setting_that_stops_ros_is_named(monkeypatch):
 
 def test_the_cached_model_is_loaded_and_a_damaged_one_named(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    with monkeypatch.context() as pretence:
-        # For the name that the detector would look under, without the download.
-        pretence.setattr("pathlib.Path.is_file", lambda _: True)
-        model = cached_model()
+    _, model = DETR.cache_files()
     model.parent.mkdir()
     shutil.copy(share_folder() / "resource" / "models" / "gaze-yolo-demo.onnx", model)
     assert examine(machine.model_cache).verdict == "ok"
@@ -112,7 +109,7 @@ def test_an_address_where_nothing_answers_fails_with_advice():
 
 
 def test_a_detached_camera_fails_in_the_sources_words(phone, monkeypatch):
-    monkeypatch.setattr(glasses, "PATIENCE_S", 2.0)
+    monkeypatch.setattr(glasses, "TIMEOUT_S", 2.0)
     with phone.suffering("camera-detached"):
         address = parse_address(phone.address)
         verdict, text = examine(lambda: glasses.glasses(address))

@@ -10,12 +10,7 @@ from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.geometry import fit_size, from_centres, iou
 from girsdf_ros.intention.labels import COCO, COCO_IDS, GRASPABLE
 from girsdf_ros.intention.objects.detectors import open_detector
-from girsdf_ros.intention.objects.detectors.detr import (
-    cached_model,
-    network_input,
-    published_weights,
-)
-from girsdf_ros.intention.objects.detectors.detr_graph import build_detr
+from girsdf_ros.intention.objects.detectors.detr import DETR
 from girsdf_ros.sources.pairing import Scaler
 from girsdf_ros.sources.recordings import open_recording
 from test.scenes import intentions_of
@@ -117,17 +112,15 @@ def test_demanding_cuda_gets_cuda_or_an_error(tmp_path):
 
 
 def test_no_pair_of_int8_products_can_overflow_16_bits():
-    weights = onnx.load(cached_model()).graph.initializer
+    weights = onnx.load(DETR.built()).graph.initializer
     bytes_ = [numpy_helper.to_array(w) for w in weights if w.data_type == TensorProto.INT8]
     assert 60 < max(np.abs(values.astype(int)).max() for values in bytes_) <= 32767 / (2 * 255)
 
 
 def test_int8_detr_finds_what_floating_point_does():
     image = Scaler(416)(next(open_recording("demo").frames()).picture)
-    exact = ort.InferenceSession(
-        build_detr(published_weights()).SerializeToString(), providers=["CPUExecutionProvider"]
-    )
-    probabilities, boxes = exact.run(None, network_input(image))
+    exact = ort.InferenceSession(DETR.built(int8=False), providers=["CPUExecutionProvider"])
+    probabilities, boxes = exact.run(None, {"image": image})
     sure = probabilities[:, COCO_IDS].max(axis=1) > 0.9
     found = open_detector("detr-r50", "cpu")(image, 0.5)
     overlap = iou(from_centres(boxes[sure]) * np.tile(image.shape[1::-1], 2), found.boxes)

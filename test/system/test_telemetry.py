@@ -29,7 +29,7 @@ def files_left_by(code, home, **variables):
         "girsdf_ros.nodes.graph",
         "girsdf_ros.nodes.bringup.process",
         "test.conftest",
-        "tools.detr_ranges",
+        "girsdf_ros.core.networks.building",
     ],
 )
 def test_no_entry_point_leaves_a_device_id(tmp_path, entry_point):

@@ -45,7 +45,9 @@ def new_session(model: str | bytes, cuda: bool) -> ort.InferenceSession:
     ort.set_default_logger_severity(4)
     # By default, cuDNN times every algorithm for each new image size, which takes seconds.
     providers = [(CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}), CPU] if cuda else [CPU]
-    return ort.InferenceSession(model, options, providers=providers)
+    # On the CPU, this fused operator takes five times as long as the two that it replaces.
+    slower = [] if cuda else ["SkipLayerNormFusion"]
+    return ort.InferenceSession(model, options, providers=providers, disabled_optimizers=slower)
 
 
 @cache

@@ -16,7 +16,7 @@ from girsdf_ros.sources.glasses.phone import UnreachableError, ask
 from girsdf_ros.sources.glasses.quiet import run_quietly, silence_client
 from girsdf_ros.sources.source import Frame
 
-PATIENCE_S = 8.0
+TIMEOUT_S = 8.0
 SAMPLE_S = 2.5
 """Long enough for the source to say that the glasses are not worn."""
 
@@ -32,7 +32,7 @@ class Sample:
         self.size = ""
         self._stop = threading.Event()
         overrides = {"eye_tracker.source": str(address), "eye_tracker.transport": transport}
-        give_up = threading.Timer(PATIENCE_S, self._stop.set)
+        give_up = threading.Timer(TIMEOUT_S, self._stop.set)
         give_up.start()
         try:
             PupilSource(load_settings(overrides).eye_tracker, memory).run(self, self._stop)

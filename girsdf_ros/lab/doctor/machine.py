@@ -16,13 +16,17 @@ MODULES = (
     "girsdf_ros.intention.pipeline",
     "girsdf_ros.sources.bags.writer",
     "girsdf_ros.sources.glasses",
-    "girsdf_ros.intention.objects.detectors.detr_graph",
+    "girsdf_ros.core.networks.building",
     "girsdf_ros.view.server",
     "huggingface_hub",
-    "safetensors",
 )
 """Between them, they load the libraries that the graph needs."""
-FILES = ("resource/demo/scene.mp4", "resource/view/index.html", "config/fastdds.xml")
+FILES = (
+    "resource/demo/scene.mp4",
+    "resource/networks/detr-r50.onnx",
+    "resource/view/index.html",
+    "config/fastdds.xml",
+)
 MB = 2**20
 MODEL_ROOM_MB = 400
 SMALL_SEGMENTS_MB = 36
@@ -41,10 +45,10 @@ def install() -> Finding:
 
 def model_cache() -> Finding:
     from girsdf_ros.core.networks.inference import open_session
-    from girsdf_ros.intention.objects.detectors.detr import GRAPH_VERSION, REVISION
+    from girsdf_ros.intention.objects.detectors.detr import DETR
 
     folder = cache_folder()
-    models = sorted(folder.glob(f"*-{REVISION[:8]}-v{GRAPH_VERSION}[-.]*onnx"))
+    models = [path for path in DETR.cache_files() if path.is_file()]
     for model in models:
         try:
             open_session(model, "cpu")

@@ -9,7 +9,7 @@ from girsdf_ros.core.errors import UserError
 from girsdf_ros.lab.doctor.finding import REINSTALL, Finding
 from girsdf_ros.lab.doctor.machine import PROFILE_VARIABLES
 
-PATIENCE_S = 30.0
+TIMEOUT_S = 30.0
 SETTINGS = ("ROS_DOMAIN_ID", "RMW_IMPLEMENTATION", "ROS_SECURITY_ENABLE", "AMENT_PREFIX_PATH")
 
 
@@ -24,7 +24,7 @@ def round_trip() -> Finding:
     ) as echo:
         try:
             asked = subprocess.run(
-                command, env=environment, capture_output=True, text=True, timeout=PATIENCE_S
+                command, env=environment, capture_output=True, text=True, timeout=TIMEOUT_S
             )
         except subprocess.TimeoutExpired as error:
             raise UserError(
