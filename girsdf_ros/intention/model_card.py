@@ -1,4 +1,4 @@
-"""What a trained model's file says about itself."""
+"""Opens trained models, and checks the card: the metadata that `girsdf train` stores in each."""
 
 import json
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ RECURRENT = ("lstm", "gru")
 
 @dataclass(frozen=True)
 class Card:
-    """A fusion network's card repeats that of the detector whose outputs it learnt from."""
+    """A fusion network's card copies that of the Gaze-YOLO whose outputs it was trained on."""
 
     network: str
     classes: tuple[str, ...]
@@ -36,7 +36,7 @@ class Card:
         return {METADATA_KEY: json.dumps({"format": FORMAT, **asdict(self)})}
 
     def parameters(self) -> dict[str, float]:
-        """The graph's parameters that make the input that it was trained on."""
+        """The parameter values with which the graph gives the model input like its training's."""
         return {
             "eye_tracker.image_size": self.size,
             "gaze_alignment.window_s": self.window_s,
@@ -75,7 +75,8 @@ def _open(
 
 
 @lru_cache(maxsize=4)
-def _load(path: Path, device: str, _written: int) -> tuple["InferenceSession", Card]:
+def _load(path: Path, device: str, _mtime_ns: int) -> tuple["InferenceSession", Card]:
+    """`_mtime_ns` is part of the cache's key, so a file that is rewritten is loaded again."""
     from girsdf_ros.core.networks.inference import open_session
 
     session = open_session(path, device)

@@ -20,7 +20,7 @@ from girsdf_ros.intention.model_settings import fit_to_models
 from girsdf_ros.intention.pipeline import run_recording
 from girsdf_ros.lab.dataset.cases import Case, read_cases
 from girsdf_ros.lab.training.augmentation import Augmenter
-from girsdf_ros.lab.training.batches import as_they_are
+from girsdf_ros.lab.training.batches import unaugmented_batches
 from girsdf_ros.lab.training.examples import Example, prepare
 from girsdf_ros.lab.training.selection import check_labels, class_names, hold_out
 from girsdf_ros.sources.pairing import Scaler
@@ -124,7 +124,7 @@ def test_training_sees_the_input_that_the_graph_makes(copy):
     card = open_gaze_yolo(BUNDLED, "cpu")[1]
     step = next(islice(run_recording(open_recording(copy), SETTINGS), 45, None))
     live = network_input(Scaler(card.size)(step.frame.picture), step.gaze_map.image, card.size)
-    ((inputs, objects),) = as_they_are(examples_in(copy)[15:16], card)
+    ((inputs, objects),) = unaugmented_batches(examples_in(copy)[15:16], card)
     difference = np.abs(inputs[0].numpy().astype(int) - live)
     assert live[..., 3].max() > 50
     assert difference[..., 3].max() <= 2

@@ -11,7 +11,7 @@ from girsdf_ros.intention.gaze_yolo.network import suppress
 from girsdf_ros.intention.model_card import Card, open_gaze_yolo, open_recurrent
 from girsdf_ros.lab.training.detector import export_gaze_yolo
 from girsdf_ros.lab.training.export import export
-from girsdf_ros.lab.training.gaze_yolo import BACKBONES, LEAST_VARIANCE, Decoded, GazeYolo
+from girsdf_ros.lab.training.gaze_yolo import BACKBONES, BATCH_NORM_EPS, Decoded, GazeYolo
 from girsdf_ros.lab.training.recurrent import Recurrent
 
 CARD = Card("gaze-yolo", ("cup", "Löffel, groß"), 150, 2.5, 0.9)
@@ -51,7 +51,7 @@ def test_a_fusion_network_gives_the_same_in_onnx(tmp_path, kind):
 def test_the_widened_backbone_starts_as_the_pretrained_one():
     plain = timm.create_model(BACKBONES["small"][0], True, features_only=True).eval()
     for layer in plain.modules():
-        layer.eps = LEAST_VARIANCE
+        layer.eps = BATCH_NORM_EPS
     widened = GazeYolo(2, "small").backbone.eval()
     rgb, gaze = torch.randn(1, 3, 64, 64), torch.rand(1, 1, 64, 64)
     found = widened(torch.cat([rgb.flip(1), gaze], 1))[-1]

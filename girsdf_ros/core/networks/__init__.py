@@ -1,1 +1,1 @@
-"""Fetching neural networks' weights, and running them in ONNX Runtime."""
+"""Downloads, builds and opens the neural networks, which run in ONNX Runtime."""

@@ -62,7 +62,8 @@ def _fold_constants(
     for node in list(graph.node):
         if all(name in values for name in node.input if name):
             inputs = {name: values[name] for name in node.input if name}
-            values.update(zip(node.output, ReferenceEvaluator(node).run(None, inputs), strict=True))
+            outputs: Any = ReferenceEvaluator(node).run(None, inputs)
+            values.update(zip(node.output, outputs, strict=True))
             graph.node.remove(node)
     return {name: values[name] for node in graph.node for name in node.input if name in values}
 

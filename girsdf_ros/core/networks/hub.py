@@ -11,7 +11,7 @@ WEIGHTS = "model.safetensors"
 
 
 def weights_file(repository: str, revision: str | None = None, otherwise: str = "") -> Path:
-    """Downloads it on first use. `otherwise` is a way to do without, such as ", or give X"."""
+    """Downloads on first use. `otherwise` ends an error's advice, as in ", or give X"."""
     # Slow to import, and seldom needed.
     from safetensors import SafetensorError, safe_open
 
@@ -20,7 +20,7 @@ def weights_file(repository: str, revision: str | None = None, otherwise: str = 
         with safe_open(path, "numpy"):
             return path
     except SafetensorError as error:
-        # As when a proxy answers with a page of its own. Kept, it would fail every later run.
+        # A proxy may have sent its own web page. If the file stayed, every later run would fail.
         path.resolve().unlink()
         path.unlink(missing_ok=True)
         raise UserError(
@@ -31,13 +31,13 @@ def weights_file(repository: str, revision: str | None = None, otherwise: str = 
 def _fetched(repository: str, revision: str | None, otherwise: str) -> Path:
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
-    # A script that imported the hub before girsdf has made it miss the environment's switch.
+    # If a script imported the hub before girsdf, the hub missed the variable that girsdf sets.
     constants.HF_HUB_DISABLE_TELEMETRY = True
     with suppress(FileNotFoundError):
         return Path(hf_hub_download(repository, WEIGHTS, revision=revision, local_files_only=True))
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
-        # Asks once. Without a network, the download itself would keep trying for half a minute.
+        # This fails at once without a network, where the download would retry for half a minute.
         url = hf_hub_url(repository, WEIGHTS, revision=revision)
         get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
         with warnings.catch_warnings(action="ignore"):

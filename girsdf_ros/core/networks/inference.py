@@ -15,13 +15,13 @@ CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
 def open_session(path: Path, device: str) -> ort.InferenceSession:
-    """On the CPU it runs in the calling thread alone, and so at that thread's priority."""
+    """On the CPU, the model runs only in the calling thread, and so at that thread's priority."""
     if not path.is_file():
         raise UserError(f"There is no model file {path}; check the path.")
     cuda = uses_cuda(device)
     try:
         return new_session(str(path), cuda)
-    except Exception as error:  # its errors share no narrower base class
+    except Exception as error:  # ONNX Runtime's errors share no narrower base class.
         raise UserError(
             f"{path} is not an ONNX model that can be loaded; export the model to ONNX again."
         ) from error
@@ -40,7 +40,7 @@ def new_session(model: str | bytes, cuda: bool) -> ort.InferenceSession:
     """`model` is a file's path or its content."""
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1
-    # ONNX Runtime's own log is many lines of C++ for what is reported here in one.
+    # girsdf reports each failure in one line, so ONNX Runtime's long C++ log is turned off.
     options.log_severity_level = 4
     ort.set_default_logger_severity(4)
     # By default, cuDNN times every algorithm for each new image size, which takes seconds.
@@ -52,7 +52,7 @@ def new_session(model: str | bytes, cuda: bool) -> ort.InferenceSession:
 
 @cache
 def _cuda_fault() -> str:
-    """The cause and its remedy; empty if CUDA works."""
+    """Why CUDA does not work, and the remedy; empty if it works."""
     try:
         ctypes.CDLL("libcuda.so.1")
     except OSError:
@@ -61,8 +61,7 @@ def _cuda_fault() -> str:
         return "this ONNX Runtime is built without it. Install onnxruntime-gpu in its place"
     # Both of these print their failures.
     with redirect_stdout(io.StringIO()):
-        if hasattr(ort, "preload_dlls"):  # from 1.21; it finds the `cuda` extra's libraries
-            ort.preload_dlls()
+        ort.preload_dlls()  # This finds the `cuda` extra's libraries.
         if _convolves_on_cuda():
             return ""
     return "its libraries are missing or do not suit the driver. Install girsdf's `cuda` extra"
@@ -79,6 +78,6 @@ def _convolves_on_cuda() -> bool:
     try:
         session = new_session(model.SerializeToString(), cuda=True)
         session.run(None, {"x": np.ones((1, 1, 3, 3), np.float32)})
-    except Exception:  # as above
+    except Exception:  # ONNX Runtime's errors share no narrower base class.
         return False
     return CUDA in session.get_providers()

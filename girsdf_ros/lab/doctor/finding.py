@@ -1,4 +1,4 @@
-"""What a check says. One that fails raises `UserError`, with the cause and the remedy."""
+"""The result of a check. A check that fails raises `UserError`, with the cause and the remedy."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -18,5 +18,5 @@ def examine(check: Callable[[], Finding]) -> Finding:
         return check()
     except UserError as error:
         return Finding("FAIL", one_line(error))
-    except Exception as error:  # A broken library raises what it likes, and the other checks go on.
+    except Exception as error:  # A broken library can raise anything. The other checks still run.
         return Finding("FAIL", f"{type(error).__name__}: {one_line(error)}. {REINSTALL}")

@@ -22,7 +22,7 @@ SAMPLE_S = 2.5
 
 
 class Sample:
-    """A `Sink` that only counts."""
+    """Streams from a phone for a few seconds, as a `Sink` that notes what arrives."""
 
     def __init__(self, address: Address, transport: str, memory: PhoneMemory) -> None:
         self.frames: list[float] = []
@@ -40,7 +40,7 @@ class Sample:
             give_up.cancel()
 
     @property
-    def flows(self) -> bool:
+    def is_streaming(self) -> bool:
         return len(self.frames) > 1 and len(self.gaze_times) > 1
 
     def now(self) -> float:
@@ -52,7 +52,7 @@ class Sample:
     def frame(self, frame: Frame, source_time: float, live: bool) -> None:
         self.frames.append(frame.time)
         self.size = f"{frame.camera.width}x{frame.camera.height}"
-        if self.flows and frame.time - max(self.frames[0], self.gaze_times[0]) > SAMPLE_S:
+        if self.is_streaming and frame.time - max(self.frames[0], self.gaze_times[0]) > SAMPLE_S:
             self._stop.set()
 
     def restart(self) -> None:
@@ -63,7 +63,7 @@ class Sample:
             self.complaints.append(message.removesuffix(" Still trying."))
 
     def measure(self, name: str, value: object) -> None:
-        # The source ends by calling its gaze invalid.
+        # As it stops, the source reports that gaze is invalid, which is no measurement.
         if name != PROBLEMS and not self._stop.is_set():
             self.measured[name] = value
 
@@ -78,8 +78,8 @@ def glasses(address: Address) -> Finding:
     memory = PhoneMemory(may_replace=False)
     sample = Sample(address, "udp", memory)
     complaints = " ".join(sample.complaints)
-    if not sample.flows:
-        if Sample(address, "tcp", memory).flows:
+    if not sample.is_streaming:
+        if Sample(address, "tcp", memory).is_streaming:
             raise UserError(
                 f"{phone.name} streams by TCP but not by UDP. Let the firewall pass UDP, or use "
                 "--transport tcp."

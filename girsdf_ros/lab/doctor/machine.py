@@ -20,7 +20,7 @@ MODULES = (
     "girsdf_ros.view.server",
     "huggingface_hub",
 )
-"""Between them, they load the libraries that the graph needs."""
+"""Importing these loads every library that the graph needs."""
 FILES = (
     "resource/demo/scene.mp4",
     "resource/networks/detr-r50.onnx",
@@ -30,7 +30,7 @@ FILES = (
 MB = 2**20
 MODEL_ROOM_MB = 400
 SMALL_SEGMENTS_MB = 36
-"""All but the eye_tracker's large one, and their ports, with an arm and the view."""
+"""The shared memory of a graph with an arm and the view, less the eye_tracker's large segment."""
 PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 
 

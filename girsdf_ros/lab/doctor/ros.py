@@ -1,4 +1,4 @@
-"""Checks ROS in other processes, so that no fault of its own can end this one."""
+"""Checks ROS in child processes, so that a crash in ROS cannot end the doctor."""
 
 import os
 import secrets
@@ -39,8 +39,8 @@ def round_trip() -> Finding:
                 echo.kill()
     if not asked.returncode:
         return Finding("ok", asked.stdout.strip().splitlines()[-1])
-    said = [line for line in map(str.strip, asked.stderr.splitlines()) if line]
-    cause = said[-1].rstrip(".") if said else f"ROS ended with status {asked.returncode}"
+    errors = [line for line in map(str.strip, asked.stderr.splitlines()) if line]
+    cause = errors[-1].rstrip(".") if errors else f"ROS ended with status {asked.returncode}"
     given = ", ".join(f"{name}={os.environ[name]}" for name in SETTINGS if name in os.environ)
     settings = f"Check {given}. " if given else ""
     raise UserError(

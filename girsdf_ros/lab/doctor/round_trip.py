@@ -1,6 +1,6 @@
 """One end of the ROS check: `python -m girsdf_ros.lab.doctor.round_trip NAMESPACE [echo]`.
 
-It times a frame's way to the other end and back, on this machine alone.
+It times a frame's round trip to the other end, and stays on this machine.
 """
 
 import statistics
@@ -18,7 +18,7 @@ SIDE_PX = 416
 
 
 def main(namespace: str, echo: bool) -> None:
-    # Only now, since the environment must be settled before ROS loads.
+    # Imported here, since the environment's variables must be set before ROS loads.
     import numpy as np
     from girsdf import msg
     from rclpy.utilities import get_rmw_implementation_identifier
@@ -58,5 +58,5 @@ if __name__ == "__main__":
     try:
         with suppress(KeyboardInterrupt), interruptible():
             main(sys.argv[1], echo=sys.argv[2:] == ["echo"])
-    except Exception as error:  # The doctor quotes the last line, and ROS's errors have many.
+    except Exception as error:  # The doctor quotes the last line, and ROS's errors span many.
         sys.exit(one_line(error) if isinstance(error, UserError) else repr(error))

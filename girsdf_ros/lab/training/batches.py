@@ -1,5 +1,5 @@
-"""Gaze-YOLO's batches. Each follows from the seed, the epoch and its number alone, so a resumed
-training is the one that was interrupted."""
+"""Gaze-YOLO's batches. Each depends only on the seed, the epoch and its number, so a resumed
+training gets the same batches as one that was never interrupted."""
 
 from collections.abc import Sequence
 
@@ -12,17 +12,17 @@ from girsdf_ros.core.records import Action, Pixels
 from girsdf_ros.intention.gaze_yolo.network import input_side
 from girsdf_ros.intention.labels import plain
 from girsdf_ros.intention.model_card import Card
-from girsdf_ros.lab.training.augmentation import Augmenter, with_gaze_map, within
+from girsdf_ros.lab.training.augmentation import Augmenter, clipped, with_gaze_map
 from girsdf_ros.lab.training.examples import Example
 
 CROP = 0.5
-"""Of the input's side. A crop around the gaze teaches nearly as much, at a quarter of the cost."""
-CROPS_A_BATCH, PICTURES_A_BATCH = 16, 4
-"""On one thread, PyTorch uses its fast convolutions only from 16 pictures up."""
+"""A crop's side, as a share of the input's. It trains nearly as well, at a quarter of the cost."""
+CROPS_PER_BATCH, PICTURES_PER_BATCH = 16, 4
+"""On one thread, PyTorch uses its fast convolutions only for batches of 16 or more."""
 
 
 class Batches(Dataset[tuple[Tensor, Tensor]]):
-    """An epoch: every example as a crop or, in as many steps, a quarter of them whole."""
+    """One epoch: a crop of every example or, if `whole`, a quarter of them uncropped."""
 
     def __init__(
         self, examples: Sequence[Example], card: Card, seed: int, epoch: int, whole: bool
@@ -30,26 +30,26 @@ class Batches(Dataset[tuple[Tensor, Tensor]]):
         self._examples, self._card, self._seed = examples, card, (seed, epoch)
         self._augment = Augmenter(examples)
         self._side = input_side(card.size if whole else max(128, round(CROP * card.size)))
-        self._each = PICTURES_A_BATCH if whole else CROPS_A_BATCH
+        self._batch_size = PICTURES_PER_BATCH if whole else CROPS_PER_BATCH
         self._order = np.random.default_rng(self._seed).permutation(len(examples))
 
     def __len__(self) -> int:
-        return -(-len(self._examples) // CROPS_A_BATCH)
+        return -(-len(self._examples) // CROPS_PER_BATCH)
 
     def __getitem__(self, number: int) -> tuple[Tensor, Tensor]:
         rng = np.random.default_rng((*self._seed, 1, number))
         chosen = self._order.take(
-            range(number * self._each, (number + 1) * self._each), mode="wrap"
+            range(number * self._batch_size, (number + 1) * self._batch_size), mode="wrap"
         )
         items = [self._augment(self._examples[index], self._side, rng) for index in chosen]
         return collate(items, self._card, self._side)
 
 
-def as_they_are(examples: Sequence[Example], card: Card) -> list[tuple[Tensor, Tensor]]:
+def unaugmented_batches(examples: Sequence[Example], card: Card) -> list[tuple[Tensor, Tensor]]:
     pictures = [example.picture() for example in examples]
-    items = [(p, within(e, *p.shape[1::-1])) for p, e in zip(pictures, examples, strict=True)]
-    starts = range(0, len(items), PICTURES_A_BATCH)
-    return [collate(items[start : start + PICTURES_A_BATCH], card, card.size) for start in starts]
+    items = [(p, clipped(e, *p.shape[1::-1])) for p, e in zip(pictures, examples, strict=True)]
+    starts = range(0, len(items), PICTURES_PER_BATCH)
+    return [collate(items[start : start + PICTURES_PER_BATCH], card, card.size) for start in starts]
 
 
 def collate(

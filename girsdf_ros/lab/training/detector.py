@@ -13,7 +13,7 @@ from girsdf_ros.core.config.settings import Settings
 from girsdf_ros.intention.gaze_yolo.network import input_side
 from girsdf_ros.intention.model_card import GAZE_YOLO, Card
 from girsdf_ros.lab.dataset.cases import Case
-from girsdf_ros.lab.training.batches import Batches, as_they_are
+from girsdf_ros.lab.training.batches import Batches, unaugmented_batches
 from girsdf_ros.lab.training.examples import Example, input_key, prepare
 from girsdf_ros.lab.training.export import export
 from girsdf_ros.lab.training.fitting import Batch, Curves, Recipe, fit
@@ -24,9 +24,9 @@ from girsdf_ros.lab.training.workspace import workspace
 
 LEARNING_RATE, BACKBONE_RATE, WEIGHT_DECAY = 3e-3, 1e-3, 0.03
 WHOLE_PICTURES = 0.15
-"""The share of the epochs, at the end, that see whole pictures as the graph will."""
+"""This share of the epochs, the last ones, train on whole pictures, as the graph will see them."""
 HELD_OUT_EXAMPLES = 100
-"""For the curves. The figures at the end are from every held-out frame."""
+"""About how many the loss curves use. The final figures come from every held-out frame."""
 GPU_LOADERS = 4
 
 
@@ -72,7 +72,7 @@ class DetectorTask:
         self.network: nn.Module = network.to(memory_format=torch.channels_last)
         self.key, self._card, self._recipe, self._examples = key, card, recipe, examples
         every = max(1, len(held_out) // HELD_OUT_EXAMPLES)
-        self.held_out: Iterable[Batch] = as_they_are(held_out[::every], card)
+        self.held_out: Iterable[Batch] = unaugmented_batches(held_out[::every], card)
         self._on_gpu = recipe.torch_device().type == "cuda"
 
     def optimiser(self) -> torch.optim.Optimizer:
@@ -86,7 +86,7 @@ class DetectorTask:
     def begin(self, epoch: int) -> Collection[Batch]:
         recipe = self._recipe
         whole = epoch > 0 and epoch + 1 > (1 - WHOLE_PICTURES) * recipe.epochs
-        # Batches of whole pictures are too small for statistics, so normalisation stays as it is.
+        # Batches of whole pictures are too small for batch statistics, so batch norm is frozen.
         self.network.train(not whole)
         batches = Batches(self._examples, self._card, recipe.seed, epoch, whole)
         loader = DataLoader(batches, batch_size=None, num_workers=GPU_LOADERS * self._on_gpu)

@@ -1,4 +1,4 @@
-"""A trained network as one ONNX file."""
+"""Exports a trained network, with its card, as one ONNX file."""
 
 import io
 import warnings
@@ -15,8 +15,7 @@ from girsdf_ros.intention.model_card import Card
 
 def export(network: nn.Module, example: Tensor, card: Card, out: Path) -> None:
     traced: Any = io.BytesIO()
-    # The tracing exporter takes a second, and the newer one writes the trainer's own file paths
-    # into the model.
+    # The tracing exporter is quick and, unlike the newer one, stores no file paths in the model.
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             network.eval(),

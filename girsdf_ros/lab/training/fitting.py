@@ -22,7 +22,7 @@ Curves = list[dict[str, float]]
 """A row for each epoch."""
 WARM_UP = 0.03
 """The share of the steps over which the learning rate rises."""
-LARGEST_GRADIENT = 10.0
+MAX_GRADIENT_NORM = 10.0
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Recipe:
 class Task(Protocol):
     network: nn.Module
     key: str
-    """Differs between trainings that must not continue each other."""
+    """Identifies the data and options. A checkpoint is resumed only if it has the same key."""
     held_out: Iterable[Batch]
 
     def optimiser(self) -> torch.optim.Optimizer: ...
@@ -50,11 +50,11 @@ class Task(Protocol):
         """Puts the network into training mode, and gives the epoch's batches."""
 
     def loss(self, inputs: Tensor, truth: Tensor) -> dict[str, Tensor]:
-        """Its terms by name."""
+        """The terms of the loss, by name."""
 
 
 def use_threads(count: int | None) -> None:
-    """None for one a core."""
+    """None means one thread for each core."""
     torch.set_num_threads(count or len(os.sched_getaffinity(0)))
 
 
@@ -78,7 +78,7 @@ def fit(task: Task, recipe: Recipe, checkpoint: Path, tell: Callable[[str], None
             loss = task.loss(inputs.to(device), truth.to(device))
             optimiser.zero_grad()
             torch.stack(list(loss.values())).sum().backward()
-            nn.utils.clip_grad_norm_(network.parameters(), LARGEST_GRADIENT, foreach=True)
+            nn.utils.clip_grad_norm_(network.parameters(), MAX_GRADIENT_NORM, foreach=True)
             optimiser.step()
             terms.append({name: term.item() for name, term in loss.items()})
             network_s += time.perf_counter() - loaded
@@ -104,7 +104,7 @@ def fit(task: Task, recipe: Recipe, checkpoint: Path, tell: Callable[[str], None
 
 
 def learning_rate(progress: float) -> float:
-    """As a share of the peak: a short rise, then half a cosine."""
+    """As a share of the peak rate: a linear warm-up, then cosine decay."""
     return min(progress / WARM_UP, 0.5 + 0.5 * math.cos(math.pi * progress))
 
 

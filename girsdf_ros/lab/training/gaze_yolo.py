@@ -21,8 +21,8 @@ ANCHORS = torch.tensor([2.5, 3.5, 5.0])[:, None, None] * torch.tensor(STRIDES)[:
 ANCHORS = ANCHORS * torch.tensor([[1.0, 1.0], [0.65, 1.5], [1.5, 0.65]])
 """For each scale, the width and height in pixels of a square, a tall and a wide box."""
 GAZE_WIDTH = 32
-LEAST_VARIANCE = 1e-3
-"""Many of a backbone's channels are all but silent on one table. With the usual 1e-5, normalising
+BATCH_NORM_EPS = 1e-3
+"""On one table, many of a backbone's channels are nearly zero. With the usual 1e-5, normalising
 them would magnify a rare response 300 times, and fill that frame with false boxes."""
 
 
@@ -32,7 +32,7 @@ def block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Seq
 
 
 class Spp(nn.Module):
-    """Max pools of 5, 9 and 13 cells, the larger as repeats of the smallest."""
+    """Spatial pyramid pooling over 5, 9 and 13 cells, done by repeating the 5-cell max pool."""
 
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
@@ -42,8 +42,7 @@ class Spp(nn.Module):
         pools = [self.narrow(features)]
         for _ in range(3):
             pools.append(functional.max_pool2d(pools[-1], 5, 1, 2))
-        mixed: Tensor = self.mix(torch.cat(pools, 1))
-        return mixed
+        return self.mix(torch.cat(pools, 1))
 
 
 class Head(nn.Module):
@@ -54,7 +53,7 @@ class Head(nn.Module):
         self.objects = nn.Conv2d(width, 3 * (5 + classes), 1)
         self.relate = nn.Sequential(block(width + GAZE_WIDTH, width), block(width, width, 1))
         self.intentions = nn.Conv2d(width, 3 * 4, 1)
-        # Most cells are empty and most objects unwanted; it need not spend steps on learning that.
+        # The biases start at the priors: most cells are empty, and most objects are not wanted.
         assert self.objects.bias is not None
         assert self.intentions.bias is not None
         self.objects.bias.data.view(3, -1)[:] = torch.tensor([0] * 4 + [-4.5] + [-2] * classes)
@@ -70,7 +69,7 @@ class Head(nn.Module):
 
 
 class GazeYolo(nn.Module):
-    """Takes `network_input`s. Gives logits for each scale, by picture, row, column and box."""
+    """Maps a batch of `network_input`s to logits for each scale: picture, row, column, box."""
 
     mean: Tensor
     deviation: Tensor
@@ -91,8 +90,8 @@ class GazeYolo(nn.Module):
             [block(fine, width, 1), block(middle, width, 1), Spp(coarse, width)]
         )
         self.merge = nn.ModuleList(block(width, width) for _ in STRIDES)
-        # The map also has a short way of its own to the heads. A backbone made for photographs
-        # needs far more steps than a CPU allows before it carries the map's shape that far.
+        # The gaze map also reaches the heads through a small branch of its own. A backbone trained
+        # on photographs would need more steps than a CPU allows to learn to pass the map on.
         widths = (16, GAZE_WIDTH, GAZE_WIDTH, GAZE_WIDTH)
         self.gaze_stem = block(2, widths[0])
         self.gaze_down = nn.ModuleList(
@@ -105,7 +104,7 @@ class GazeYolo(nn.Module):
         channels = (inputs.permute(0, 3, 1, 2).float() - self.mean) / self.deviation
         scenes = [f(x) for f, x in zip(self.lateral, self.backbone(channels), strict=True)]
         gaze = functional.avg_pool2d(channels[:, 3:], 4)
-        # The root shows a short glance, which is faint beside a long fixation.
+        # The square root brings out a short glance, which is faint beside a long fixation.
         gaze = torch.cat([gaze, gaze.sqrt()], 1).contiguous(memory_format=torch.channels_last)
         gazes = [self.gaze_stem(gaze)]
         for down in self.gaze_down:
@@ -134,7 +133,7 @@ class Decoded(nn.Module):
 
 
 def decode_boxes(logits: Tensor, cells: Tensor, stride: int, anchors: Tensor) -> Tensor:
-    """Centre and size: up to half a cell outside its own cell, and up to four times its anchor."""
+    """The centre lies up to half a cell outside its cell. The size is up to 4 times the anchor."""
     offsets = 2 * logits[..., :4].sigmoid()
     return torch.cat(
         [(cells + offsets[..., :2] - 0.5) * stride, offsets[..., 2:] ** 2 * anchors], -1
@@ -149,7 +148,7 @@ def _top_down(scales: list[Tensor], merge: nn.ModuleList) -> list[Tensor]:
 
 
 def _widened_backbone(name: str, pretrained: bool) -> Any:
-    # timm warns that the classifier's weights are left over, as they are meant to be.
+    # timm would warn that the classifier's weights are unused, which is intended.
     logging.getLogger("timm").setLevel(logging.ERROR)
     weights = {"file": str(weights_file(f"timm/{name}"))} if pretrained else None
     backbone: Any = timm.create_model(
@@ -157,9 +156,9 @@ def _widened_backbone(name: str, pretrained: bool) -> Any:
     )
     for layer in backbone.modules():
         if isinstance(layer, nn.BatchNorm2d):
-            layer.eps = LEAST_VARIANCE
+            layer.eps = BATCH_NORM_EPS
     first = backbone.get_submodule(backbone.pretrained_cfg["first_conv"])
-    # Red and blue change places, and gaze starts at zero: at first it is the network it was.
+    # The input is BGR plus gaze. With zero weights for gaze, the pretrained output is unchanged.
     colours = first.weight.data.flip(1)
     first.weight = nn.Parameter(torch.cat([colours, torch.zeros_like(colours[:, :1])], 1))
     first.in_channels = 4

@@ -12,8 +12,8 @@ from girsdf_ros.lab.training.gaze_yolo import ANCHORS, decode_boxes
 CORNERS, PICTURE, CLASS, VIEWED, GRASPED, KNOWN = slice(0, 4), 4, 5, 6, 7, 8
 GAINS = {"coord": 4.0, "obj": 1.0, "cls": 1.0, "target": 2.0, "action": 2.0}
 """Eq. 4's alphas, which the paper does not give. Target and action are its IT and IA."""
-WORST_FIT = 2.2
-"""An anchor takes an object whose sides are within this factor of its own."""
+MAX_ANCHOR_RATIO = 2.2
+"""An object is assigned to each anchor whose sides are within this factor of its own."""
 
 
 def loss_terms(outputs: list[Tensor], objects: Tensor) -> dict[str, Tensor]:
@@ -29,7 +29,7 @@ def loss_terms(outputs: list[Tensor], objects: Tensor) -> dict[str, Tensor]:
         index = objects[row, PICTURE].long(), cells[:, 1], cells[:, 0], anchor
         holds_object = torch.zeros_like(logits[..., OBJECTNESS])
         holds_object[index] = 1
-        objectness.append(_entropy(logits[..., OBJECTNESS], holds_object).sum())
+        objectness.append(_cross_entropy(logits[..., OBJECTNESS], holds_object).sum())
         chosen.append(logits[index])
         boxes.append(decode_boxes(chosen[-1], cells, stride, anchors[scale, anchor]))
         rows.append(row)
@@ -40,21 +40,22 @@ def loss_terms(outputs: list[Tensor], objects: Tensor) -> dict[str, Tensor]:
     sums = {
         "coord": generalized_box_iou_loss(corners, truth[:, CORNERS], reduction="sum"),
         "obj": torch.stack(objectness).sum(),
-        "cls": _entropy(logits[:, CLASSES], classes).sum(),
-        "target": _pair(logits[:, VO], logits[:, NV], truth[:, VIEWED]) @ truth[:, KNOWN],
-        "action": _pair(logits[:, GO], logits[:, NG], truth[:, GRASPED]) @ truth[:, KNOWN],
+        "cls": _cross_entropy(logits[:, CLASSES], classes).sum(),
+        "target": _yes_no_entropy(logits[:, VO], logits[:, NV], truth[:, VIEWED]) @ truth[:, KNOWN],
+        "action": _yes_no_entropy(logits[:, GO], logits[:, NG], truth[:, GRASPED])
+        @ truth[:, KNOWN],
     }
     return {name: GAINS[name] * total / max(1, len(truth)) for name, total in sums.items()}
 
 
 def _fitting_anchors(sizes: Tensor, anchors: Tensor) -> Tensor:
-    """By object, scale and anchor. An object of an odd shape still gets the nearest one."""
+    """A mask by object, scale and anchor. An object that fits none gets the nearest anchor."""
     misfit = (sizes[:, None, None] / anchors).log().abs().amax(3).exp()
-    return (misfit < WORST_FIT) | (misfit == misfit.amin((1, 2), keepdim=True))
+    return (misfit < MAX_ANCHOR_RATIO) | (misfit == misfit.amin((1, 2), keepdim=True))
 
 
 def _nearest_cells(centres: Tensor, columns: int, rows: int) -> tuple[Tensor, Tensor]:
-    """Each centre's own cell and its two nearest neighbours, and whose each of them is."""
+    """Each centre's cell and its two nearest neighbours, and the index of each cell's centre."""
     own = centres.floor()
     towards = torch.where(centres - own < 0.5, -1, 1)
     steps = torch.tensor([[0, 0], [1, 0], [0, 1]], device=centres.device)
@@ -63,9 +64,9 @@ def _nearest_cells(centres: Tensor, columns: int, rows: int) -> tuple[Tensor, Te
     return cells[inside], inside.nonzero()[:, 0]
 
 
-def _pair(yes: Tensor, no: Tensor, truth: Tensor) -> Tensor:
-    return _entropy(yes, truth) + _entropy(no, 1 - truth)
+def _yes_no_entropy(yes: Tensor, no: Tensor, truth: Tensor) -> Tensor:
+    return _cross_entropy(yes, truth) + _cross_entropy(no, 1 - truth)
 
 
-def _entropy(logits: Tensor, truth: Tensor) -> Tensor:
+def _cross_entropy(logits: Tensor, truth: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logits, truth, reduction="none")

@@ -23,7 +23,7 @@ from girsdf_ros.lab.training.selection import SETTLED_S
 from girsdf_ros.lab.training.workspace import workspace
 
 HIDDEN_SIZE = 128
-BATCH_SIZE, LEAST_STEPS, LEARNING_RATE = 64, 20, 5e-3
+BATCH_SIZE, MIN_STEPS, LEARNING_RATE = 64, 20, 5e-3
 
 
 class Recurrent(nn.Module):
@@ -35,8 +35,7 @@ class Recurrent(nn.Module):
         self.output = nn.Linear(HIDDEN_SIZE, states)
 
     def forward(self, windows: Tensor) -> Tensor:
-        logits: Tensor = self.output(self.memory(windows)[0][:, -1])
-        return logits
+        return self.output(self.memory(windows)[0][:, -1])
 
 
 def train_recurrent(
@@ -49,8 +48,8 @@ def train_recurrent(
     recipe: Recipe,
     tell: Callable[[str], None] = lambda _: None,
 ) -> Curves:
-    """Writes an `lstm` or `gru` to `out`. `outputs` are the `detector_outputs` of these trials or
-    more, so that one pass of the detector serves many trainings. `held_out` may be empty."""
+    """Writes an `lstm` or `gru` to `out`. `outputs` are `detector_outputs` that cover these
+    trials, so one pass of the detector serves many trainings. `held_out` may be empty."""
     check_classes([*training, *held_out], settings)
     card = replace(open_gaze_yolo(settings.gaze_yolo.model, "cpu")[1], network=kind, credit="")
     states = 2 * len(card.classes) + 1
@@ -90,10 +89,10 @@ class RecurrentTask:
         self.network.train()
         rng, (windows, states) = np.random.default_rng((self._seed, epoch)), self._data
         classes, batches = windows.shape[2] // 2, []
-        order = np.resize(rng.permutation(len(states)), max(len(states), LEAST_STEPS * BATCH_SIZE))
+        order = np.resize(rng.permutation(len(states)), max(len(states), MIN_STEPS * BATCH_SIZE))
         for rows in torch.from_numpy(order).split(BATCH_SIZE):
-            # Smoothing over time is the same for every class. With the classes shuffled, the
-            # network cannot learn that some object is never wanted from a few trials of it.
+            # Smoothing over time is the same for every class. Shuffling the classes keeps the
+            # network from concluding, after a few trials, that some object is never wanted.
             shuffle = torch.from_numpy(rng.permutation(classes))
             source = torch.cat([shuffle, shuffle + classes, torch.tensor([2 * classes])])
             batches.append((windows[rows][..., source], source.argsort()[states[rows]]))
@@ -115,7 +114,7 @@ def _windows(
         observed: Sequence[SceneObject] = ()
         for frame in outputs[case.path].frames:
             if trial.start <= (time := frame.info.time) < trial.end:
-                # As in the fusion stage, the last observation stands during a blink.
+                # As in the fusion stage, the last observation is kept during a blink.
                 observed = frame.objects if frame.gaze_fresh else observed
                 latest = window.add(time, observed)
                 if frame.gaze_fresh and time >= trial.start + SETTLED_S:

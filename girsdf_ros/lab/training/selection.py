@@ -21,17 +21,19 @@ from girsdf_ros.sources.recordings import Recording, open_recording
 from girsdf_ros.sources.recordings.labels import ROUNDING_S, LabelledScene, TimedObjects, Trial
 
 SETTLED_S = 0.6
-"""Before this, the eyes are still on their way to a trial's object, so its label says nothing."""
-FAULTS_NAMED = 8
+"""Until this time into a trial, the eyes are still moving to its object, so its label is unused."""
+MAX_FAULTS_SHOWN = 8
 
 
 def check_labels(recordings: Iterable[Recording]) -> None:
-    """Names every recording's faults at once, so that they can be mended in one go."""
+    """Reports the faults of all the recordings together, so that they can be fixed in one go."""
     faults = [f"{item.path}: {fault}" for item in recordings for fault in _faults(item)]
     if faults:
-        more = f" There are {len(faults) - FAULTS_NAMED} more." * (len(faults) > FAULTS_NAMED)
+        more = f" There are {len(faults) - MAX_FAULTS_SHOWN} more." * (
+            len(faults) > MAX_FAULTS_SHOWN
+        )
         raise UserError(
-            f"The labels are not fit to train on. {' '.join(faults[:FAULTS_NAMED])}{more}"
+            f"The labels are not fit to train on. {' '.join(faults[:MAX_FAULTS_SHOWN])}{more}"
         )
 
 
@@ -52,7 +54,7 @@ def _faults(recording: Recording) -> Iterator[str]:
         if second.start < first.end - ROUNDING_S:
             yield f"the trials at {first.start:g} s and {second.start:g} s overlap; correct one."
     for trial in trials:
-        if trial.action is not Action.NONE and not _shows(scenes, trial):
+        if trial.action is not Action.NONE and not _has_box(scenes, trial):
             yield (
                 f"object {trial.object_id} has no box during its trial at {trial.start:g} s; "
                 "correct the id, or add its boxes."
@@ -71,14 +73,14 @@ def _faults(recording: Recording) -> Iterator[str]:
         yield f"object {min(outside)} lies outside the picture; give boxes in the video's pixels."
 
 
-def _shows(scenes: list[TimedObjects], trial: Trial) -> bool:
+def _has_box(scenes: list[TimedObjects], trial: Trial) -> bool:
     during = [objects for time, objects in scenes if trial.start < time < trial.end]
     during.append(LabelledScene(scenes).at(trial.start))
     return any(item.id == trial.object_id for objects in during for item in objects)
 
 
 def hold_out(cases: Sequence[Case], split: str) -> tuple[list[Case], list[Case]]:
-    """The trials to learn from, and a fifth to score on. `split` is subject, trial or auto."""
+    """The trials to train on, and a fifth held out. `split` is subject, trial or auto."""
     subjects = by_subject(cases)
     if split == "auto":
         split = "subject" if len(subjects) > 1 else "trial"
@@ -102,7 +104,7 @@ def hold_out(cases: Sequence[Case], split: str) -> tuple[list[Case], list[Case]]
 
 
 def by_recording(cases: Iterable[Case]) -> dict[Path, list[Trial]]:
-    """In an order that does not depend on how the recordings were named on the command line."""
+    """Each recording's trials, sorted so that the order on the command line does not matter."""
     trials = defaultdict(list)
     for case in sorted(cases, key=lambda case: (case.path, case.trial.start)):
         trials[case.path].append(case.trial)
@@ -115,8 +117,8 @@ def class_names(cases: Iterable[Case]) -> tuple[str, ...]:
     for path in by_recording(cases):
         spellings.update(label for _, label in sorted(Labels(open_recording(path)).names().items()))
     names = {plain(label): label for label, _ in reversed(spellings.most_common())}
-    rising = list(names)
-    for rank, name in enumerate(rising):
-        if meant := misspelling_of(name, rising[rank + 1 :]):
+    rarest_first = list(names)
+    for rank, name in enumerate(rarest_first):
+        if meant := misspelling_of(name, rarest_first[rank + 1 :]):
             warn_once(f"objects.csv has {name!r}, a class of its own. Did you mean {meant}?")
     return tuple(names[key] for key in sorted(names))

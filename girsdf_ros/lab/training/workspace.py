@@ -7,7 +7,7 @@ from pathlib import Path
 
 @contextmanager
 def workspace(out: Path) -> Iterator[tuple[Path, Path]]:
-    """The checkpoint's path and a folder for prepared inputs; both go once the block succeeds."""
+    """Yields the checkpoint's path and a folder for prepared inputs. Success deletes both."""
     folder = out.with_suffix(".training")
     checkpoint, inputs = folder / "checkpoint.pt", folder / "inputs"
     yield checkpoint, inputs

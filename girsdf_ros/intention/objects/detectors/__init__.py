@@ -1,4 +1,4 @@
-"""Object detectors, a file each."""
+"""Object detectors, one in each file, and the function that opens one by name or path."""
 
 from functools import cache
 

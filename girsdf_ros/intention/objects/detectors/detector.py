@@ -1,4 +1,4 @@
-"""What every detector looks like."""
+"""The interface that every detector has, and the result that it returns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,9 +25,13 @@ class Detections:
 
     def distinct(self) -> "Detections":
         """Keeps the best box of each object, whatever the labels; best first."""
-        rectangles = np.hstack([self.boxes[:, :2], self.boxes[:, 2:] - self.boxes[:, :2]])
-        kept = cv2.dnn.NMSBoxes(rectangles.tolist(), self.scores.tolist(), 0, SAME_OBJECT_IOU)
-        return self[kept[:MOST_OBJECTS]]
+        return self[best_boxes(self.boxes, self.scores, 0, SAME_OBJECT_IOU)]
+
+
+def best_boxes(boxes: Floats, scores: Floats, min_score: float, max_iou: float) -> list[int]:
+    """Non-maximum suppression: the rows that it keeps, best first."""
+    rectangles = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]]).tolist()
+    return list(cv2.dnn.NMSBoxes(rectangles, scores.tolist(), min_score, max_iou))[:MOST_OBJECTS]
 
 
 class Detector(Protocol):

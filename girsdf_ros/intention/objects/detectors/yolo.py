@@ -23,15 +23,15 @@ PADDING = 114
 
 class Layout(Enum):
     ULTRALYTICS = auto()
-    """A column a candidate: centre, size, class scores."""
+    """One column for each candidate: centre, size, class scores."""
     ULTRALYTICS_V5 = auto()
-    """A row for each of three anchors a cell: centre, size, objectness, class scores."""
+    """One row for each of a cell's three anchors: centre, size, objectness, class scores."""
     ULTRALYTICS_FINAL = auto()
-    """A row an object: corners, score, class number."""
+    """One row for each object, after NMS: corners, score, class number."""
     YOLOX = auto()
-    """A row a cell: centre, size, objectness, class scores."""
+    """One row for each cell: centre, size, objectness, class scores."""
     YOLOX_RAW = auto()
-    """The same with centre and log size in cells, as YOLOX exports by default."""
+    """As YOLOX, but the centre and the log of the size are in cells. It is YOLOX's default."""
 
 
 class Yolo:
@@ -40,7 +40,7 @@ class Yolo:
         self.provider: str = self._session.get_providers()[0]
         try:
             self._inspect()
-        except Exception as error:  # whatever an arbitrary network does when given a picture
+        except Exception as error:  # An unknown network can fail in any way.
             raise UserError(
                 f"{path} is no YOLO detector in the Ultralytics or YOLOX layout ({error}); "
                 "export a detection model for one image at a time."
