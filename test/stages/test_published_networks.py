@@ -96,7 +96,7 @@ def test_the_backbone_and_feed_forward_layers_are_int8_and_no_sum_can_overflow_3
 def test_the_rounding_errors_of_each_kernel_cancel():
     exact = np.random.default_rng(0).normal(size=(8, 16, 3, 3)).astype(np.float32)
     steps = np.abs(exact).max(axis=(1, 2, 3), keepdims=True) / 64
-    levels = _rounded(exact) / steps
+    levels = _rounded(exact)[0] / steps
     assert levels == pytest.approx(levels.round(), abs=1e-4)
     assert np.abs(levels - exact / steps).max() < 1
     assert np.abs((levels - exact / steps).sum(axis=(2, 3))).max() <= 0.501
