@@ -1,4 +1,4 @@
-"""Checks ROS in other processes, so that no fault of its own can end this one."""
+"""Checks ROS in child processes, so that a crash in ROS cannot end the doctor."""
 
 import os
 import secrets
@@ -9,7 +9,7 @@ from girsdf_ros.core.errors import UserError
 from girsdf_ros.lab.doctor.finding import REINSTALL, Finding
 from girsdf_ros.lab.doctor.machine import PROFILE_VARIABLES
 
-PATIENCE_S = 30.0
+TIMEOUT_S = 30.0
 SETTINGS = ("ROS_DOMAIN_ID", "RMW_IMPLEMENTATION", "ROS_SECURITY_ENABLE", "AMENT_PREFIX_PATH")
 
 
@@ -24,7 +24,7 @@ def round_trip() -> Finding:
     ) as echo:
         try:
             asked = subprocess.run(
-                command, env=environment, capture_output=True, text=True, timeout=PATIENCE_S
+                command, env=environment, capture_output=True, text=True, timeout=TIMEOUT_S
             )
         except subprocess.TimeoutExpired as error:
             raise UserError(
@@ -39,8 +39,8 @@ def round_trip() -> Finding:
                 echo.kill()
     if not asked.returncode:
         return Finding("ok", asked.stdout.strip().splitlines()[-1])
-    said = [line for line in map(str.strip, asked.stderr.splitlines()) if line]
-    cause = said[-1].rstrip(".") if said else f"ROS ended with status {asked.returncode}"
+    errors = [line for line in map(str.strip, asked.stderr.splitlines()) if line]
+    cause = errors[-1].rstrip(".") if errors else f"ROS ended with status {asked.returncode}"
     given = ", ".join(f"{name}={os.environ[name]}" for name in SETTINGS if name in os.environ)
     settings = f"Check {given}. " if given else ""
     raise UserError(
