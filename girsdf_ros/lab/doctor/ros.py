@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 from girsdf_ros.core.errors import UserError
+from girsdf_ros.core.processes.children import Children
 from girsdf_ros.lab.doctor.finding import REINSTALL, Finding
 from girsdf_ros.lab.doctor.machine import PROFILE_VARIABLES
 
@@ -18,10 +19,10 @@ def round_trip() -> Finding:
     ignored = (*PROFILE_VARIABLES, "CYCLONEDDS_URI")
     environment = {name: value for name, value in os.environ.items() if name not in ignored}
     namespace = f"girsdf_doctor_{secrets.token_hex(4)}"
-    command = [sys.executable, "-P", "-m", "girsdf_ros.lab.doctor.round_trip", namespace]
-    with subprocess.Popen(
-        [*command, "echo"], env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    ) as echo:
+    module, quiet = "girsdf_ros.lab.doctor.round_trip", subprocess.DEVNULL
+    command = [sys.executable, "-P", "-m", module, namespace]
+    with Children() as ends:
+        ends.start("echo", module, [namespace, "echo"], env=environment, stdout=quiet, stderr=quiet)
         try:
             asked = subprocess.run(
                 command, env=environment, capture_output=True, text=True, timeout=TIMEOUT_S
@@ -31,12 +32,6 @@ def round_trip() -> Finding:
                 "Two ROS processes on this machine cannot hear each other. Bring the loopback "
                 "interface up, and let the firewall pass UDP on it."
             ) from error
-        finally:
-            echo.terminate()
-            try:
-                echo.wait(5)
-            finally:
-                echo.kill()
     if not asked.returncode:
         return Finding("ok", asked.stdout.strip().splitlines()[-1])
     errors = [line for line in map(str.strip, asked.stderr.splitlines()) if line]
