@@ -17,9 +17,9 @@ from girsdf_ros.core.records import Action, Intention, Pixels, SceneObject
 from girsdf_ros.intention.label_checks import Vocabulary, check_scoring_labels
 from girsdf_ros.intention.model_settings import fit_to_models
 from girsdf_ros.intention.pipeline import Step, run_recording
-from girsdf_ros.sources.pairing import Scaler
 from girsdf_ros.sources.recordings import open_recording
 from girsdf_ros.sources.recordings.arrays import ArrayRecording
+from girsdf_ros.sources.scaler import Scaler
 from girsdf_ros.view import overlay
 
 __all__ = [

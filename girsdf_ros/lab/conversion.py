@@ -20,7 +20,7 @@ from girsdf_ros.sources.bags.fields import camera_fields, object_fields
 from girsdf_ros.sources.bags.images import JPEG_FORMAT, to_jpeg
 from girsdf_ros.sources.bags.prefetch import map_ahead
 from girsdf_ros.sources.bags.writer import BagWriter
-from girsdf_ros.sources.pairing import Scaler
+from girsdf_ros.sources.scaler import Scaler
 from girsdf_ros.sources.source import Frame
 
 FIRST_FRAME_NS = 10**18

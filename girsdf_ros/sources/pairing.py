@@ -4,11 +4,11 @@ import secrets
 
 import numpy as np
 from av import VideoFrame
-from av.video.reformatter import VideoReformatter
 
 from girsdf_ros.core.config.settings import GAZE_HISTORY_S, EyeTrackerSettings
 from girsdf_ros.core.geometry import fit_size
-from girsdf_ros.core.records import CLOSE_UP_PERIOD_S, CloseUp, FrameInfo, Gaze, Pixels, Scene
+from girsdf_ros.core.records import CLOSE_UP_PERIOD_S, CloseUp, FrameInfo, Gaze, Scene
+from girsdf_ros.sources.scaler import Scaler
 from girsdf_ros.sources.source import Frame
 
 KEPT_S = GAZE_HISTORY_S + 3.0
@@ -16,24 +16,6 @@ KEPT_S = GAZE_HISTORY_S + 3.0
 MOST_SAMPLES = 20_000
 NOMINAL_RATE_HZ = 200.0
 """The gaze rate until it can be measured. It is high, so that a lone sample has little weight."""
-
-
-class Scaler:
-    """Scales and converts to BGR in one pass, reusing FFmpeg's set-up from frame to frame."""
-
-    def __init__(self, long_side: int | None = None) -> None:
-        self._long_side = long_side
-        self._reformatter = VideoReformatter()
-
-    def __call__(self, picture: VideoFrame) -> Pixels:
-        width, height = picture.width, picture.height
-        if self._long_side:
-            width, height = fit_size(width, height, self._long_side)
-        # By default, FFmpeg wakes a thread on every core for half a millisecond of work.
-        scaled = self._reformatter.reformat(
-            picture, width, height, "bgr24", interpolation="AREA", threads=1
-        )
-        return np.ascontiguousarray(scaled.to_ndarray(), dtype=np.uint8)
 
 
 class Pairing:

@@ -13,7 +13,7 @@ from av.video.reformatter import VideoReformatter
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.files.output import whole_or_nothing
 from girsdf_ros.core.records import Intention, Pixels, ScoredObjects
-from girsdf_ros.sources.pairing import Scaler
+from girsdf_ros.sources.scaler import Scaler
 from girsdf_ros.sources.source import Frame
 from girsdf_ros.view import overlay
 

@@ -17,8 +17,8 @@ from girsdf_ros.core.files.paths import share_folder
 from girsdf_ros.core.records import Gaze
 from girsdf_ros.lab.conversion import write_bag
 from girsdf_ros.lab.dataset.labels import Labels
-from girsdf_ros.sources.pairing import Scaler
 from girsdf_ros.sources.recordings import open_recording
+from girsdf_ros.sources.scaler import Scaler
 from test.bags.rig import entries_of
 from test.graph import girsdf, read_rows
 from test.recordings.reading import all_gaze

@@ -12,8 +12,8 @@ from girsdf_ros.intention.model_settings import fit_to_models
 from girsdf_ros.lab.bench.baselines import BASELINES, FullSizePairing
 from girsdf_ros.lab.bench.clips import write_appearances
 from girsdf_ros.lab.bench.nano import SIZE, NanoYolo
-from girsdf_ros.sources.pairing import Scaler
 from girsdf_ros.sources.recordings import open_recording
+from girsdf_ros.sources.scaler import Scaler
 
 each_baseline = pytest.mark.parametrize("baseline", BASELINES.values(), ids=list(BASELINES))
 

@@ -7,7 +7,7 @@ from contextlib import chdir
 import pytest
 
 from girsdf_ros.core.networks.hub import weights_file
-from girsdf_ros.intention.objects.detectors.detr import cached_model
+from girsdf_ros.intention.objects.detectors.detr import DETR
 from test.docs.pages import PAGES, ROOT, RUN, blocks, commands, each
 from test.graph import new_domain, running
 
@@ -28,7 +28,7 @@ def test_a_pages_examples_run_as_written(page, isolated, tmp_path):
     typed = [words[:2] for _, text in blocks(page, "sh") for words in commands(text)]
     assert ["girsdf", "bench"] not in typed, "that takes minutes; fence the block as console"
     # What is downloaded on first use cannot be reached from the namespace.
-    cached_model()
+    DETR.built()
     if ["girsdf", "train"] in typed:
         from girsdf_ros.lab.training.gaze_yolo import BACKBONES
 

@@ -11,7 +11,7 @@ from girsdf_ros.arm.records import Marker
 from girsdf_ros.core.config.loading import load_settings
 from girsdf_ros.core.config.profile import read_profile, write_profile
 from girsdf_ros.core.records import SceneObject
-from girsdf_ros.nodes.graph import node_parameters
+from girsdf_ros.nodes.bringup.plan import plan_graph
 from girsdf_ros.sim.arm_scenes import arm_scene
 from girsdf_ros.sim.locating import locate
 from girsdf_ros.sim.table.camera import EYE, SCENE_CAMERA, orientation
@@ -67,7 +67,7 @@ def test_a_larger_error_needs_more_room_between_a_confirmation_and_an_object(
 
 def test_a_profile_widens_the_stop_marker_in_the_node(profile, tmp_path):
     given = {"eye_tracker.source": "demo", "manipulator.arm": "sim", **profile}
-    error_deg = node_parameters(given, None, False)["locator"]["gaze_error_deg"]
+    error_deg = plan_graph(given).parameters["locator"]["gaze_error_deg"]
     domain, command = new_domain(), node_command("locator", gaze_error_deg=error_deg)
     with running(command, domain, tmp_path / "log"), ros_node(domain) as node:
         graph = Graph(node)

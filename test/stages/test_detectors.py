@@ -11,8 +11,8 @@ from girsdf_ros.core.geometry import fit_size, from_centres, iou
 from girsdf_ros.intention.labels import COCO, COCO_IDS, GRASPABLE
 from girsdf_ros.intention.objects.detectors import open_detector
 from girsdf_ros.intention.objects.detectors.detr import DETR
-from girsdf_ros.sources.pairing import Scaler
 from girsdf_ros.sources.recordings import open_recording
+from girsdf_ros.sources.scaler import Scaler
 from test.scenes import intentions_of
 
 CELLS = 8 * 8 + 4 * 4 + 2 * 2

@@ -8,7 +8,7 @@ from girsdf_ros.core.config.loading import load_settings
 from girsdf_ros.core.geometry import warp_points
 from girsdf_ros.core.records import Gaze, Scene
 from girsdf_ros.intention.gaze_alignment.stage import GazeAlignment
-from girsdf_ros.sources.pairing import Scaler
+from girsdf_ros.sources.scaler import Scaler
 from test.scenes import info, texture
 
 SIZE, STEP_PX, FRAMES = 416, 5, 30

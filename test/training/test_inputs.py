@@ -23,9 +23,9 @@ from girsdf_ros.lab.training.augmentation import Augmenter
 from girsdf_ros.lab.training.batches import unaugmented_batches
 from girsdf_ros.lab.training.examples import Example, prepare
 from girsdf_ros.lab.training.selection import check_labels, class_names, hold_out
-from girsdf_ros.sources.pairing import Scaler
 from girsdf_ros.sources.recordings import find_recordings, open_recording
 from girsdf_ros.sources.recordings.labels import Trial
+from girsdf_ros.sources.scaler import Scaler
 
 SETTINGS = load_settings({"gaze_yolo.model": BUNDLED})
 

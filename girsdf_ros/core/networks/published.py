@@ -61,9 +61,12 @@ class PublishedNetwork:
         return path
 
     def cache_files(self) -> tuple[Path, Path]:
-        """The floating-point and int8 files, named by a hash of all that decides their content."""
+        """The floating-point and int8 files, named by a hash of the files that they are built from.
+
+        ONNX Runtime's version is left out, so that the cache can be copied to another machine.
+        """
         sources = (self.graph_file, self.recipe_file, Path(__file__).with_name("building.py"))
-        content = b"".join(path.read_bytes() for path in sources) + ort.__version__.encode()
+        content = b"".join(path.read_bytes() for path in sources)
         stem = f"{self.name}-{hashlib.sha256(content).hexdigest()[:12]}"
         return cache_folder() / f"{stem}-fp32.onnx", cache_folder() / f"{stem}-int8.onnx"
 

@@ -32,7 +32,8 @@ from girsdf_ros.intention.scorers import SCORERS
 from girsdf_ros.intention.scorers.dwell import held_objects
 from girsdf_ros.intention.scorers.scorer import Sighting
 from girsdf_ros.lab.bench import nano
-from girsdf_ros.sources.pairing import Pairing, Scaler
+from girsdf_ros.sources.pairing import Pairing
+from girsdf_ros.sources.scaler import Scaler
 from girsdf_ros.sources.source import Frame
 
 LEAST_MATCHES = 8

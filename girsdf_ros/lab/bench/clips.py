@@ -24,9 +24,9 @@ from girsdf_ros.lab.dataset.labels import Labels
 from girsdf_ros.sim.ground_truth import write_gaze
 from girsdf_ros.sim.table.sheets import write_lens
 from girsdf_ros.sim.table.video import FRAME_RATE_HZ
-from girsdf_ros.sources.pairing import Scaler
 from girsdf_ros.sources.recordings import Recording, find_recordings, open_recording
 from girsdf_ros.sources.recordings.metadata import read_json
+from girsdf_ros.sources.scaler import Scaler
 
 DEMO_AT_NEON_SIZE = "demo-neon"
 USED_S = 70.0

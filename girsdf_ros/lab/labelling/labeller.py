@@ -24,10 +24,10 @@ from girsdf_ros.lab.labelling.motion import Motion, aligned_frames
 from girsdf_ros.lab.labelling.pictures import ContactSheet, write_picture
 from girsdf_ros.lab.labelling.prompts import join, read_prompts
 from girsdf_ros.lab.labelling.proposals import propose
-from girsdf_ros.sources.pairing import Scaler
 from girsdf_ros.sources.recordings import Recording
 from girsdf_ros.sources.recordings.labels import LabelledScene, TimedObjects
 from girsdf_ros.sources.recordings.writing import write_objects, write_trials
+from girsdf_ros.sources.scaler import Scaler
 
 SHEET = "contact-sheet.png"
 

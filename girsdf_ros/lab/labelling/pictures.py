@@ -10,7 +10,7 @@ from av import VideoFrame
 
 from girsdf_ros.core.files.output import whole_or_nothing
 from girsdf_ros.core.records import Pixels, SceneObject
-from girsdf_ros.sources.pairing import Scaler
+from girsdf_ros.sources.scaler import Scaler
 from girsdf_ros.view.overlay import BLACK, WHITE, write_tab
 
 TILE_PX, COLUMNS = 480, 4

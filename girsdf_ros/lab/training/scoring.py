@@ -17,9 +17,9 @@ from girsdf_ros.lab.dataset.detection import Picture, average_precision
 from girsdf_ros.lab.dataset.labels import Labels
 from girsdf_ros.lab.dataset.trace import Trace, intention_accuracy
 from girsdf_ros.lab.training.selection import by_recording
-from girsdf_ros.sources.pairing import Scaler
 from girsdf_ros.sources.recordings import open_recording
 from girsdf_ros.sources.recordings.labels import LabelledScene, TimedObjects, Trial
+from girsdf_ros.sources.scaler import Scaler
 
 SCORED_FROM_S = 0.8
 PICTURE_PERIOD_S, LOWEST_SCORE = 0.5, 0.01

@@ -12,7 +12,7 @@ from girsdf_ros.core import topics
 from girsdf_ros.core.records import FrameInfo, Gaze, ScoredObjects
 from girsdf_ros.nodes.base import messages
 from girsdf_ros.sources.bags.images import JPEG_FORMAT, to_jpeg
-from girsdf_ros.sources.pairing import Scaler
+from girsdf_ros.sources.scaler import Scaler
 from girsdf_ros.sources.source import Frame
 
 FLUSH_S = 8.0

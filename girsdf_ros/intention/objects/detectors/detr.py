@@ -11,7 +11,6 @@ from girsdf_ros.intention.labels import COCO, COCO_IDS
 from girsdf_ros.intention.objects.detectors.detector import Detections
 
 DETR = PublishedNetwork("detr-r50", otherwise=", or give --detector a YOLO ONNX file")
-cached_model = DETR.built
 
 
 class Detr:
