@@ -37,6 +37,14 @@ def real_data():
     return Path(folder).resolve()
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`make test` cannot import test/training without PyTorch, so all of it must run as slow."""
+    for item in items:
+        if item.path.parent == Path(__file__).with_name("training"):
+            item.add_marker("slow")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

@@ -116,9 +116,9 @@ GLITCH_SPEED, GLITCH_RAD = 2.0, 0.02
 SAME_WIDTH_M = 0.004
 """Finger widths that differ by less count as the same, and a narrower one counts as closed."""
 THINNEST_SHARE, NECK_SHARE = 0.6, 0.25
-"""What is gripped must be wider than this share of the target; the second if that has a neck."""
+"""A catch must be wider than THINNEST_SHARE of the target, or NECK_SHARE of a bottle."""
 HUMAN_FINGER_M, THIN_TARGET_SHARE = 0.022, 0.6
-"""It must also be wider than a person's finger, or than this share of a target that is as thin."""
+"""It must also exceed the smaller of HUMAN_FINGER_M and THIN_TARGET_SHARE of the target's width."""
 SLIPPED_SHARE = 0.6
 """The object has slipped out once the fingers close to this share of the width they gripped."""
 LET_GO_M = 0.03

@@ -19,6 +19,12 @@ def is_unmoved(old: LocatedObject, new: LocatedObject, tolerance_m: float) -> bo
     return is_same_object(old, new) and math.dist(old.centre, new.centre) < tolerance_m
 
 
+def is_unmoved_neighbour(new: LocatedObject, old: LocatedObject) -> bool:
+    """Height is ignored, since it is measured less well and a neighbour stays on the table."""
+    tolerance_m = limits.NEIGHBOUR_MOVED_M + new.uncertainty + old.uncertainty
+    return is_same_object(old, new) and distance_on_table(old, new) < tolerance_m
+
+
 def overlap(one: LocatedObject, other: LocatedObject, rule: limits.OverlapRule) -> bool:
     """Whether they are too close to be two objects, whatever their labels."""
     narrow, wide = sorted((min(one.size[:2]), min(other.size[:2])))

@@ -27,7 +27,7 @@ from girsdf_ros.intention.objects.detectors import DEFAULT_DETECTOR, open_detect
 from girsdf_ros.intention.objects.shots import Shot, thumbnail_of
 
 VALID_S = limits.PEOPLE_UNSEEN_S - limits.OBSTACLES_LOST_S
-"""How long a search stays valid. The manipulator's own timeout makes up PEOPLE_UNSEEN_S."""
+"""How long a search stays valid. This plus the manipulator's timeout is PEOPLE_UNSEEN_S."""
 
 
 @dataclass(frozen=True)

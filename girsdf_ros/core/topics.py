@@ -45,3 +45,6 @@ START_TIME = "recorded/start_time"
 
 CAMERA_FRAME = "scene_camera"
 """The `frame_id` of every header."""
+
+ROS_NAME = r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*"
+"""A regular expression for the name of a topic, node or namespace."""

@@ -20,8 +20,7 @@ from girsdf_ros.intention.pipeline import Step
 def locate(steps: Iterable[Step], settings: Settings) -> Iterator[tuple[Intention, TableView]]:
     """Yields the messages that the manipulator would receive for each frame."""
     layout = load_layout(settings.locator.layout)
-    error_deg = max(settings.locator.gaze_error_deg, settings.gaze_yolo.gaze_error_deg)
-    locator, searched_at = Locator(layout, error_deg), -math.inf
+    locator, searched_at = Locator(layout, settings.marker_error_deg), -math.inf
     watch, others = PeopleWatch(settings.gaze_yolo, realtime=False), OtherObjects()
     for step in steps:
         info, picture = step.scored.info, step.frame.picture

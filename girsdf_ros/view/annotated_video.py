@@ -59,13 +59,13 @@ class FrameWriter:
         overlay.draw(image, gaze_map, scored, intention)
         if beside is not None:
             image = np.hstack([image, beside])
-        stream = self._stream
+        stream, codec = self._stream, self._stream.codec_context
         if self._ticks < 0:
             self._start = frame.time
             # H.264 takes even sizes only.
-            stream.height, stream.width = (side // 2 * 2 for side in image.shape[:2])
+            codec.height, codec.width = (side // 2 * 2 for side in image.shape[:2])
         picture = av.VideoFrame.from_ndarray(image, "bgr24")
-        picture = self._to_yuv.reformat(picture, stream.width, stream.height, "yuv420p")
+        picture = self._to_yuv.reformat(picture, codec.width, codec.height, "yuv420p")
         self._ticks = max(self._ticks + 1, round((frame.time - self._start) / TICK))
         picture.pts, picture.time_base = self._ticks, TICK
         self._container.mux(stream.encode(picture))

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from girsdf_ros.arm import limits
-from girsdf_ros.arm.matching import is_same_object, is_unmoved, overlap
+from girsdf_ros.arm.matching import is_same_object, is_unmoved, is_unmoved_neighbour, overlap
 from girsdf_ros.arm.records import LocatedObject
 
 CUP = LocatedObject(1, "cup", (0.0, 0.0, 0.05), (0.12, 0.09, 0.1))
@@ -27,6 +27,11 @@ def cup_at(x, z=0.05, **changes):
 def test_an_object_can_be_the_same_and_yet_have_moved(other, same, unmoved):
     assert is_same_object(CUP, other) == same
     assert is_unmoved(CUP, other, limits.TARGET_MOVED_M) == unmoved
+
+
+def test_a_neighbour_that_is_only_measured_taller_has_not_moved():
+    assert is_unmoved_neighbour(cup_at(0.003, z=0.07), CUP)
+    assert not is_unmoved_neighbour(cup_at(0.005), CUP)
 
 
 def test_no_tolerance_makes_another_object_pass_for_an_unmoved_one():

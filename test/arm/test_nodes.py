@@ -19,6 +19,8 @@ from girsdf_ros.sim.arm.stage import HOME
 from test.arm.rig import Client, goal_for, node_command, server, things
 from test.graph import collect, new_domain, ros_node, running, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def sim(tmp_path):

@@ -24,6 +24,8 @@ from test.bags.rig import (
 )
 from test.graph import GIRSDF, girsdf, new_domain, ros_node, running, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 def commit(stamp):
     return msg.Intention(header=header(stamp), committed=True, commit_id=3, live=True)

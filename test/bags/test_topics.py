@@ -28,6 +28,9 @@ from test.bags.rig import (
 )
 from test.graph import GIRSDF, collect, new_domain, ros_node, running, wait_until
 
+pytestmark = pytest.mark.slow
+
+
 IMAGE, JPEG = "/scene/image_raw", "/scene/image_raw/compressed"
 
 

@@ -12,6 +12,9 @@ import pytest
 from test.bags.rig import EYE_TRACKER, Player, raw, stream
 from test.graph import new_domain, ros_node, running, wait_until
 
+pytestmark = pytest.mark.slow
+
+
 FRAME_BYTES = 1088 * 1080 * 3
 LOOPBACK_ONLY = [
     "unshare",

@@ -10,6 +10,9 @@ from girsdf_ros.lab.bench.listener import listening
 from girsdf_ros.nodes.base import messages
 from test.graph import GIRSDF, girsdf, new_domain, processes_of, ros_node, running, wait_until
 
+pytestmark = pytest.mark.slow
+
+
 QUICK = ("bench", "demo", "--model", "gaze-yolo-demo", "--rounds", "1", "--seconds", "1")
 
 

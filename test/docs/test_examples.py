@@ -11,6 +11,9 @@ from girsdf_ros.intention.objects.detectors.detr import DETR
 from test.docs.pages import PAGES, ROOT, RUN, blocks, commands, each
 from test.graph import new_domain, running
 
+pytestmark = pytest.mark.slow
+
+
 SET_UP = 'export PATH=$PATH:/usr/sbin:/sbin; ip link set lo up && exec "$@"'
 
 

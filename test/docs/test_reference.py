@@ -1,6 +1,8 @@
 import re
 from contextlib import suppress
 
+import pytest
+
 from test.graph import GIRSDF, new_domain, ros_node, running, wait_until
 from tools.reference import PAGE, reference
 
@@ -11,6 +13,7 @@ def test_the_reference_is_current():
     assert PAGE.read_text() == reference(), "run python -m tools.reference"
 
 
+@pytest.mark.slow
 def test_the_reference_names_the_topics_and_types_of_a_running_graph(tmp_path):
     contracts = "".join(re.findall(r"```text(.*?)```", reference(), re.S))
     named = set(re.findall(r"[\w/]+", contracts)) | {"diagnostics"}

@@ -14,6 +14,8 @@ from girsdf_ros.sources.glasses.memory import PhoneMemory
 from test.glasses.rig import Phone
 from test.graph import girsdf
 
+pytestmark = pytest.mark.slow
+
 
 def findings(result):
     lines = result.stdout.splitlines()

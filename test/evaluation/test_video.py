@@ -88,6 +88,7 @@ def test_ids_are_matched_boxes_are_scored_and_more_models_cost_no_more_detection
     assert detector.calls == 2 * calls + len(SCRIPT)
 
 
+@pytest.mark.slow
 def test_networks_are_trained_without_the_subject_that_they_are_scored_on(tmp_path, monkeypatch):
     from girsdf_ros.lab.evaluation import fitting, scoring
 

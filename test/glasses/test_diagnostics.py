@@ -4,6 +4,8 @@ from girsdf_ros.core.notices import PROBLEMS
 from girsdf_ros.sim.phone.faults import Faults
 from test.glasses.rig import wait_for
 
+pytestmark = pytest.mark.slow
+
 
 def test_battery_clock_offset_validity_and_problems_are_measured(serve, listen):
     phone = serve(faults=Faults(clock_offset_s=5.0), loop=True)

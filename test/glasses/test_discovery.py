@@ -8,7 +8,7 @@ import pytest
 
 from test.namespace import in_a_network_of_its_own
 
-pytestmark = pytest.mark.usefixtures("fresh_state")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("fresh_state")]
 
 
 def play(scene):

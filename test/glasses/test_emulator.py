@@ -22,6 +22,8 @@ from girsdf_ros.sim.phone.faults import Faults
 from girsdf_ros.sources.recordings import open_recording
 from test.glasses.rig import SPOT_Y, HeadTurn, spot_x, wait_for
 
+pytestmark = pytest.mark.slow
+
 
 async def take(count, items):
     taken = [await anext(items) for _ in range(count)]

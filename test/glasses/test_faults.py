@@ -14,6 +14,8 @@ from girsdf_ros.sources.glasses.source import PupilSource
 from girsdf_ros.sources.recordings import open_recording
 from test.glasses.rig import HeadTurn, Listener, wait_for
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("fault", "transport", "words", "unharmed"),

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from itertools import groupby
 
 import numpy as np
+import pytest
 from girsdf import msg
 
 from girsdf_ros.core import topics
@@ -13,6 +14,8 @@ from girsdf_ros.nodes.graph import NODE_INPUTS
 from girsdf_ros.sim.phone.faults import Faults
 from girsdf_ros.sources.recordings import open_recording
 from test.graph import GIRSDF, collect, girsdf, new_domain, read_rows, ros_node, running, wait_until
+
+pytestmark = pytest.mark.slow
 
 
 def seconds(message):

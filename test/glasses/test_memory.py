@@ -6,7 +6,7 @@ from girsdf_ros.core.processes.interruption import RESTARTED
 from girsdf_ros.sources.glasses.memory import Identity, PhoneMemory
 from girsdf_ros.sources.source import EMULATOR_ID_PREFIX
 
-pytestmark = pytest.mark.usefixtures("fresh_state")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("fresh_state")]
 
 OWN, COLLEAGUES = Identity("a53f", "Neon Companion"), Identity("77c1", "Neon Companion")
 EMULATOR, OTHER_EMULATOR = (Identity(EMULATOR_ID_PREFIX + port, "emulator") for port in "12")

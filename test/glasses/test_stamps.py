@@ -7,6 +7,8 @@ from girsdf_ros.sim.phone.faults import Episode, Faults
 from girsdf_ros.sources.glasses.clock import Offset
 from test.glasses.rig import HeadTurn, spot_x, wait_for
 
+pytestmark = pytest.mark.slow
+
 
 def gaze_errors(sink, phone):
     gaze = sink.samples

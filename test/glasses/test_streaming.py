@@ -17,6 +17,8 @@ from girsdf_ros.sim.phone.rtp import GAZE_SIZES
 from girsdf_ros.sources.glasses.video import VideoStream
 from test.glasses.rig import SPOT_Y, HeadTurn, Listener, spot_x, wait_for
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("size", "transport"), list(zip(GAZE_SIZES, ["udp", "tcp"] * 3, strict=True))

@@ -79,6 +79,7 @@ def test_a_mistake_is_refused_before_any_node_starts(nodes, assignments, remedy)
         host(nodes, *assignments)
 
 
+@pytest.mark.slow
 def test_two_wearers_in_two_namespaces_do_not_mix(tmp_path):
     domain = new_domain()
 

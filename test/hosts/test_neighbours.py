@@ -17,6 +17,9 @@ from test.graph import GIRSDF, collect, new_domain, ros_node, running, wait_unti
 from test.hosts.neighbours import ARM, DEMO, PRIVATE, PUBLIC, VIEW
 from test.hosts.network import in_namespace
 
+pytestmark = pytest.mark.slow
+
+
 REFUSAL = f"girsdf: {SecondGraphError()}\n"
 
 

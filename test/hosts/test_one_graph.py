@@ -15,6 +15,9 @@ from test.bags.rig import entries_of
 from test.graph import GIRSDF, collect, new_domain, node_processes, ros_node, running, wait_until
 from test.scenes import BOTTLE, CUP, write_table_recording
 
+pytestmark = pytest.mark.slow
+
+
 REFUSAL = f"girsdf: {SecondGraphError()}\n"
 PROCESS = [sys.executable, "-m", "girsdf_ros.nodes.bringup.process"]
 GLASSES = ["--nodes", "eye_tracker", "--set", "eye_tracker.wait_for_graph=false"]

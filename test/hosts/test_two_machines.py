@@ -7,6 +7,8 @@ import pytest
 
 from test.hosts.network import in_namespace
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def heard(tmp_path_factory):

@@ -129,6 +129,7 @@ def test_a_protocol_without_a_subject_is_refused_before_a_bag_is_made(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_over_dds_a_killed_session_keeps_its_trials_and_label_joins_them(tmp_path, detector):
     entries = merged(stream(f"/{IMAGE_TOPIC}", jpeg, 120, 5), stream("/gaze", point, 120, 20))
     bag, domain, stop = tmp_path / "bag", new_domain(), threading.Event()

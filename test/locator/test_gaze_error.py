@@ -65,6 +65,7 @@ def test_a_larger_error_needs_more_room_between_a_confirmation_and_an_object(
         assert marker_at((x, y), error_deg, [cup]) == marker
 
 
+@pytest.mark.slow
 def test_a_profile_widens_the_stop_marker_in_the_node(profile, tmp_path):
     given = {"eye_tracker.source": "demo", "manipulator.arm": "sim", **profile}
     error_deg = plan_graph(given).parameters["locator"]["gaze_error_deg"]

@@ -14,6 +14,9 @@ from girsdf_ros.nodes.base import messages
 from test.graph import collect, new_domain, ros_node, running, wait_until
 from test.locator.rig import MARKERS, STOP_AT, TAGS, Shot, thing
 
+pytestmark = pytest.mark.slow
+
+
 SHOT = Shot()
 INPUTS = {
     topics.TAG_VIEW: msg.TagView,

@@ -4,6 +4,7 @@ import signal
 import time
 
 import psutil
+import pytest
 from girsdf import msg
 from sensor_msgs.msg import JointState
 from trajectory_msgs.msg import JointTrajectory
@@ -12,6 +13,8 @@ from test.graph import GIRSDF, collect, girsdf, new_domain, ros_node, running, w
 from test.safety.test_whole_graph import HASTE, TRAJECTORY, asking
 from test.viewer.rig import url_in
 from test.viewer.test_node import request
+
+pytestmark = pytest.mark.slow
 
 
 def bringup(recording):

@@ -5,6 +5,9 @@ import pytest
 from girsdf_ros.lab.bench.stops import measure_stop, timeouts_s, write_stares
 from test.graph import new_domain
 
+pytestmark = pytest.mark.slow
+
+
 REASONS = {
     "stop topic": "arm/stop",
     "stop service": "an operator asked",

@@ -20,6 +20,9 @@ from girsdf_ros.nodes.base.messages import intention_message
 from test.graph import GIRSDF, collect, girsdf, new_domain, ros_node, running, wait_until
 from test.safety.wearer import APPLE, CUP
 
+pytestmark = pytest.mark.slow
+
+
 EXAMPLE = Path(__file__).parents[2] / "examples" / "grasp_server.py"
 TRAJECTORY = "joint_trajectory_controller/joint_trajectory"
 HASTE = [word for name, value in HASTY.items() for word in ("--set", f"{name}={value}")]

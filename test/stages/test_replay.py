@@ -8,6 +8,8 @@ from girsdf_ros.sources.recordings import open_recording
 from girsdf_ros.sources.replay import Bookmark, Replay
 from test.scenes import CUP, write_table_recording
 
+pytestmark = pytest.mark.slow
+
 
 class Listener:
     """Stops the replay at `until`, as a crash elsewhere in its process would."""

@@ -31,6 +31,8 @@ from test.graph import (
 )
 from test.scenes import CUP, commits, info, intentions_of, write_table_recording
 
+pytestmark = pytest.mark.slow
+
 
 def node_command(name, *parameters):
     """What `ros2 run girsdf NAME` starts."""

@@ -13,6 +13,8 @@ from girsdf_ros.nodes.base.node import BaseNode
 from girsdf_ros.nodes.base.session import RosSession
 from test.graph import collect, new_domain, ros_node, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def domain(monkeypatch):

@@ -35,6 +35,9 @@ from test.graph import (
 from test.safety import wearer
 from test.scenes import CUP, write_table_recording
 
+pytestmark = pytest.mark.slow
+
+
 CTRL_Z, CTRL_BACKSLASH = "\x1a", "\x1c"
 
 

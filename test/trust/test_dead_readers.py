@@ -15,6 +15,9 @@ from girsdf_ros.nodes.base import messages
 from test.graph import collect, new_domain, ros_node, running, wait_until
 from test.scenes import CUP, info
 
+pytestmark = pytest.mark.slow
+
+
 GAZE_MAP = [sys.executable, "-m", "girsdf_ros.nodes.bringup.process", "gaze_map"]
 WITH_LARGE_SEGMENT = [*GAZE_MAP, "viewer", "--ros-args", "-p", "size:=1200", "-p", "port:=0"]
 """A process that holds the viewer has the segment for images, which maps of this size soon fill."""

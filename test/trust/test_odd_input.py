@@ -18,6 +18,9 @@ from girsdf_ros.sources.recordings import open_recording
 from test.graph import GIRSDF, collect, new_domain, ros_node, running, wait_until
 from test.scenes import CUP, TABLE, info
 
+pytestmark = pytest.mark.slow
+
+
 FADING_S = 0.5
 """What came before may show for this long."""
 TABLE_OBJECTS = [SceneObject(id_, label, box) for id_, (label, box) in TABLE.items()]

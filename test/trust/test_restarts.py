@@ -28,6 +28,9 @@ from test.graph import (
 )
 from test.scenes import CUP, write_table_recording
 
+pytestmark = pytest.mark.slow
+
+
 KILLED = -signal.SIGKILL
 
 

@@ -13,6 +13,8 @@ from girsdf_ros.sources.recordings import open_recording
 from test.graph import new_domain
 from test.scenes import CUP, TABLE, write_table_recording
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def truth(tmp_path):
@@ -45,7 +47,7 @@ def test_a_leak_fails_but_warming_up_and_a_ripple_do_not(truth):
         for time in range(1800)
     ]
     _, failures = judge(Observations(seconds=1800, with_target=1, memory=memory), truth)
-    assert failures == ["leaky grew by 28 MB", "No wish was met"]
+    assert failures == ["leaky grew by 28 MB", "No intended grasp was committed"]
 
 
 def test_a_restart_fails_and_so_does_a_graph_that_names_nothing(truth):

@@ -12,6 +12,8 @@ from girsdf_ros.nodes.base import messages
 from test.graph import collect, new_domain, ros_node, running, wait_until
 from test.viewer.rig import PROCESS
 
+pytestmark = pytest.mark.slow
+
 
 class Lab:
     """fusion and viewer in a namespace, with `objects` remapped."""

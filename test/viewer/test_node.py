@@ -25,6 +25,8 @@ from girsdf_ros.view.access import Access
 from test.graph import running, wait_until
 from test.viewer.rig import COLOUR, CUP, GAZE, VIEWER, url_in, viewed_graph
 
+pytestmark = pytest.mark.slow
+
 
 async def answers(session, url):
     """Yields each answer's picture, or None, and its state."""

@@ -14,6 +14,9 @@ from playwright.sync_api import expect, sync_playwright
 from test.graph import wait_until
 from test.viewer.rig import COLOUR, CUP, MEANT, viewed_graph
 
+pytestmark = pytest.mark.slow
+
+
 FLAGS = [
     "--disable-gpu",
     "--disable-quic",

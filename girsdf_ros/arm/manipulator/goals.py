@@ -18,8 +18,7 @@ class Goals:
     def __init__(self, settings: ManipulatorSettings) -> None:
         self._graspable = {plain(label) for label in split_labels(settings.graspable)}
         self._max_uncertainty_m = settings.max_uncertainty_m
-        # The server owns what is in the fingers. It may be a lab's own and make no such check, so
-        # a label that it may have lifted is a target only where one stood before.
+        # A lab's own server may not track its load, so a lifted label is refused at any new place.
         self._lifted_labels: set[str] = set()
         self._stood_before: tuple[LocatedObject, ...] = ()
 

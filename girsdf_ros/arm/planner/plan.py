@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 
 from girsdf_ros.arm import limits
-from girsdf_ros.arm.matching import is_same_object, is_unmoved
+from girsdf_ros.arm.matching import is_same_object, is_unmoved_neighbour
 from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.grips import Grip, RejectedError, choose_grips, yaw_of
 from girsdf_ros.arm.planner.kinematics import Pose
@@ -124,7 +124,11 @@ class Planner:
         footprint = Prism.around(held.item, 0, 0).surface(self._arm.table_height)
         # Neighbours that have not moved count as they were measured when the grip was found to
         # clear them. That also keeps those that the arm now hides.
-        new = [item for item in seen if not any(_unmoved(item, old) for old in held.neighbours)]
+        new = [
+            item
+            for item in seen
+            if not any(is_unmoved_neighbour(item, old) for old in held.neighbours)
+        ]
         for item in new:
             if Prism.around(item, 0, 0).distance(footprint).min() < 0:
                 raise RejectedError(
@@ -208,10 +212,6 @@ class Planner:
 
     def _pose(self, state: Floats) -> Pose:
         return self._paths.chain.pose(state[:-1])
-
-
-def _unmoved(new: LocatedObject, old: LocatedObject) -> bool:
-    return is_unmoved(old, new, limits.NEIGHBOUR_MOVED_M + new.uncertainty + old.uncertainty)
 
 
 def _check_goal(goal: GraspGoal, table_height: float) -> None:

@@ -12,10 +12,10 @@ from girsdf_ros.core.config.validation import Section, as_user_errors, number, n
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.files.documents import read_yaml
 from girsdf_ros.core.files.paths import expanded, share_folder
+from girsdf_ros.core.topics import ROS_NAME
 
 SIM = "sim"
-TOPIC_NAME = r"(?a)^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$"
-Topic = Annotated[str, text("a topic's name, such as arm/joint_states", TOPIC_NAME)]
+Topic = Annotated[str, text("a topic's name, such as arm/joint_states", f"(?a)^{ROS_NAME}$")]
 
 
 @dataclass(frozen=True)

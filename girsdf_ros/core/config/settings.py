@@ -154,3 +154,8 @@ class Settings:
     arm_server: ArmServerSettings
     sim_arm: SimArmSettings
     viewer: ViewerSettings
+
+    @property
+    def marker_error_deg(self) -> float:
+        """A profile sets only gaze_yolo's error, which the markers must allow for too."""
+        return max(self.locator.gaze_error_deg, self.gaze_yolo.gaze_error_deg)

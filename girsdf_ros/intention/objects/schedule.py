@@ -142,7 +142,7 @@ class DetectorSchedule:
 
 
 def _whole_must_follow(look: _Look, whole: Shot, close: Shot) -> bool:
-    """The last run was on a close-up. Whether that left something to settle."""
+    """Whether the last run, on a close-up, left a doubt that needs the whole scene."""
     just_ran = look.present.age_of(close) < FOLLOW_UP_S
     return (
         look.present.needs_whole_scene(whole)

@@ -97,7 +97,7 @@ def _extent(steps: list[Step], leap_px: float) -> float:
 
 
 def _descent(steps: list[Step]) -> float:
-    """How far steps to and fro have got sideways, if each ends beyond the last but one."""
+    """How far a zigzag of steps has advanced at right angles to them; 0 if it turns back."""
     pairs = list(pairwise(steps[-COLUMN_STEPS:]))
     if len(steps) < COLUMN_STEPS or any(
         a.end != b.start or _cosine(a.vector, b.vector) > 0 for a, b in pairs

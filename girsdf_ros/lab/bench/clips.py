@@ -173,7 +173,7 @@ def _write(folder: Path, images: Iterable[Pixels], gaze: Gaze, preset: str) -> N
         for number, image in enumerate(images):
             stop_if_signalled()
             if number == 0:
-                stream.height, stream.width = image.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = image.shape[:2]
             planes = cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420).astype(np.uint8, copy=False)
             frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
             frame.pts = number

@@ -96,7 +96,7 @@ def run_experiment(
 def fits(
     cases: Sequence[Case], folds: dict[str, Folds], plan: Plan
 ) -> Iterator[tuple[Series, str, list[Case], list[Case]]]:
-    """For each series and fold: both, the fold's training trials, and those the series uses."""
+    """Yields the series, the fold, its training trials, and the subset that the series uses."""
     fitted = any(entry.is_fitted for entry in plan.entries)
     for split in folds:
         for name, held_out in folds[split].items():

@@ -78,7 +78,7 @@ def judge(seen: Observations, truth: Truth) -> tuple[list[str], list[str]]:
     ]
     idle = [] if seen.with_target else ["No intention named a target"]
     if not right and len(truth.intended_grasps(seen.seconds)) >= FEWEST_GRASPS:
-        idle.append("No wish was met")
+        idle.append("No intended grasp was committed")
     return lines, [*wrong, *seen.deaths, *growth, *idle]
 
 

@@ -56,7 +56,7 @@ def plan_graph(
         **dict.fromkeys(owners("graph_id"), _graph_id(settings, here, elsewhere)),
         "eye_tracker.awaited": " ".join(node for node in graph.NODE_INPUTS if node in awaited),
         "arm_server.description": settings.manipulator.arm,
-        "locator.gaze_error_deg": max(attrgetter(*owners("gaze_error_deg"))(settings)),
+        "locator.gaze_error_deg": settings.marker_error_deg,
     }
     defaults = load_settings()
     for name in ("eye_tracker.awaited", "arm_server.description"):

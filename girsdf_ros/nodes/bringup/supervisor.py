@@ -13,10 +13,9 @@ from pathlib import Path
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.processes.children import Children
 from girsdf_ros.core.processes.interruption import end_with_output, stop_if_signalled
+from girsdf_ros.core.topics import ROS_NAME
 from girsdf_ros.nodes.bringup.plan import GraphPlan
 from girsdf_ros.nodes.bringup.restarts import ProcessRun
-
-ROS_NAME = r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*"
 
 
 class RunningGraph:

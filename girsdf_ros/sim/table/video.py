@@ -46,10 +46,11 @@ def write_video(path: Path, frames: Iterable[av.VideoFrame], preset: str, crf: i
     encoding = {"crf": str(crf), "preset": preset, "bf": "0", "g": str(2 * FRAME_RATE_HZ)}
     with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
         stream = container.add_stream("libx264", rate=FRAME_RATE_HZ, options=encoding)
-        stream.width, stream.height = SCENE_CAMERA.width, SCENE_CAMERA.height
-        stream.pix_fmt = "yuv420p"
+        codec = stream.codec_context
+        codec.width, codec.height = SCENE_CAMERA.width, SCENE_CAMERA.height
+        codec.pix_fmt = "yuv420p"
         # The encoder's output depends on its thread count, which would follow the machine's cores.
-        stream.thread_count = 1
+        codec.thread_count = 1
         for number, frame in enumerate(frames):
             frame.pts = number
             container.mux(stream.encode(frame))
