@@ -43,21 +43,17 @@ def read_chunks(path: Path, columns: Mapping[str, Kind]) -> Iterator[Rows]:
     """The named columns, a few thousand rows at a time, in file order. An empty number is NaN."""
     types = {Kind.NANOSECONDS: "i8", Kind.TEXT: "O"}
     dtype = [*((name, types.get(kind, "f8")) for name, kind in columns.items()), ("line", "i8")]
+    table = _Table(path)
     with _opened(path) as file:
-        header_line, delimiter, header = _find_header(path, file, list(columns))
-        places = [header.index(_plain(name)) for name in columns]
-        cells = _Cells(path)
-        rows = _rows(path, file, header_line, delimiter, header, places)
+        rows = table.rows(file, list(columns))
         while batch := list(islice(rows, CHUNK_ROWS)):
             lines, texts = zip(*batch, strict=True)
             chunk = np.empty(len(batch), dtype)
             chunk["line"] = lines
             for (name, kind), column in zip(columns.items(), zip(*texts, strict=True), strict=True):
-                chunk[name] = cells.parse(name, kind, column, lines)
+                chunk[name] = table.parse(name, kind, column, lines)
             yield chunk
-        # Spreadsheets use semicolons only in locales where the comma is the decimal mark.
-        if delimiter != ";":
-            cells.refuse_thousands()
+    table.refuse_thousands()
 
 
 def has_column(path: Path, name: str) -> bool:
@@ -120,37 +116,6 @@ def _find_header(path: Path, file: Iterator[str], names: list[str]) -> tuple[int
     )
 
 
-def _rows(
-    path: Path,
-    file: Iterator[str],
-    header_line: int,
-    delimiter: str,
-    header: list[str],
-    places: list[int],
-) -> Iterator[tuple[int, list[str]]]:
-    """The line number and wanted cells of each row that holds data."""
-    width = max(place for place, name in enumerate(header) if name) + 1
-    first, first_name = places[0], header[places[0]]
-    reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
-    for row in reader:
-        line = header_line + reader.line_num
-        if len(row) < width:
-            row += [""] * (width - len(row))
-        # Skips empty rows, comments, and a repeated header where two files were joined.
-        if not row[first][:1].isdigit() and (
-            not "".join(row).strip()
-            or (row[0].startswith("#") and (row[0][1:2] == " " or not any(row[1:])))
-            or _plain(row[first]) == first_name
-        ):
-            continue
-        if len(row) > width and "".join(row[width:]).strip():
-            raise UserError(
-                f"{path}, line {line}: more cells than the header names. "
-                "Name every column, and write decimals with a point."
-            )
-        yield line, [row[place] for place in places]
-
-
 @lru_cache(1024)
 def _text(cell: str) -> str:
     """Drops the apostrophe that keeps a spreadsheet from taking the cell for a formula."""
@@ -164,13 +129,40 @@ def _ungrouped(cell: str) -> str:
     return cell.replace(match[1], "") if match and (match[2] or match[1] in "' ") else cell
 
 
-class _Cells:
-    """Turns one table's text into values, and checks that it uses only one decimal mark."""
+class _Table:
+    """Reads one table's cells as values, and checks that it uses only one decimal mark."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.first_with: dict[str, str] = {}
         self.comma_is_decimal = False
+
+    def rows(self, file: Iterator[str], names: list[str]) -> Iterator[tuple[int, list[str]]]:
+        """The line number and named cells of each row that holds data."""
+        header_line, delimiter, header = _find_header(self.path, file, names)
+        # Spreadsheets use semicolons only in locales where the comma is the decimal mark.
+        self.comma_is_decimal = delimiter == ";"
+        places = [header.index(_plain(name)) for name in names]
+        width = max(place for place, name in enumerate(header) if name) + 1
+        first, first_name = places[0], header[places[0]]
+        reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True, strict=True)
+        for row in reader:
+            line = header_line + reader.line_num
+            if len(row) < width:
+                row += [""] * (width - len(row))
+            # Skips empty rows, comments, and a repeated header where two files were joined.
+            if not row[first][:1].isdigit() and (
+                not "".join(row).strip()
+                or (row[0].startswith("#") and (row[0][1:2] == " " or not any(row[1:])))
+                or _plain(row[first]) == first_name
+            ):
+                continue
+            if len(row) > width and "".join(row[width:]).strip():
+                raise UserError(
+                    f"{self.path}, line {line}: more cells than the header names. "
+                    "Name every column, and write decimals with a point."
+                )
+            yield line, [row[place] for place in places]
 
     def parse(
         self, name: str, kind: Kind, cells: Sequence[str], lines: Sequence[int]
