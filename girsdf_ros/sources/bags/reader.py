@@ -71,16 +71,14 @@ _full_name = cache(normalize_msgtype)
 def is_bag(path: Path) -> bool:
     if not path.is_dir():
         return path.suffix.lower() in STORAGES
-    return _has_metadata(path) or bool(_numbered_files(path))
-
-
-def _has_metadata(path: Path) -> bool:
-    return b"rosbag2_bagfile_information" in _metadata(path)
+    return bool(_metadata(path) or _numbered_files(path))
 
 
 def _metadata(folder: Path) -> bytes:
+    """The folder's metadata.yaml; empty if it has none, or one that is not a bag's."""
     path = folder / "metadata.yaml"
-    return read_bytes(path, "bag's metadata", LARGEST_METADATA_BYTES) if path.is_file() else b""
+    content = read_bytes(path, "bag's metadata", LARGEST_METADATA_BYTES) if path.is_file() else b""
+    return content if b"rosbag2_bagfile_information" in content else b""
 
 
 def _numbered_files(folder: Path) -> list[Path]:
@@ -132,8 +130,8 @@ def open_bag(path: Path) -> Iterator[Bag]:
     with ExitStack() as opened:
         with _faults_explained(path):
             parts: list[Any]
-            if _has_metadata(path):
-                check_yaml(_metadata(path))
+            if metadata := _metadata(path):
+                check_yaml(metadata)
                 parts = [_Folder(path)]
             else:
                 files = _numbered_files(path) if path.is_dir() else [path]

@@ -16,7 +16,7 @@ from girsdf_ros.core.camera import (
     read_scene_camera,
 )
 from girsdf_ros.core.errors import UserError, check_choice, one_line
-from girsdf_ros.core.records import LONGEST_PAUSE_S, Floats, Pixels
+from girsdf_ros.core.records import LONGEST_PAUSE_S, Floats
 from girsdf_ros.sources.recordings.gaze_series import GazeSeries
 from girsdf_ros.sources.recordings.recording import Recording
 from girsdf_ros.sources.recordings.series import Series, gaze_rows
@@ -53,7 +53,7 @@ class ArrayRecording(Recording):
         rows = gaze_rows(*_gaze_table(gaze).T)
         self._gaze = GazeSeries(Series(self.path, lambda: [rows]))
         self._gaze.check(self._camera, (self._times[0], self._times[-1]))
-        self._frame_count = len(self._times)
+        self.frame_count = len(self._times)
 
     def frames(self) -> Iterator[Frame]:
         camera = self._camera
@@ -83,8 +83,7 @@ class ArrayRecording(Recording):
             )
         # Always a copy, since a camera's driver may fill the same array again.
         bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR) if self._channels == "rgb" else image.copy()
-        pixels: Pixels = np.asarray(bgr, np.uint8)
-        return VideoFrame.from_numpy_buffer(pixels, "bgr24")
+        return VideoFrame.from_numpy_buffer(np.asarray(bgr, np.uint8), "bgr24")
 
 
 def _numbers(values: ArrayLike, name: str) -> Floats:

@@ -35,8 +35,7 @@ class GazeSeries:
 
     def check(self, camera: Camera, video: tuple[float, float] | None) -> tuple[float, float]:
         """Refuses gaze that cannot belong to this scene; returns its first and last time."""
-        size = (camera.width, camera.height)
-        return self.series.scan(lambda chunks: self._check(self._converted(chunks), size, video))
+        return self.series.scan(lambda chunks: self._check(chunks, camera, video))
 
     def _converted(self, chunks: Iterator[Rows]) -> Iterator[Gaze]:
         for rows in chunks:
@@ -48,12 +47,12 @@ class GazeSeries:
                 yield Gaze((chunk["time"] - self.origin) / self.ticks_per_s, xy * self.scale)
 
     def _check(
-        self, chunks: Iterator[Gaze], size: tuple[int, int], video: tuple[float, float] | None
+        self, chunks: Iterator[Rows], camera: Camera, video: tuple[float, float] | None
     ) -> tuple[float, float]:
-        path = self.series.path
+        path, size = self.series.path, (camera.width, camera.height)
         first, last = np.inf, -np.inf
         count = distinct = slow = tracked = fractions = inside = 0
-        for gaze in chunks:
+        for gaze in self._converted(chunks):
             count += len(gaze)
             steps = np.diff(gaze.time, prepend=last)
             first, last = min(first, float(gaze.time[0])), float(gaze.time[-1])

@@ -18,6 +18,8 @@ SCENE = "(?:PI world|Neon Scene Camera) v1"
 STAMP = np.dtype("<i8")
 WORN = np.dtype("u1")
 LARGEST_LAYOUT_BYTES = 10_000
+BAD_DTYPE_ERRORS = (ValueError, TypeError, SyntaxError, OverflowError)
+"""Raised for a damaged dtype stored as a Python literal, in a .dtype file or a .npy header."""
 AGAIN = "Copy the whole recording from the phone, or download it from Pupil Cloud, again."
 
 
@@ -108,20 +110,11 @@ def _gaze_layout(stem: Path) -> tuple[np.dtype, str, str]:
     if not path.exists():
         return np.dtype([("x", "<f4"), ("y", "<f4")]), "x", "y"
     try:
-        layout = np.dtype(
-            literal_eval(read_bytes(path, "gaze layout", LARGEST_LAYOUT_BYTES).decode())
-        )
+        text = read_bytes(path, "gaze layout", LARGEST_LAYOUT_BYTES).decode()
+        layout = np.dtype(literal_eval(text))
         x, y = list(layout.names or ())[:2]
         if layout.hasobject or not layout[x].kind == layout[y].kind == "f":
             raise TypeError
-    except (
-        ValueError,
-        TypeError,
-        SyntaxError,
-        LookupError,
-        OverflowError,
-        MemoryError,
-        RecursionError,
-    ) as error:
+    except (*BAD_DTYPE_ERRORS, LookupError, MemoryError, RecursionError) as error:
         raise UserError(f"{path} does not describe gaze with an x and a y. {AGAIN}") from error
     return layout, x, y

@@ -25,7 +25,7 @@ SAME_TIME_S = 1e-6
 
 
 class PlainRecording(Recording):
-    _frame_count: int
+    frame_count: int
 
     @staticmethod
     def recognises(path: Path) -> bool:
@@ -52,9 +52,9 @@ class PlainRecording(Recording):
         span = self._video.span if self._video else None
         self._start, end = self._gaze.check(self._camera, span)
         if self._video:
-            self._frame_count = self._video.frame_count
+            self.frame_count = self._video.frame_count
             return
-        self._frame_count = math.ceil((end - self._start - SAME_TIME_S) * STEP_HZ) + 1
+        self.frame_count = math.ceil((end - self._start - SAME_TIME_S) * STEP_HZ) + 1
         self.object_table = ObjectTable(path / "objects.csv")
         if self.object_table.first_time > end:
             raise UserError(
@@ -70,7 +70,7 @@ class PlainRecording(Recording):
 
     def _frames_without_video(self) -> Iterator[Frame]:
         scene = LabelledScene(self.object_table or (), SAME_TIME_S)
-        for step in range(self._frame_count):
+        for step in range(self.frame_count):
             time = self._start + step / STEP_HZ
             yield Frame(time, self._camera, None, scene.at(time))
 

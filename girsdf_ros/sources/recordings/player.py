@@ -12,7 +12,7 @@ from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.files.tables import Kind, Rows, read_chunks
 from girsdf_ros.core.records import Floats
 from girsdf_ros.sources.recordings.metadata import read_json
-from girsdf_ros.sources.recordings.native import native_gaze
+from girsdf_ros.sources.recordings.native import BAD_DTYPE_ERRORS, native_gaze
 from girsdf_ros.sources.recordings.pupil import PupilRecording, exported_part, matched_part
 from girsdf_ros.sources.recordings.series import Series, gaze_rows
 
@@ -31,8 +31,7 @@ class PlayerFolder(PupilRecording):
 
     def __init__(self, path: Path) -> None:
         infos = [path / f"info.{model}.json" for model in ("invisible", "neon")]
-        info = next(filter(Path.exists, infos), None)
-        if info is None:
+        if (info := next(filter(Path.exists, infos), None)) is None:
             raise UserError(
                 f"{path} lacks info.invisible.json, as Pupil Core recordings do. {EXPORT} "
                 "Then give the export's folder."
@@ -80,14 +79,7 @@ def _load_stamps(path: Path) -> Floats:
     try:
         # Mapped, so that a damaged header cannot ask for more memory than the file has bytes.
         return np.asarray_chkfinite(np.lib.format.open_memmap(path, "r"), float).flatten()
-    except (
-        FileNotFoundError,
-        ValueError,
-        TypeError,
-        OverflowError,
-        SyntaxError,
-        TokenError,
-    ) as error:
+    except (*BAD_DTYPE_ERRORS, FileNotFoundError, TokenError) as error:
         raise UserError(
             f"{path} is missing, cut short or damaged. Restore it from a copy."
         ) from error

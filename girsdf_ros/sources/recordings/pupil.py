@@ -15,7 +15,7 @@ from girsdf_ros.core.files.tables import Kind, read_chunks
 from girsdf_ros.sources.recordings.gaze_series import LONGEST_RECORDING_S, GazeSeries
 from girsdf_ros.sources.recordings.metadata import calibration_in
 from girsdf_ros.sources.recordings.recording import Recording
-from girsdf_ros.sources.recordings.series import Series, refuse_rounded, times_of
+from girsdf_ros.sources.recordings.series import Series, refuse_rounded
 from girsdf_ros.sources.recordings.video import Video
 from girsdf_ros.sources.source import Frame
 
@@ -54,8 +54,7 @@ class PupilRecording(Recording):
             raise UserError(f"{odd[0]} differs in size from the first part. Use the originals.")
         sensor = calibration_in(path, size) or default_camera(*size)
         self._camera = sensor.scaled_to(*size)
-        first = next(self._pictures(), None)
-        if first is None:
+        if (first := next(self._pictures(), None)) is None:
             raise UserError(f"The video in {path} is blank. Record with the scene camera attached.")
         self._origin = first[0]
         # Gaze stays in the sensor's pixels when someone shrinks the video.
@@ -64,7 +63,7 @@ class PupilRecording(Recording):
         self._gaze = GazeSeries(gaze, self._origin, self.ticks_per_s, scale)
         stamps = np.concatenate([part.stamps[part.usable(self.ticks_per_s)] for part in parts])
         # This includes any padding after the first real frame, which only decoding would reveal.
-        self._frame_count = int((stamps >= self._origin).sum())
+        self.frame_count = int((stamps >= self._origin).sum())
         self._gaze.check(self._camera, (0.0, self._seconds(stamps.max())))
 
     def frames(self) -> Iterator[Frame]:
@@ -107,7 +106,7 @@ class PupilRecording(Recording):
 
 def exported_part(video_path: Path, table: Path, column: str, kind: Kind) -> Part:
     """A video whose stamps are in a table, a row for each frame."""
-    chunks = [times_of(rows).copy() for rows in read_chunks(table, {column: kind})]
+    chunks = [rows[column].copy() for rows in read_chunks(table, {column: kind})]
     return matched_part(video_path, table, np.sort(np.concatenate(chunks or [np.empty(0)])))
 
 

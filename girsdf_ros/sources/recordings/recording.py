@@ -12,7 +12,7 @@ from girsdf_ros.sources.source import Frame
 
 class Recording(ABC):
     """A format's constructor makes the quick checks, raises `UserError` for any fault, and sets
-    `_gaze` and `_frame_count`.
+    `_gaze` and `frame_count`.
 
     Times are seconds from the first scene frame, except that a plain recording keeps its own
     clock. `frames` and `gaze` start over at each call, keep little in memory, and change no file.
@@ -20,8 +20,9 @@ class Recording(ABC):
 
     object_table: ObjectTable | None = None
     """The checked objects.csv, if the frames are made from it instead of from video."""
+    frame_count: int | None = None
+    """For progress bars; None where it cannot be known cheaply."""
     _gaze: Iterable[Gaze]
-    _frame_count: int | None = None
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -35,11 +36,6 @@ class Recording(ABC):
     def name(self) -> str:
         path = self.path.resolve()
         return path.name if path.is_dir() else path.stem
-
-    @property
-    def frame_count(self) -> int | None:
-        """For progress bars; None where it cannot be known cheaply."""
-        return self._frame_count
 
     @abstractmethod
     def frames(self) -> Iterator[Frame]:

@@ -41,7 +41,7 @@ class RosbagRecording(Recording):
         super().__init__(path)
         with open_bag(path) as bag:
             self._topic, gaze_topic = topic_choice.scene_topic(bag), topic_choice.gaze_topic(bag)
-            self._frame_count = sum(bag.counts[self._topic, kind] for kind in FRAMES)
+            self.frame_count = sum(bag.counts[self._topic, kind] for kind in FRAMES)
             info_topic = topic_choice.camera_info_topic(bag, self._topic)
             self._info = next(bag.messages([info_topic], [CAMERA_INFO]), None)
             starts = topic_choice.topics_of(bag, [NUMBER], topics.START_TIME)

@@ -48,7 +48,7 @@ class Series:
         waiting = None
         for chunk in filter(len, self._read()):
             rows = chunk if waiting is None else np.concatenate([waiting, chunk])
-            times = times_of(rows)
+            times = _times_of(rows)
             if (times[1:] < times[:-1]).any():
                 raise _OutOfOrderError
             complete = times.searchsorted(times[-1])
@@ -61,7 +61,7 @@ class Series:
             yield _sorted(waiting)
 
 
-def times_of(rows: Rows) -> np.ndarray:
+def _times_of(rows: Rows) -> np.ndarray:
     return rows[(rows.dtype.names or ())[0]]
 
 
@@ -83,7 +83,7 @@ def refuse_rounded(path: Path, distinct: int, count: int) -> None:
 
 
 def _sorted(rows: Rows) -> Rows:
-    times = times_of(rows)
+    times = _times_of(rows)
     if (times[1:] > times[:-1]).all():
         return rows
     # Ties are broken by the other numeric fields, so that the file's row order has no effect.
