@@ -9,18 +9,20 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from aiohttp import web
+from zeroconf import Error, ServiceInfo
+from zeroconf.asyncio import AsyncZeroconf
 
 from girsdf_ros.core.errors import UserError, one_line
 from girsdf_ros.core.processes.tasks import first_to_end
-from girsdf_ros.sim.phone.announcement import announced
 from girsdf_ros.sim.phone.faults import Faults
-from girsdf_ros.sim.phone.http_api import HttpApi
+from girsdf_ros.sim.phone.http_api import NAME, HttpApi
 from girsdf_ros.sim.phone.player import Player
 from girsdf_ros.sim.phone.rtsp import RtspServer
 from girsdf_ros.sim.phone.tape import Tape
 from girsdf_ros.sim.phone.timeline import Timeline
 from girsdf_ros.sources.source import EMULATOR_ID_PREFIX
 
+SERVICE = "_http._tcp.local."
 SETTLE_S = 0.3
 """A pause before and after playback, for clients to receive the first report and last packets."""
 
@@ -82,7 +84,7 @@ class EmulatedPhone:
             stack.push_async_callback(runner.cleanup)
             await web.SockSite(runner, self._socket).start()
             if self._options.announce:
-                await stack.enter_async_context(announced(api.device_id, self.host, self.port))
+                await self._announce(stack, api.device_id)
             on_ready()
             await first_to_end(self._play(tape, rtsp), rtsp.keep_reporting())
 
@@ -105,6 +107,22 @@ class EmulatedPhone:
             writer.write(theirs + struct.pack("!Q", ours))
             await writer.drain()
 
+    async def _announce(self, stack: contextlib.AsyncExitStack, device_id: str) -> None:
+        """Announces by mDNS until `stack` unwinds, only on the interface that has our address."""
+        if (host := self.host) == "0.0.0.0":
+            raise UserError(
+                "--announce needs one address to announce; give this machine's as --host."
+            )
+        zeroconf = await stack.enter_async_context(AsyncZeroconf(interfaces=[host]))
+        try:
+            name, server = f"PI monitor:{NAME}:{device_id}.{SERVICE}", f"{device_id}.local."
+            service = ServiceInfo(SERVICE, name, self.port, parsed_addresses=[host], server=server)
+            await zeroconf.async_register_service(service)
+        except Error as error:
+            raise UserError(
+                f"Cannot announce {device_id} ({one_line(error)}); give another --device-id."
+            ) from error
+
     async def _listen(self, stack: contextlib.AsyncExitStack, handler: Handler) -> int:
         """Serves a free TCP port until `stack` unwinds. An error closes only that connection."""
 
@@ -116,5 +134,4 @@ class EmulatedPhone:
 
         server = await asyncio.start_server(serve, self.host, 0)
         stack.callback(server.close)
-        port: int = server.sockets[0].getsockname()[1]
-        return port
+        return server.sockets[0].getsockname()[1]

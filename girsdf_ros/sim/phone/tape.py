@@ -108,7 +108,6 @@ class Tape:
             position = self._file.tell()
             self._file.write(bytes(packet))
             self._file.flush()
-            self.pictures.append(
-                Picture(frame.time - start, packet.is_keyframe, position, packet.size)
-            )
-            yield self.pictures[-1]
+            picture = Picture(frame.time - start, packet.is_keyframe, position, packet.size)
+            self.pictures.append(picture)
+            yield picture
