@@ -87,10 +87,8 @@ def guessed_camera(width: int, height: int) -> Camera:
 
 def default_camera(width: int, height: int) -> Camera:
     """The usual intrinsics of the Pupil glasses that film at this size; a guess for any other."""
-    models = (
-        model for model in (INVISIBLE, NEON) if (model.width, model.height) == (width, height)
-    )
-    return next(models, guessed_camera(width, height))
+    by_size = {(usual.width, usual.height): usual for usual in (INVISIBLE, NEON)}
+    return by_size.get((width, height), guessed_camera(width, height))
 
 
 def plausible(*intrinsics: float) -> bool:

@@ -29,8 +29,7 @@ def warp_points(points: Floats, homography: Floats) -> Floats:
 def warp_boxes(boxes: Floats, homography: Floats) -> Floats:
     # This follows the sides' midpoints. The corners would grow a box with every roll of the head.
     sides = (boxes @ _MIDDLES_OF_SIDES).reshape(-1, 2) @ homography[:, :2].T + homography[:, 2]
-    moved: Floats = sides.reshape(-1, 12)[:, [0, 4, 6, 10]] / sides[:, 2].reshape(-1, 4)
-    return moved
+    return sides.reshape(-1, 12)[:, [0, 4, 6, 10]] / sides[:, 2].reshape(-1, 4)
 
 
 def clip_boxes(boxes: Floats, width: int, height: int) -> Floats:
@@ -43,8 +42,7 @@ def from_centres(boxes: Floats) -> Floats:
 
 
 def areas(boxes: Floats) -> Floats:
-    area: Floats = (boxes[..., 2:] - boxes[..., :2]).clip(0).prod(axis=-1)
-    return area
+    return (boxes[..., 2:] - boxes[..., :2]).clip(0).prod(axis=-1)
 
 
 def iou(first: Floats, second: Floats) -> Floats:

@@ -133,8 +133,7 @@ class HeadMotion:
         return bool(self.time[0] <= time + 1e-4)
 
     def since(self, time: float) -> Floats:
-        homography: Floats = self.to_present[np.abs(self.time - time).argmin()]
-        return homography
+        return self.to_present[np.abs(self.time - time).argmin()]
 
 
 @dataclass(frozen=True)

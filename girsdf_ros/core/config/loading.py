@@ -44,8 +44,7 @@ def load_settings(
 
 
 def spec_of(name: str) -> Spec:
-    spec: Spec = PARAMETERS[name].metadata["spec"]
-    return spec
+    return PARAMETERS[name].metadata["spec"]
 
 
 def allowed_values(name: str) -> str:
