@@ -190,6 +190,3 @@ def trajectory_message(trajectory: Trajectory) -> JointTrajectory:
         for seconds, positions, velocities in rows
     ]
     return JointTrajectory(joint_names=list(trajectory.joints), points=points)
-
-
-NODE = ArmServerNode

@@ -118,6 +118,3 @@ class EyeTrackerNode(GraphNode):
 
     def status(self, message: str, ok: bool) -> None:
         self.say(message, ok)
-
-
-NODE = EyeTrackerNode

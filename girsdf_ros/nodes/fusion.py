@@ -71,6 +71,3 @@ class FusionNode(GraphNode):
 
     def _publish(self, intention: Intention) -> None:
         self._output.publish(messages.intention_message(intention))
-
-
-NODE = FusionNode

@@ -22,6 +22,3 @@ class GazeAlignmentNode(GraphNode):
     def _align(self, scene: msg.Scene) -> None:
         aligned = self._stage.step(messages.scene_from(scene))
         self._output.publish(messages.aligned_gaze_message(aligned))
-
-
-NODE = GazeAlignmentNode

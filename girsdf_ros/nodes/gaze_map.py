@@ -25,6 +25,3 @@ class GazeMapNode(GraphNode):
         output = msg.GazeMap(header=message.header, aligned=message, sigma_deg=drawn.sigma_deg)
         output.image = messages.image_message(aligned.info.time, drawn.image)
         self._output.publish(output)
-
-
-NODE = GazeMapNode

@@ -78,6 +78,3 @@ class GazeYoloNode(GraphNode):
             ):
                 self._others.publish(messages.scored_objects_message(others))
             self._output.publish(messages.scored_objects_message(scored))
-
-
-NODE = GazeYoloNode

@@ -18,7 +18,7 @@ NODE_INPUTS: dict[str, tuple[str, ...]] = {
     "sim_arm": ("sim/joint_trajectory_controller/joint_trajectory",),
     "viewer": (),
 }
-"""Each node is the class `NODE` of girsdf_ros/nodes/<name>.py."""
+"""A node's name gives its file and class: gaze_map is `GazeMapNode` in nodes/gaze_map.py."""
 
 ROLES = {
     # Each reader of an image costs a copy on the network, so only gaze_yolo's has to cross it.

@@ -106,6 +106,3 @@ class LocatorNode(GraphNode):
     def destroy_node(self) -> None:
         self._worker.shutdown()
         super().destroy_node()
-
-
-NODE = LocatorNode

@@ -41,6 +41,3 @@ class ManipulatorNode(GraphNode):
                 f"Would grasp the {intention.label} (object {intention.object_id}, "
                 f"commit {intention.commit_id}); no arm is named, so nothing moves."
             )
-
-
-NODE = ManipulatorNode

@@ -98,6 +98,3 @@ def trajectory_from(message: JointTrajectory) -> Trajectory:
 def _rows(rows: list[list[float]]) -> Floats:
     """Rows of unequal length come out flat, a shape that the controller refuses."""
     return np.array(rows) if len(set(map(len, rows))) < 2 else np.concatenate(rows)
-
-
-NODE = SimArmNode

@@ -133,6 +133,3 @@ class ViewerNode(GraphNode):
 
     def _paint(self, snapshot: Snapshot) -> None:
         self._overlay.publish(messages.image_message(snapshot.time, snapshot.draw(OVERLAY_SIDE_PX)))
-
-
-NODE = ViewerNode

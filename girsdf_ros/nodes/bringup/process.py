@@ -12,12 +12,7 @@ from girsdf_ros.core.errors import UserError, one_line
 from girsdf_ros.core.processes.interruption import END_WITH_PARENT, end_with_parent, interruptible
 from girsdf_ros.core.processes.threads import use_single_threads
 from girsdf_ros.nodes.dds.claims import CLAIM, REFUSED, SecondGraphError
-from girsdf_ros.nodes.dds.fastdds import (
-    LARGE_SEGMENT,
-    PICTURE_NODES,
-    SMALL_SEGMENT,
-    use_profile,
-)
+from girsdf_ros.nodes.dds.fastdds import LARGE_SEGMENT, PICTURE_NODES, SMALL_SEGMENT, use_profile
 from girsdf_ros.nodes.dds.isolation import shares_all
 
 CHECK_PERIOD_S = 1.0
@@ -53,16 +48,21 @@ def _run(names: Sequence[str]) -> None:
         graph = outlives_nodes.enter_context(OneGraph(names, sys.argv))
         outlives_nodes.enter_context(private_network(names, graph.node.get_namespace()))
         note_joining()
-        modules = [importlib.import_module(f"girsdf_ros.nodes.{name}") for name in names]
+        classes = [_node_class(name) for name in names]
         graph.wait_for_turn()
         check_reach(graph.node)
-        for module in modules:
-            session.add(module.NODE())
+        for node_class in classes:
+            session.add(node_class())
         session.use_lean_executor()
         # A full collection would walk every module's objects, and hold up a frame.
         gc.freeze()
         while not session.spin(CHECK_PERIOD_S):
             graph.check()
+
+
+def _node_class(name: str) -> type:
+    module = importlib.import_module(f"girsdf_ros.nodes.{name}")
+    return getattr(module, f"{name.title().replace('_', '')}Node")
 
 
 if __name__ == "__main__":
