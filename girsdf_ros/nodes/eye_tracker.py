@@ -22,9 +22,8 @@ from girsdf_ros.nodes.base import messages
 from girsdf_ros.nodes.base.node import GraphNode
 from girsdf_ros.nodes.dds.discovery import await_subscribers
 from girsdf_ros.nodes.graph import NODE_INPUTS
-from girsdf_ros.nodes.parts.raw_outputs import RawOutputs
+from girsdf_ros.nodes.parts.raw_outputs import RawOutputs, TagViews
 from girsdf_ros.nodes.parts.source_clock import tell_time
-from girsdf_ros.nodes.parts.tag_views import TagViews
 from girsdf_ros.sources.pairing import Pairing
 from girsdf_ros.sources.recordings import open_recording
 from girsdf_ros.sources.replay import Bookmark, Replay
