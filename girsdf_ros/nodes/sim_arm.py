@@ -66,8 +66,7 @@ class SimArmNode(GraphNode):
             self._table = None
             if self._log:
                 self._log.add(now, simulation.data.qpos)
-        header = messages.header(now)
-        header.frame_id = simulation.arm.base_frame
+        header = messages.header(now, simulation.arm.base_frame)
         self._states.publish(
             JointState(
                 header=header,

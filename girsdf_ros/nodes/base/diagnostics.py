@@ -16,12 +16,8 @@ from girsdf_ros.core import topics
 from girsdf_ros.core.notices import PROBLEMS, Notices
 from girsdf_ros.core.records import LONGEST_PAUSE_S
 
-OK, WARN, ERROR, STALE = (
-    DiagnosticStatus.OK,
-    DiagnosticStatus.WARN,
-    DiagnosticStatus.ERROR,
-    DiagnosticStatus.STALE,
-)
+OK, WARN = DiagnosticStatus.OK, DiagnosticStatus.WARN
+ERROR, STALE = DiagnosticStatus.ERROR, DiagnosticStatus.STALE
 WORST_FIRST = (ERROR, STALE, WARN)
 """A broken connection is the cause of the silence that follows, so ERROR ranks above STALE."""
 PERIOD_S = 1.0

@@ -46,7 +46,7 @@ def _objects(items: list[msg.LocatedObject]) -> tuple[LocatedObject, ...]:
 
 def table_message(view: TableView, frame_id: str, graph_id: str) -> msg.TableView:
     return msg.TableView(
-        header=Header(stamp=messages.header(view.time).stamp, frame_id=frame_id),
+        header=messages.header(view.time, frame_id),
         graph_id=graph_id,
         problem=view.problem,
         head=_xyz(geometry.Point, view.head),

@@ -31,9 +31,9 @@ from girsdf_ros.sources.bags.fields import camera_fields, object_fields, objects
 _INFO = tuple(msg.FrameInfo.get_fields_and_field_types())
 
 
-def header(time: float) -> Header:
+def header(time: float, frame_id: str = topics.CAMERA_FRAME) -> Header:
     sec, nanosec = divmod(round(time * 1e9), 10**9)
-    return Header(stamp=Time(sec=sec, nanosec=nanosec), frame_id=topics.CAMERA_FRAME)
+    return Header(stamp=Time(sec=sec, nanosec=nanosec), frame_id=frame_id)
 
 
 def time_of(header: Header) -> float:
@@ -151,12 +151,11 @@ def gaze_map_from(message: msg.GazeMap) -> GazeMap:
 
 
 def scored_objects_message(scored: ScoredObjects) -> msg.ScoredObjects:
-    objects = _object_messages(scored.objects)
     return msg.ScoredObjects(
         **about(scored.info),
         gaze_fresh=scored.gaze_fresh,
         gaze=np.array(scored.gaze),
-        objects=objects,
+        objects=_object_messages(scored.objects),
     )
 
 

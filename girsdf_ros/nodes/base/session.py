@@ -4,7 +4,8 @@ import math
 import threading
 import time
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self, TypeVar
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, TypeVar
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -21,7 +22,7 @@ AnyNode = TypeVar("AnyNode", bound="BaseNode")
 SIGNAL_CHECK_S = 0.25
 
 
-class RosSession:
+class RosSession(AbstractContextManager["RosSession"]):
     """Callbacks run in a thread of their own, so that a signal never lands inside one."""
 
     def __init__(self, arguments: Sequence[str] = ()) -> None:
@@ -34,9 +35,6 @@ class RosSession:
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run_callbacks, name="callbacks")
         self._error: Exception | None = None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._closing.set()

@@ -47,7 +47,11 @@ def plan_graph(
     here, elsewhere = graph.placement(settings, nodes)
     settings = _fit_to_models(settings, here)
     _check_files(settings, here)
-    recording = _recording(settings.eye_tracker.source) if "eye_tracker" in here else None
+    recording = None
+    if "eye_tracker" in here and graph.is_recording(settings.eye_tracker.source):
+        from girsdf_ros.sources.recordings import open_recording
+
+        recording = open_recording(settings.eye_tracker.source)
     _check_labels(settings, here, recording)
 
     # The arm's machine may be off, and intentions should flow all the same.
@@ -121,11 +125,3 @@ def _check_labels(settings: Settings, here: list[str], recording: "Recording | N
     vocabulary = Vocabulary(settings.gaze_yolo, [recording] if recording else [], unseen)
     check_scoring_labels(vocabulary)
     check_arm_labels(settings, vocabulary)
-
-
-def _recording(source: str) -> "Recording | None":
-    if not graph.is_recording(source):
-        return None
-    from girsdf_ros.sources.recordings import open_recording
-
-    return open_recording(source)

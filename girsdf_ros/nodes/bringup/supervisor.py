@@ -23,7 +23,7 @@ class RunningGraph:
         self.processes = Children()
         self.restarts: list[str] = []
         """The reason for each restart so far."""
-        self._runs: dict[str, ProcessRun] = {}
+        self.runs: dict[str, ProcessRun] = {}
         self._folder, self._rules, self._environment = folder, rules, environment
 
     def start(self, run: ProcessRun) -> None:
@@ -32,7 +32,7 @@ class RunningGraph:
         # JSON is YAML with all text quoted; unquoted, ROS would read a folder 1e3 as a number.
         file.write_text(json.dumps(sections, ensure_ascii=False), "utf-8")
         arguments = [*run.parameters, "--ros-args", "--params-file", str(file), *self._rules]
-        self._runs[run.name] = run
+        self.runs[run.name] = run
         env = os.environ | self._environment | run.environment
         self.processes.start(run.name, "girsdf_ros.nodes.bringup.process", arguments, env=env)
 
@@ -41,7 +41,7 @@ class RunningGraph:
         stop_if_signalled()
         for name, process in self.processes.items():
             if (status := process.poll()) is not None:
-                if not (run := self._runs[name].next_run(status)):
+                if not (run := self.runs[name].next_run(status)):
                     return status
                 print(f"girsdf: {run.restart_reason}", file=sys.stderr)
                 self.restarts.append(run.restart_reason)
@@ -52,10 +52,6 @@ class RunningGraph:
         while (status := self.status()) is None:
             time.sleep(0.1)
         return status
-
-    def free_shared_memory(self) -> None:
-        for run in self._runs.values():
-            run.free_shared_memory()
 
 
 @contextmanager
@@ -78,7 +74,8 @@ def run_graph(
                     graph.start(ProcessRun(group, restart))
                 yield graph
         finally:
-            graph.free_shared_memory()
+            for run in graph.runs.values():
+                run.free_shared_memory()
 
 
 def remap_arguments(namespace: str, remaps: Sequence[str]) -> list[str]:

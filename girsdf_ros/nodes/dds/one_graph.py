@@ -10,11 +10,11 @@ import socket
 import time
 import zlib
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
-from typing import Any, Self
+from typing import Any
 
 from rclpy.utilities import get_default_context
 
@@ -30,7 +30,7 @@ ENDED_WITHIN_S = 4.0
 POLL_S = 0.05
 
 
-class OneGraph:
+class OneGraph(AbstractContextManager["OneGraph"]):
     """The claim of the process that runs the nodes `names`. Without a launcher, it covers those."""
 
     def __init__(self, names: Sequence[str], arguments: Sequence[str]) -> None:
@@ -44,9 +44,6 @@ class OneGraph:
         self._advertised = ExitStack()
         self.node = self._advertise(running=self._restarted)
         self._heard_at = time.monotonic() + (0 if confined_to_this_machine() else HEARD_WITHIN_S)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._advertised.close()
