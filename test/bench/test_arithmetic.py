@@ -8,8 +8,7 @@ import pytest
 from girsdf_ros.core.records import FrameInfo, Intention, SceneObject, ScoredObjects
 from girsdf_ros.lab.bench import report
 from girsdf_ros.lab.bench.clips import Onset
-from girsdf_ros.lab.bench.listener import Answer
-from girsdf_ros.lab.bench.live import live_figures, onset_figures
+from girsdf_ros.lab.bench.live import Answer, live_figures, onset_figures
 from girsdf_ros.lab.bench.parts import stop_readings
 from girsdf_ros.lab.bench.readings import Reading, Spread, frames_lost
 from girsdf_ros.lab.bench.targets import verdicts

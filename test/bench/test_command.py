@@ -6,7 +6,7 @@ import pytest
 from girsdf import msg
 
 from girsdf_ros.core.records import FrameInfo, Intention, ScoredObjects
-from girsdf_ros.lab.bench.listener import listening
+from girsdf_ros.lab.bench.live import listening
 from girsdf_ros.nodes.base import messages
 from test.graph import GIRSDF, girsdf, new_domain, processes_of, ros_node, running, wait_until
 

@@ -4,22 +4,78 @@ import math
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
+from girsdf import msg
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 
+from girsdf_ros.core import topics
 from girsdf_ros.core.geometry import iou
 from girsdf_ros.core.processes.children import Children
 from girsdf_ros.core.records import Box, Floats
 from girsdf_ros.lab.bench.clips import Onset
-from girsdf_ros.lab.bench.listener import Answer, listening, wait_for
-from girsdf_ros.lab.bench.processes import LONG_GRACE_S, Usage, start_graph
-from girsdf_ros.lab.bench.readings import Figures, Setup, delay_figures, frames_lost
+from girsdf_ros.lab.bench.processes import LONG_GRACE_S, Usage, start_graph, wait_for
+from girsdf_ros.lab.bench.readings import Figures, Setup, frames_lost
 from girsdf_ros.nodes.base import messages
+from girsdf_ros.nodes.base.node import BaseNode
+from girsdf_ros.nodes.base.session import RosSession
 
 WARM_UP_S = 1.0
 """Left out after the first answer: queues drain, and the gaze window fills."""
 SAME_OBJECT_IOU = 0.4
+DEPTH = 100
+
+
+@dataclass(frozen=True)
+class Answer:
+    """An intention that came from a frame, unlike the "none" that fusion sends without input."""
+
+    received: float
+    intention: msg.Intention
+    scored: msg.ScoredObjects
+
+    @property
+    def delay_s(self) -> float:
+        return self.received - messages.time_of(self.intention.header)
+
+
+class Listener(BaseNode):
+    """Takes only small topics that are published in any case."""
+
+    def __init__(self, namespace: str) -> None:
+        super().__init__("bench", namespace=namespace)
+        self.answers: list[Answer] = []
+        self._scored: dict[float, msg.ScoredObjects] = {}
+        self._intentions: dict[float, tuple[float, msg.Intention]] = {}
+        self.create_subscription(msg.Intention, topics.INTENTION, self._take_intention, DEPTH)
+        # Best effort, which costs the publisher no acknowledgements.
+        qos = QoSProfile(depth=DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)
+        self.create_subscription(msg.ScoredObjects, topics.OBJECTS, self._take_scored, qos)
+
+    def _take_intention(self, message: msg.Intention) -> None:
+        received, stamp = time.time(), messages.time_of(message.header)
+        self._intentions[stamp] = received, message
+        self._match(stamp)
+
+    def _take_scored(self, message: msg.ScoredObjects) -> None:
+        self._scored[stamp := messages.time_of(message.header)] = message
+        self._match(stamp)
+
+    def _match(self, stamp: float) -> None:
+        if stamp in self._scored and stamp in self._intentions:
+            self.answers.append(Answer(*self._intentions.pop(stamp), self._scored.pop(stamp)))
+
+
+@contextmanager
+def listening(namespace: str) -> Iterator[list[Answer]]:
+    """A list that fills with the answers of the graph in `namespace`."""
+    with RosSession() as session:
+        listener = session.add(Listener(namespace))
+        session.spin(0)
+        yield listener.answers
 
 
 def measure_live(
@@ -48,10 +104,11 @@ def live_figures(
 ) -> Figures:
     """The first answer only marks the start of the time in which `cpu_s` was used."""
     counted, total_s = answers[1:], sum(cpu_s.values())
+    delays_s = [answer.delay_s for answer in counted]
     lost = frames_lost([messages.info_from(answer.scored) for answer in answers], frame_times)
     return {
         "rate_hz": len(counted) / (answers[-1].received - answers[0].received),
-        **delay_figures([answer.delay_s for answer in counted]),
+        **{f"p{rank}_ms": 1000 * float(np.percentile(delays_s, rank)) for rank in (50, 95, 99)},
         "delivered": len(counted),
         "lost": lost,
         "with_target": sum(answer.intention.object_id >= 0 for answer in counted),

@@ -3,7 +3,7 @@
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -87,12 +87,9 @@ def measure_baseline(name: str, clip: Clip, settings: Settings, yolo: str) -> Fi
 def scene_video(clip: Clip) -> Path | None:
     """The recording's first MP4 of the scene's size. A bag has none."""
     for path in sorted(clip.path.rglob("*.mp4"), key=lambda path: (len(path.parts), path)):
-        try:
-            with av.open(path.absolute()) as container:
-                if any((s.width, s.height) == clip.size for s in container.streams.video):
-                    return path
-        except av.FFmpegError:
-            continue
+        with suppress(av.FFmpegError), av.open(path.absolute()) as container:
+            if any((s.width, s.height) == clip.size for s in container.streams.video):
+                return path
     return None
 
 
@@ -103,8 +100,6 @@ def measure_decoding(video: Path, most_frames: int) -> Figures:
         stream = container.streams.video[0]
         stream.codec_context.thread_count = 1
         for packet in islice(container.demux(stream), most_frames + 1):
-            try:
+            with suppress(av.FFmpegError):
                 frames += len(packet.decode())
-            except av.FFmpegError:
-                continue
     return watch.figures(frames)

@@ -1,20 +1,23 @@
-"""Starts the processes to be measured, and reads their CPU time and memory."""
+"""Starts and watches the processes to be measured, and reads their CPU time and memory."""
 
 import json
 import re
 import subprocess
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 import psutil
 
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.processes.children import GRACE_S, Children
+from girsdf_ros.core.processes.interruption import stop_if_signalled
 from girsdf_ros.lab.bench import usual_node
 from girsdf_ros.lab.bench.readings import Setup
 from girsdf_ros.nodes.bringup.plan import plan_graph
 from girsdf_ros.nodes.bringup.supervisor import run_graph
 
+PATIENCE_S = 120.0
 LONG_GRACE_S = 2 * GRACE_S
 """A child that is itself a launcher needs `GRACE_S` to end its own nodes."""
 
@@ -82,3 +85,19 @@ class Usage:
 
     def _all(self) -> list[psutil.Process]:
         return [process for family in self._families.values() for process in family]
+
+
+def wait_for(
+    condition: Callable[[], object],
+    graph: Mapping[str, subprocess.Popen[bytes]],
+    longer_s: float = 0.0,
+) -> None:
+    deadline = time.monotonic() + PATIENCE_S + longer_s
+    while not condition():
+        stop_if_signalled()
+        for name, process in graph.items():
+            if process.poll() is not None:
+                raise UserError(f"{name} ended while it was being measured; see its message above.")
+        if time.monotonic() > deadline:
+            raise UserError("The graph's intentions do not come; see `girsdf doctor`.")
+        time.sleep(0.05)

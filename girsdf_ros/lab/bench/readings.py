@@ -1,4 +1,4 @@
-"""The benchmark's inputs and readings, and the statistics of lost frames and delay."""
+"""The benchmark's inputs and readings, and the count of lost frames."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -71,8 +71,3 @@ def frames_lost(delivered: Sequence[FrameInfo], frame_times: Floats | None) -> i
         else:
             lost += len(frame_times) * (later.epoch - earlier.epoch) + last - first - 1
     return lost
-
-
-def delay_figures(delays_s: Sequence[float]) -> Figures:
-    values = 1000 * np.percentile(delays_s, (50, 95, 99))
-    return dict(zip(("p50_ms", "p95_ms", "p99_ms"), values.tolist(), strict=True))

@@ -12,8 +12,7 @@ from girsdf_ros.arm.limits import stop_timeouts_s
 from girsdf_ros.core.config.loading import load_settings
 from girsdf_ros.lab.bench.arm_witness import ArmWitness
 from girsdf_ros.lab.bench.clips import write_looks
-from girsdf_ros.lab.bench.listener import wait_for
-from girsdf_ros.lab.bench.processes import emulated
+from girsdf_ros.lab.bench.processes import emulated, wait_for
 from girsdf_ros.nodes.base.session import RosSession
 from girsdf_ros.nodes.bringup.plan import plan_graph
 from girsdf_ros.nodes.bringup.supervisor import run_graph
