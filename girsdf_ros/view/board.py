@@ -4,7 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import cv2
@@ -26,8 +26,8 @@ Value = TypeVar("Value")
 class Received:
     """A message's fields, and its arrival on `time.monotonic()`: the sender's clock may differ."""
 
+    at: float
     fields: dict[str, Any]
-    at: float = field(default_factory=time.monotonic)
 
     def with_age(self) -> dict[str, Any]:
         return {**self.fields, "age_s": time.monotonic() - self.at}
@@ -73,7 +73,7 @@ class Board:
 
     def take_scene(self, stamp: float, unpack: Callable[[], Scene]) -> None:
         self._scenes = _with(self._scenes, stamp, unpack)
-        self._scene = Received({})
+        self._scene = Received(time.monotonic(), {})
 
     def take_map(self, stamp: float, unpack: Callable[[], Pixels]) -> None:
         self._maps = _with(self._maps, stamp, unpack)
@@ -86,7 +86,7 @@ class Board:
             for o in sorted(likeliest, key=lambda item: item.id)
         ]
         fields = {"listed": listed, "count": len(scored.objects), "gaze": scored.gaze_fresh}
-        self._scored = Received(fields | {"live": scored.info.live})
+        self._scored = Received(time.monotonic(), fields | {"live": scored.info.live})
 
     def take_intention(self, intention: Intention, delay_s: float) -> None:
         self._intentions = _with(self._intentions, intention.time, intention)
@@ -100,13 +100,13 @@ class Board:
             "commit_id": intention.commit_id,
             "delay_s": round(delay_s, 3),
         }
-        self._timeline.append(Received(fields))
+        self._timeline.append(Received(time.monotonic(), fields))
 
     def take_arm(self, fields: dict[str, Any]) -> None:
-        self.arm = Received(fields)
+        self.arm = Received(time.monotonic(), fields)
 
     def take_node(self, name: str, fields: dict[str, Any]) -> None:
-        self._nodes[name] = Received({"name": name, **fields})
+        self._nodes[name] = Received(time.monotonic(), {"name": name, **fields})
 
     def snapshot(self) -> Snapshot | None:
         """The newest frame that has all its results, or else the newest."""
