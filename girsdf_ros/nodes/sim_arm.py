@@ -66,8 +66,7 @@ class SimArmNode(GraphNode):
             self._table = None
             if self._log:
                 self._log.add(now, simulation.data.qpos)
-        header = messages.header(now)
-        header.frame_id = simulation.arm.base_frame
+        header = messages.header(now, simulation.arm.base_frame)
         self._states.publish(
             JointState(
                 header=header,
@@ -98,6 +97,3 @@ def trajectory_from(message: JointTrajectory) -> Trajectory:
 def _rows(rows: list[list[float]]) -> Floats:
     """Rows of unequal length come out flat, a shape that the controller refuses."""
     return np.array(rows) if len(set(map(len, rows))) < 2 else np.concatenate(rows)
-
-
-NODE = SimArmNode
