@@ -14,14 +14,7 @@ from girsdf_ros.arm import limits
 from girsdf_ros.arm.records import PERSON
 from girsdf_ros.core.config.settings import GazeYoloSettings
 from girsdf_ros.core.geometry import warp_boxes
-from girsdf_ros.core.records import (
-    AlignedGaze,
-    Floats,
-    FrameInfo,
-    Pixels,
-    SceneObject,
-    ScoredObjects,
-)
+from girsdf_ros.core.records import AlignedGaze, Floats, Pixels, SceneObject, ScoredObjects
 from girsdf_ros.intention.labels import is_person
 from girsdf_ros.intention.objects.detectors import DEFAULT_DETECTOR, open_detector
 from girsdf_ros.intention.objects.shots import Shot, thumbnail_of
@@ -43,7 +36,7 @@ class PeopleWatch:
         self._settings, self._realtime = settings, realtime
         # Unlike the targets' detector, this thread keeps full priority, since safety needs it.
         self._worker = ThreadPoolExecutor(1, "people")
-        self._previous: FrameInfo | None = None
+        self._previous: AlignedGaze | None = None
         self._running: _Search | None = None
         self._finished: _Search | None = None
         self._valid_at = -math.inf
@@ -59,15 +52,15 @@ class PeopleWatch:
     def _people(self, image: Pixels, aligned: AlignedGaze) -> tuple[SceneObject, ...] | None:
         info = aligned.info
         scale = np.array([info.width / image.shape[1], info.height / image.shape[0], 1])
-        if self._previous and info.follows(self._previous):
-            turn = aligned.motion.since(self._previous.time) * scale / scale[:, None]
+        if self._previous and info.follows(self._previous.info):
+            turn = aligned.motion.since(self._previous.info.time) * scale / scale[:, None]
             for search in filter(None, (self._running, self._finished)):
                 search.shot.to_present = turn @ search.shot.to_present
         else:
             if self._running:
                 self._running.boxes.cancel()
             self._running = self._finished = None
-        self._previous = info
+        self._previous = aligned
 
         if self._running and (self._running.boxes.done() or not self._realtime):
             self._finished, self._running = self._running, None

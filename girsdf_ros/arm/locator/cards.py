@@ -15,6 +15,7 @@ MARKER_CARD_M = 0.1
 SQUARE = np.array([[-1, -1], [-1, 1], [1, 1], [1, -1]]) / 2
 """Corners in OpenCV's order, from the top left clockwise, as x down the card and y to its right."""
 
+Colour = tuple[int, int, int]
 TAG_PX = 800
 INK, PAPER = (0, 0, 0), (255, 255, 255)
 COLOURS = {Marker.CONFIRM: (0, 135, 70), Marker.STOP: (205, 20, 25)}
@@ -50,7 +51,7 @@ def marker_card(marker: Marker) -> Pixels:
     return card
 
 
-def _card(tag_id: int, share: float, colour: tuple[int, int, int]) -> Pixels:
+def _card(tag_id: int, share: float, colour: Colour) -> Pixels:
     cell = TAG_PX // 8
     tag = np.pad(FAMILY.generateImageMarker(tag_id, TAG_PX), cell, constant_values=255)
     card = np.full((round(share * TAG_PX),) * 2 + (3,), colour, np.uint8)
@@ -59,9 +60,7 @@ def _card(tag_id: int, share: float, colour: tuple[int, int, int]) -> Pixels:
     return card
 
 
-def _write(
-    card: Pixels, text: str, centre: tuple[int, int], height: int, colour: tuple[int, int, int]
-) -> None:
+def _write(card: Pixels, text: str, centre: tuple[int, int], height: int, colour: Colour) -> None:
     font, stroke = cv2.FONT_HERSHEY_SIMPLEX, height // 7
     scale = cv2.getFontScaleFromHeight(font, height, stroke)
     (width, tall), _ = cv2.getTextSize(text, font, scale, stroke)

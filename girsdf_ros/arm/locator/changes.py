@@ -1,8 +1,5 @@
 """Notices from the tag views that an object has gone, a second or so before the detector does."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import cv2
 import numpy as np
 
@@ -18,15 +15,10 @@ CHANGED_S = 2.5
 """If the detector still finds the object after this long, only its appearance has changed."""
 
 
-@dataclass(frozen=True)
 class Thumbnail:
-    time: float
-    image: Pixels
-
-    @classmethod
-    def of(cls, time: float, grey: Pixels) -> Self:
+    def __init__(self, time: float, grey: Pixels) -> None:
         small = cv2.resize(grey, None, fx=1 / SHRINK, fy=1 / SHRINK, interpolation=cv2.INTER_AREA)
-        return cls(time, np.dstack([softened(np.asarray(small, np.uint8))] * 3))
+        self.time, self.image = time, np.dstack([softened(np.asarray(small, np.uint8))] * 3)
 
     def find(self, box: Box, time: float, head: Head) -> Floats | None:
         """Maps a box from the frame at `time` into this picture; None if its centre is outside."""

@@ -63,7 +63,7 @@ class Estimate:
     def measure(self, item: SceneObject, hidden_px: Floats, pose: Pose) -> None:
         """`hidden_px` is how much further each side of its box may lie, behind other objects."""
         box, camera = np.array(item.box), pose.camera
-        is_cut = min(*box[:2], camera.width - box[2], camera.height - box[3]) < CUT_PX
+        is_cut = is_at_the_edge(item.box, camera.width, camera.height)
         in_part = is_cut or hidden_px.max() > CUT_PX
         rough, on_table = _rough_block(item, pose, self._table_z, self._kinds, in_part)
         if is_cut and self._fits and self.located and _touch(rough, self.located):
@@ -152,6 +152,10 @@ class Estimate:
         place = (float(centre[0]), float(centre[1]), self._table_z + height / 2)
         size = (max(length, width), width, height)
         return LocatedObject(item.id, item.label, place, size, yaw, math.sqrt(total))
+
+
+def is_at_the_edge(box: Box, width: int, height: int) -> bool:
+    return min(box[0], box[1], width - box[2], height - box[3]) < CUT_PX
 
 
 def _unsure(item: LocatedObject) -> LocatedObject:

@@ -14,8 +14,7 @@ class OtherObjects:
         self._newest: ScoredObjects | None = None
 
     def take(self, others: ScoredObjects) -> None:
-        newest = self._newest
-        if not (newest and was_overtaken(others.info.time, newest.info.time)):
+        if not (self._newest and was_overtaken(others.info.time, self._newest.info.time)):
             self._newest = others
 
     def join(self, scored: ScoredObjects) -> tuple[ScoredObjects, float]:

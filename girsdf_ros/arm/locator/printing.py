@@ -33,27 +33,20 @@ def write_pdf(path: Path, layout: Layout) -> int:
 
 
 def pages(layout: Layout) -> Iterator[Figure]:
-    contents = [
-        (
-            tag_card(tag_id),
-            TAG_CARD * layout.tag_size,
-            f"Tag {tag_id}",
+    for tag_id, place in layout.tags.items():
+        advice = (
             f"Its centre goes at x = {1000 * place.x:.0f} mm, y = {1000 * place.y:.0f} mm in "
             f"{layout.frame}.\n{_turning(place.yaw)}\n"
-            f"The black square is {1000 * layout.tag_size:g} mm wide. Tape the card down flat.",
+            f"The black square is {1000 * layout.tag_size:g} mm wide. Tape the card down flat."
         )
-        for tag_id, place in layout.tags.items()
-    ] + [
-        (
-            marker_card(marker),
-            MARKER_CARD_M,
-            f"{marker.name.capitalize()} marker",
+        yield _page(tag_card(tag_id), TAG_CARD * layout.tag_size, f"Tag {tag_id}", advice)
+    for marker, use in MARKER_USES.items():
+        advice = (
             f"{use}\nLay it where the wearer sees it easily, 5 cm or more from any object\n"
-            "and a hand's length from the other marker. Its place need not be measured.",
+            "and a hand's length from the other marker. Its place need not be measured."
         )
-        for marker, use in MARKER_USES.items()
-    ]
-    return (_page(*content) for content in contents)
+        title = f"{marker.name.capitalize()} marker"
+        yield _page(marker_card(marker), MARKER_CARD_M, title, advice)
 
 
 def _turning(yaw: float) -> str:

@@ -1,5 +1,7 @@
 """The rough forms of things, each a few convex parts, in a unit box that stands on the origin."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from girsdf_ros.core.records import Floats
@@ -15,18 +17,13 @@ def _lathe(*profile: tuple[float, float]) -> Floats:
 
 
 def _crescent() -> list[Floats]:
-    along = np.array([-0.5, -0.36, -0.14, 0.14, 0.36, 0.5])
-    girths = (0.3, 0.85, 1.0, 1.0, 0.85, 0.3)
+    along, girths = (-0.5, -0.36, -0.14, 0.14, 0.36, 0.5), (0.3, 0.85, 1.0, 1.0, 0.85, 0.3)
+    ring = [(np.cos(a), np.sin(a)) for a in _ANGLES[::2]]
     sections = [
-        np.array(
-            [
-                (x, 2.8 * x**2 - 0.31 + 0.24 * g * np.cos(a), 0.5 + 0.5 * g * np.sin(a))
-                for a in _ANGLES[::2]
-            ]
-        )
+        [(x, 2.8 * x**2 - 0.31 + 0.24 * g * cos, 0.5 + 0.5 * g * sin) for cos, sin in ring]
         for x, g in zip(along, girths, strict=True)
     ]
-    return [np.vstack(sections[i : i + 2]) for i in range(len(sections) - 1)]
+    return [np.vstack(pair) for pair in pairwise(sections)]
 
 
 def _mug() -> list[Floats]:

@@ -11,7 +11,7 @@ from girsdf_ros.arm.locator.head import Head
 from girsdf_ros.arm.locator.hiding import hidden_px, in_front, outline
 from girsdf_ros.arm.locator.layout import Layout
 from girsdf_ros.arm.locator.markers import cards_in_view, marker_under_gaze
-from girsdf_ros.arm.locator.objects import CUT_PX, Estimate
+from girsdf_ros.arm.locator.objects import Estimate, is_at_the_edge
 from girsdf_ros.arm.locator.people import People
 from girsdf_ros.arm.locator.pose import Pose
 from girsdf_ros.arm.locator.stop_marker import StopMarker
@@ -59,7 +59,7 @@ class Locator:
         self._stop.add_tags(sighting)
         now = sighting.info.time
         if sighting.image is not None:
-            thumbnail = Thumbnail.of(now, sighting.image)
+            thumbnail = Thumbnail(now, sighting.image)
             for estimate in self._estimates.values():
                 estimate.appearance.compare(thumbnail, estimate.box, estimate.seen_at, self._head)
         # Outlines are costly: each view serves the object being looked at, and one other in turn.
@@ -73,7 +73,7 @@ class Locator:
 
     def step(self, scored: ScoredObjects, obstacles_age_s: float = 0.0) -> TableView:
         """`obstacles_age_s` is the age of `scored.others`, if they are from another frame."""
-        now = scored.info.time
+        info, now = scored.info, scored.info.time
         newest = self._previous.time if self._previous else now
         if newest - now > LONGEST_PAUSE_S:
             # The clock has been set back, so nothing that is remembered would ever expire.
@@ -89,17 +89,18 @@ class Locator:
         )
         if was_overtaken(now, newest):
             return replace(view, problem="this frame came after a later one")
-        if not scored.info.follows(self._previous):
+        if not info.follows(self._previous):
             self._estimates, self._cards = {}, set()
-        self._previous = scored.info
+        self._previous = info
         cards = cards_in_view(self._head.sightings(now), now)
         everything = (*scored.objects, *scored.others)
         found = {(o.id, o.label): o for o in everything if not is_person(o.label)}
+        # A card's tag cannot be read at the edge. Elsewhere, an unread tag is behind an object.
         self._cards = {
             key
             for key, item in found.items()
             if any(card.explains(item.box) for card in cards)
-            or (key in self._cards and _is_at_the_edge(item, scored.info))
+            or (key in self._cards and is_at_the_edge(item.box, info.width, info.height))
         }
         objects = [item for key, item in found.items() if key not in self._cards]
         cards = self._stop.with_remembered(cards, now)
@@ -140,12 +141,6 @@ class Locator:
                 del self._estimates[key]
             elif _in_view(located, pose, share=0.0):
                 estimate.mark_unsure()
-
-
-def _is_at_the_edge(item: SceneObject, info: FrameInfo) -> bool:
-    """A card's tag cannot be read at the edge. Elsewhere, an unread tag is behind an object."""
-    x0, y0, x1, y1 = item.box
-    return min(x0, y0, info.width - x1, info.height - y1) < CUT_PX
 
 
 def _in_view(item: LocatedObject, pose: Pose, share: float = 1.0) -> bool:

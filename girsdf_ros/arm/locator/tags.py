@@ -119,13 +119,10 @@ def _solve(camera: Camera, tags: Sequence[Tag], layout: Layout) -> tuple[Pose | 
 def _first_guess(camera: Camera, points: Floats, pixels: Floats) -> Pose | None:
     """A small square fits two poses nearly alike. In the false one the head is upside down."""
     middle, ideal = points.mean(axis=0), to_rays(camera, pixels)[:, :2].copy()
-    _, turns, shifts, _ = cv2.solvePnPGeneric(
-        points - middle, ideal, np.eye(3), np.zeros(4), flags=cv2.SOLVEPNP_IPPE
-    )
+    seen = points - middle, ideal, np.eye(3), np.zeros(4)
+    _, turns, shifts, _ = cv2.solvePnPGeneric(*seen, flags=cv2.SOLVEPNP_IPPE)
     # IPPE can fail on a view that is exactly symmetrical.
-    _, turn, shift = cv2.solvePnP(
-        points - middle, ideal, np.eye(3), np.zeros(4), flags=cv2.SOLVEPNP_SQPNP
-    )
+    _, turn, shift = cv2.solvePnP(*seen, flags=cv2.SOLVEPNP_SQPNP)
     poses = []
     for rvec, tvec in zip((*turns, turn), (*shifts, shift), strict=True):
         rotation = np.asarray(cv2.Rodrigues(rvec)[0].T, float)
@@ -140,11 +137,7 @@ def _first_guess(camera: Camera, points: Floats, pixels: Floats) -> Pose | None:
 
 def _whitening(pose: Pose, corners: Floats) -> Floats:
     arms = corners - corners.mean(axis=0)
-    errors = (
-        PLACED_M * np.array([1, 0, 0]),
-        PLACED_M * np.array([0, 1, 0]),
-        TURNED * np.cross([0, 0, 1], arms),
-        STRETCHED * arms,
-    )
+    along_x, along_y = PLACED_M * np.eye(2, 3)
+    errors = along_x, along_y, TURNED * np.cross([0, 0, 1], arms), STRETCHED * arms
     shifts = np.array([(pose.project(corners + e) - pose.project(corners)).ravel() for e in errors])
     return np.linalg.inv(np.linalg.cholesky(CORNER_PX**2 * np.eye(8) + shifts.T @ shifts))
