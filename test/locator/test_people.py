@@ -28,7 +28,7 @@ def room_for(points, label="person", session=None):
 
 
 def gaps(blocks, points):
-    return np.min([Prism.around(b, 0, 0).distance(np.array(points)) for b in blocks], axis=0)
+    return np.min([Prism(b, 0, 0).distance(np.array(points)) for b in blocks], axis=0)
 
 
 @pytest.mark.parametrize("label", ["person", "Hand", "human_arm"])

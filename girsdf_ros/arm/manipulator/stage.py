@@ -67,9 +67,7 @@ class Manipulator:
         simulated = settings.arm == "sim"
         self._settings = settings
         self._why_blocked = why_blocked
-        self._confirms = (
-            not simulated if settings.confirm == "auto" else settings.confirm != "never"
-        )
+        self._confirms = {"auto": not simulated, "never": False}.get(settings.confirm, True)
         self._watch = Watch(settings, needs_live=not (simulated or settings.allow_replay))
         self._surroundings = Surroundings()
         self._stalls = StallGuard(limits.MANIPULATOR_CATCH_UP_S)
@@ -152,8 +150,7 @@ class Manipulator:
     def tick(self, now: float) -> None:
         """Checks the timeouts. An idle arm is not stopped, so a blink then needs no reset."""
         self._stalls.note(now)
-        job = self._job
-        if job is None:
+        if not (job := self._job):
             return
         # A blink does not drop a waiting commit, since only fresh gaze can confirm it anyway.
         fault = self._fault(now, needs_gaze=job.goal is not None)

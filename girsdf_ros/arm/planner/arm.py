@@ -35,11 +35,6 @@ class JointLimits(Section):
     range: JointRange = (-math.inf, math.inf)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Joint(JointLimits):
-    name: str
-
-
 @dataclass(frozen=True)
 class Gripper(Section):
     joint: Name
@@ -61,10 +56,6 @@ class Gripper(Section):
 
     def width(self, position: float) -> float:
         return self.opening * (position - self.closed) / (self.open - self.closed)
-
-    @property
-    def position_per_width(self) -> float:
-        return (self.open - self.closed) / self.opening
 
 
 @dataclass(frozen=True)
@@ -88,13 +79,10 @@ class Arm(Limits):
     model: Path
     base_frame: str
     tool_frame: str
-    joints: tuple[Joint, ...]
+    joint_names: tuple[str, ...]
+    joints: tuple[JointLimits, ...]
     gripper: Gripper
     topics: dict[str, str]
     workspace: tuple[Span, ...]
     table_height: float
     present: Point
-
-    @property
-    def joint_names(self) -> tuple[str, ...]:
-        return tuple(joint.name for joint in self.joints)

@@ -117,7 +117,7 @@ def _can_slide(item: LocatedObject, near: Sequence[Prism], arm: Arm) -> bool:
     """Whether it is too low to tip over, and clear of its neighbours where it arrives."""
     if item.size[2] > item.size[1]:
         return False
-    points = Prism.around(item, 0, 0).surface(arm.table_height)
+    points = Prism(item, 0, 0).surface(arm.table_height)
     return all(prism.distance(points).min() > 0 for prism in near)
 
 

@@ -47,10 +47,8 @@ class Paths:
         self._check_workspace(np.array([origin.position, goal.position]))
         shift = goal.position - origin.position
         turn = np.linalg.norm(origin.turn_to(goal))
-        steps = max(
-            np.linalg.norm(shift) / STEP_M, turn / STEP_RAD, abs(width - start[-1]) / STEP_M
-        )
-        shares = np.linspace(0, 1, int(steps) + 2)
+        steps = np.linalg.norm(shift) / STEP_M, turn / STEP_RAD, abs(width - start[-1]) / STEP_M
+        shares = np.linspace(0, 1, int(max(steps)) + 2)
 
         angles = [start[:-1]]
         for share in shares[1:]:
@@ -82,10 +80,8 @@ class Paths:
         _check_obstacles(points[:, checked], radii[checked], around.obstacles, leaving)
 
         travel = np.linalg.norm(np.diff(points, axis=0), axis=-1)
-        least_s = np.maximum(
-            travel.max(axis=1) / self._arm.tool_speed,
-            (np.abs(np.diff(states, axis=0)) / self._speeds).max(axis=1),
-        )
+        by_joints = (np.abs(np.diff(states, axis=0)) / self._speeds).max(axis=1)
+        least_s = np.maximum(travel.max(axis=1) / self._arm.tool_speed, by_joints)
         kept = np.r_[: links.shape[1], links.shape[1] : points.shape[1] : SWEEP_STRIDE]
         return Motion(states, least_s / SPEED_SHARE, Sweep(points[:, kept], radii[kept]))
 
@@ -93,7 +89,7 @@ class Paths:
         self, sweeps: Sequence[Sweep], head: Point, people: Sequence[LocatedObject]
     ) -> str:
         """Why planned moves are no longer safe; empty if they are. A zero `head` is not checked."""
-        prisms = [Prism.around(person, self._arm.clearance) for person in people]
+        prisms = [Prism(person, self._arm.clearance) for person in people]
         for sweep in sweeps:
             if not all((prism.distance(sweep.centres) >= sweep.radii).all() for prism in prisms):
                 return "A hand or a person is in the arm's path."

@@ -121,16 +121,12 @@ class Planner:
         on_its_spot = off_its_spot_m <= ARRIVED_M
         others = (item for item in (goal.target, *goal.obstacles) if item is not held.item)
         seen = [item for item in others if not (on_its_spot and is_same_object(item, held.item))]
-        footprint = Prism.around(held.item, 0, 0).surface(self._arm.table_height)
+        footprint = Prism(held.item, 0, 0).surface(self._arm.table_height)
         # Neighbours that have not moved count as they were measured when the grip was found to
         # clear them. That also keeps those that the arm now hides.
-        new = [
-            item
-            for item in seen
-            if not any(is_unmoved_neighbour(item, old) for old in held.neighbours)
-        ]
+        new = [o for o in seen if not any(is_unmoved_neighbour(o, old) for old in held.neighbours)]
         for item in new:
-            if Prism.around(item, 0, 0).distance(footprint).min() < 0:
+            if Prism(item, 0, 0).distance(footprint).min() < 0:
                 raise RejectedError(
                     f"The {item.label} stands where the {held.item.label} goes back; move it."
                 )
@@ -141,9 +137,8 @@ class Planner:
         if not on_its_spot:
             above = grip.pose.at_height(grip.pose.position[2] + LIFT_M)
             carry = self._travel(state, above, state[-1], loaded)
-        carry.append(
-            straight(carry[-1].states[-1] if carry else state, grip.pose, state[-1], loaded)
-        )
+        lowered_from = carry[-1].states[-1] if carry else state
+        carry.append(straight(lowered_from, grip.pose, state[-1], loaded))
         release = straight(carry[-1].states[-1], grip.pose, grip.opening, around)
         return [
             *(Step("put back", motion, Fingers.CARRYING) for motion in carry),
@@ -204,11 +199,11 @@ class Planner:
         return replace(goal, obstacles=tuple(o for o in goal.obstacles if not is_held(o)))
 
     def _load(self, taken: HeldObject) -> Floats:
-        points = Prism.around(taken.item, 0).surface(self._arm.table_height)
+        points = Prism(taken.item, 0).surface(self._arm.table_height)
         return (points - taken.grip.pose.position) @ taken.grip.pose.rotation
 
     def _prisms(self, *items: LocatedObject) -> list[Prism]:
-        return [Prism.around(item, self._arm.clearance) for item in items]
+        return [Prism(item, self._arm.clearance) for item in items]
 
     def _pose(self, state: Floats) -> Pose:
         return self._paths.chain.pose(state[:-1])

@@ -1,6 +1,6 @@
 """Objects as upright prisms, and the arm as spheres and points, for measuring gaps between them."""
 
-from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,20 +31,16 @@ def extent(item: LocatedObject, yaw: float) -> float:
     return float(item.size[0] * abs(np.cos(turn)) + item.size[1] * abs(np.sin(turn)))
 
 
-@dataclass(frozen=True)
 class Prism:
     """The space that an object may occupy, with margins. It has a top, and no bottom."""
 
-    item: LocatedObject
-    half_size: Floats
-    top: float
-
-    @staticmethod
-    def around(item: LocatedObject, clearance: float, size_error: float = SIZE_ERROR) -> "Prism":
+    def __init__(
+        self, item: LocatedObject, clearance: float, size_error: float = SIZE_ERROR
+    ) -> None:
         margin = clearance + item.uncertainty
         sides = np.array([extent(item, item.yaw), extent(item, item.yaw + np.pi / 2)])
-        top = top_of(item) + size_error * item.size[2] + margin + HEADROOM_M
-        return Prism(item, sides * (1 + size_error) / 2 + margin, top)
+        self.item, self.half_size = item, sides * (1 + size_error) / 2 + margin
+        self.top = top_of(item) + size_error * item.size[2] + margin + HEADROOM_M
 
     def distance(self, points: Floats) -> Floats:
         """Each point's signed distance: negative inside."""
@@ -88,14 +84,9 @@ class Body:
         thickness, breadth, length = arm.gripper.finger
         span, depth, height = arm.gripper.palm
         self._wrist = np.array([0, 0, -length - height])
-        finger = box_surface(
-            [0, -breadth / 2, -length], [thickness, breadth / 2, 0], HAND_SPACING_M
-        )
-        palm = box_surface(
-            [-span / 2, -depth / 2, -length - height],
-            [span / 2, depth / 2, -length],
-            HAND_SPACING_M,
-        )
+        surface = partial(box_surface, spacing=HAND_SPACING_M)
+        finger = surface([0, -breadth / 2, -length], [thickness, breadth / 2, 0])
+        palm = surface([-span / 2, -depth / 2, -length - height], [span / 2, depth / 2, -length])
         self._closed = np.concatenate([finger, finger * [-1, 1, 1], palm])
         self._spread = np.zeros_like(self._closed)
         self._spread[:, 0] = np.repeat([0.5, -0.5, 0], [len(finger), len(finger), len(palm)])
@@ -106,9 +97,8 @@ class Body:
 
     def links(self, skeletons: list[Skeleton]) -> tuple[Floats, Floats, int]:
         """Spheres' centres in each posture, their radii, and how many are of the first link."""
-        ends = np.array(
-            [[*s.joints, s.tip.position + s.tip.rotation @ self._wrist] for s in skeletons]
-        )
+        wrists = [s.tip.position + s.tip.rotation @ self._wrist for s in skeletons]
+        ends = np.array([[*s.joints, wrist] for s, wrist in zip(skeletons, wrists, strict=True)])
         axes = np.array([skeleton.axes for skeleton in skeletons])
         centres, radii = [], []
         for index, joint in enumerate(self._joints):

@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, TypeAdapter, model_validator
 
-from girsdf_ros.arm.planner.arm import Arm, Gripper, Joint, JointLimits, Limits, Name, Workspace
+from girsdf_ros.arm.planner.arm import Arm, Gripper, JointLimits, Limits, Name, Workspace
 from girsdf_ros.arm.records import Point
 from girsdf_ros.core.config.validation import Section, as_user_errors, number, numbers, text
 from girsdf_ros.core.errors import UserError
@@ -71,7 +71,8 @@ def read_arm(name_or_path: str | Path) -> Arm:
             model=path.parent / expanded(given.model),
             base_frame=given.base_frame,
             tool_frame=given.tool_frame,
-            joints=tuple(Joint(name=name, **asdict(j)) for name, j in given.joints.items()),
+            joint_names=tuple(given.joints),
+            joints=tuple(given.joints.values()),
             gripper=given.gripper,
             topics=SIM_TOPICS if simulated else asdict(given.topics),
             workspace=astuple(given.workspace),

@@ -16,6 +16,9 @@ from girsdf_ros.arm.server.opening import Opener, halting_s
 from girsdf_ros.arm.server.stream import POINT_TIMES, Stream
 from girsdf_ros.core.records import Floats
 
+Send = Callable[[str, Trajectory], None]
+"""Takes a key of `arm.topics` and a command."""
+
 TURNING_BACK = 2.25
 """A spline that reverses a moving arm keeps the speed limits at this many times the least time."""
 OVERRUN_S = 0.04
@@ -33,15 +36,8 @@ class _Halt:
 
 
 class Drive:
-    """`send` takes a key of `arm.topics` and a command."""
-
     def __init__(
-        self,
-        arm: Arm,
-        paths: Paths,
-        joints: Joints,
-        stalls: StallGuard,
-        send: Callable[[str, Trajectory], None],
+        self, arm: Arm, paths: Paths, joints: Joints, stalls: StallGuard, send: Send
     ) -> None:
         self._arm, self._joints, self._stalls, self._send = arm, joints, stalls, send
         self._halt: _Halt | None = None
@@ -104,9 +100,7 @@ class Drive:
 
     def _move_fingers(self, times: Floats, widths: Floats, velocities: Floats) -> None:
         gripper = self._arm.gripper
-        scale = gripper.position_per_width
-        positions = gripper.closed + scale * widths.clip(0, gripper.opening)
-        speeds = scale * velocities
-        self._send(
-            "gripper", Trajectory((gripper.joint,), times, positions[:, None], speeds[:, None])
-        )
+        scale = (gripper.open - gripper.closed) / gripper.opening
+        positions = gripper.closed + scale * widths[:, None].clip(0, gripper.opening)
+        speeds = scale * velocities[:, None]
+        self._send("gripper", Trajectory((gripper.joint,), times, positions, speeds))

@@ -11,11 +11,10 @@ from girsdf_ros.arm.limits import ARRIVAL_S, BLOCKED_S, PLANNING_S, SAME_WIDTH_M
 from girsdf_ros.arm.matching import is_same_object
 from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.grips import RejectedError, wrong_catch
-from girsdf_ros.arm.planner.motion import Trajectory
 from girsdf_ros.arm.planner.paths import Paths
 from girsdf_ros.arm.planner.plan import Fingers, Plan, Planner, Step
 from girsdf_ros.arm.records import GraspGoal, Heartbeat, LocatedObject, Outcome
-from girsdf_ros.arm.server.drive import Drive
+from girsdf_ros.arm.server.drive import Drive, Send
 from girsdf_ros.arm.server.joints import Joints
 from girsdf_ros.arm.server.load import Load
 from girsdf_ros.arm.server.memory import ObstacleMemory
@@ -57,12 +56,9 @@ class _Run:
 
 
 class GraspServer:
-    """Times are seconds on a monotonic clock. `send` takes a key of `arm.topics` and a command.
-    A `stamp` is when a message was sent, on its sender's clock."""
+    """Times are seconds on a monotonic clock, but a `stamp` is on its sender's clock."""
 
-    def __init__(
-        self, arm: Arm, settings: ArmServerSettings, send: Callable[[str, Trajectory], None]
-    ) -> None:
+    def __init__(self, arm: Arm, settings: ArmServerSettings, send: Send) -> None:
         self._arm, self._stale_s = arm, settings.joint_states_s
         self._watchdog = HeartbeatWatchdog(settings.graph_id, settings.heartbeat_s)
         self._stalls = StallGuard(SERVER_CATCH_UP_S)
@@ -188,10 +184,8 @@ class GraspServer:
         if objection := self._watchdog.objection(now):
             return objection
         if joint := self._joints.unheard_since(now - self._stale_s):
-            topic = self._arm.topics["joint_states"]
-            return (
-                f"The joint states are stale: {topic} has not had {joint} for {self._stale_s:g} s."
-            )
+            topic, stale_s = self._arm.topics["joint_states"], self._stale_s
+            return f"The joint states are stale: {topic} has not had {joint} for {stale_s:g} s."
         return ""
 
     def _begin_moving(self, run: _Run, now: float) -> None:
@@ -237,9 +231,8 @@ class GraspServer:
         if intrusion := self._in_the_way(run):
             self.stop(Outcome.ABORTED, intrusion, now)
         elif error > self._arm.following_error:
-            self.stop(
-                Outcome.ABORTED, f"The arm left its path, by {error:.3f} m, in {step.phase}.", now
-            )
+            strayed = f"The arm left its path, by {error:.3f} m, in {step.phase}."
+            self.stop(Outcome.ABORTED, strayed, now)
         elif waited_s > BLOCKED_S and short_m > self._arm.following_error:
             self.stop(Outcome.ABORTED, f"The arm stalled in {step.phase}.", now)
         elif now - run.fingers_followed_at > BLOCKED_S:

@@ -44,9 +44,8 @@ class Piece:
         self.moves_arm = bool(np.ptp(self._states[_TIMES >= 0, :-1], axis=0).max() > BARELY_MOVING)
         points = np.interp(POINT_TIMES, _TIMES, self._clocks)
         self.positions = motion.at(points)
-        self.velocities = (
-            motion.velocities(points) * np.interp(POINT_TIMES, _TIMES, self._rates)[:, None]
-        )
+        point_rates = np.interp(POINT_TIMES, _TIMES, self._rates)
+        self.velocities = motion.velocities(points) * point_rates[:, None]
 
     def clock(self, time: float) -> float:
         return float(np.interp(time, _TIMES, self._clocks))
