@@ -13,8 +13,7 @@ from enum import StrEnum
 from girsdf_ros.arm import limits
 from girsdf_ros.arm.freshness import StallGuard
 from girsdf_ros.arm.manipulator.goals import Goals, NoGoalError
-from girsdf_ros.arm.manipulator.surroundings import Surroundings
-from girsdf_ros.arm.manipulator.watch import Dwell, Watch
+from girsdf_ros.arm.manipulator.watch import Dwell, Surroundings, Watch
 from girsdf_ros.arm.records import GraspGoal, Heartbeat, LocatedObject, Marker, Outcome, TableView
 from girsdf_ros.core.config.settings import ManipulatorSettings
 from girsdf_ros.core.records import Action, Intention

@@ -11,8 +11,8 @@ from girsdf_ros.arm.planner.arm import Arm
 from girsdf_ros.arm.planner.motion import Trajectory
 from girsdf_ros.arm.planner.paths import Paths
 from girsdf_ros.arm.planner.plan import Fingers
+from girsdf_ros.arm.server.fingers import Opener, halting_s
 from girsdf_ros.arm.server.joints import Joints
-from girsdf_ros.arm.server.opening import Opener, halting_s
 from girsdf_ros.arm.server.stream import POINT_TIMES, Stream
 from girsdf_ros.core.records import Floats
 

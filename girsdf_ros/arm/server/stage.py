@@ -15,8 +15,8 @@ from girsdf_ros.arm.planner.paths import Paths
 from girsdf_ros.arm.planner.plan import Fingers, Plan, Planner, Step
 from girsdf_ros.arm.records import GraspGoal, Heartbeat, LocatedObject, Outcome
 from girsdf_ros.arm.server.drive import Drive, Send
+from girsdf_ros.arm.server.fingers import Load
 from girsdf_ros.arm.server.joints import Joints
-from girsdf_ros.arm.server.load import Load
 from girsdf_ros.arm.server.memory import ObstacleMemory
 from girsdf_ros.arm.server.stream import Stream
 from girsdf_ros.arm.server.watchdog import HeartbeatWatchdog
