@@ -102,7 +102,7 @@ def arm_scene(seed: int, action: Action = Action.GRASP) -> ArmScene:
     reaction_s = eye_moves.uniform(*REACTION_S)
 
     def reported(eyes_deg: Floats) -> Floats:
-        return track(subject, eyes_deg, head, deepcopy(tracker), GAZE_TIMES)
+        return track(subject, eyes_deg, head, deepcopy(tracker))
 
     def confirming(commit_time: float) -> Floats:
         return reported(_turned(eyes, commit_time + reaction_s, confirm))

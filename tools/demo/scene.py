@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from girsdf_ros.core.records import Floats
 from girsdf_ros.sim.table.camera import EYE, REST, Pinhole
 from girsdf_ros.sim.table.objects import Part, TableObject
-from girsdf_ros.sim.table.shapes import triangles
+from girsdf_ros.sim.table.shapes import facets
 from girsdf_ros.sim.table.sheets import Sheet
 
 from . import textures
@@ -101,8 +101,10 @@ def _mesh(part: Part) -> Any:
     properties = mi.Properties()
     colour = {"type": "mesh_attribute", "name": "vertex_colour"}
     properties["bsdf"] = mi.load_dict(_varnished(colour, part.roughness))
-    faces = triangles()
-    mesh = mi.Mesh("part", part.points.size // 3, len(faces), properties, has_vertex_normals=True)
+    vertices = np.arange(part.points.size // 3, dtype=float).reshape(part.points.shape[:2])
+    quads = facets(vertices).reshape(-1, 4)
+    faces = np.concatenate([quads[:, [0, 1, 2]], quads[:, [0, 2, 3]]])
+    mesh = mi.Mesh("part", vertices.size, len(faces), properties, has_vertex_normals=True)
     buffers = mi.traverse(mesh)
     buffers["vertex_positions"] = part.points.astype(np.float32).ravel()
     buffers["faces"] = faces.astype(np.uint32).ravel()

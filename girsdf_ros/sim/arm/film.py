@@ -1,5 +1,6 @@
 """A side view of the simulated arm, from its stored poses: flat-shaded facets, with no OpenGL."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -58,9 +59,9 @@ class _Sprite:
 
     pose: Floats
     corner: tuple[int, int]
-    picture: Pixels
-    cover: Pixels
-    shadow: Any
+    picture: cv2.typing.MatLike
+    cover: cv2.typing.MatLike
+    shadow: cv2.typing.MatLike
     distance: float
 
 
@@ -149,14 +150,10 @@ def _paint(shape: _Shape, pose: Floats, height: int) -> _Sprite:
     middle = points.mean(axis=0)
     # Horizontal distance tells which finger is in front of an object, however tall that is.
     distance = np.linalg.norm((middle - EYE)[:2]) - 0.02 * middle[2] - shape.nearer_m
-    return _Sprite(
-        pose,
-        (low[0], low[1]),
-        np.asarray(cv2.cvtColor(canvas, cv2.COLOR_BGRA2BGR), np.uint8),
-        np.asarray(cv2.cvtColor(canvas[..., 3], cv2.COLOR_GRAY2BGR), np.uint8),
-        cv2.convexHull(_pixels(cast, height)),
-        float(distance),
-    )
+    picture = cv2.cvtColor(canvas, cv2.COLOR_BGRA2BGR)
+    cover = cv2.cvtColor(canvas[..., 3], cv2.COLOR_GRAY2BGR)
+    shadow = cv2.convexHull(_pixels(cast, height))
+    return _Sprite(pose, (low[0], low[1]), picture, cover, shadow, float(distance))
 
 
 def _quads(grid: Floats) -> Floats:
@@ -197,14 +194,11 @@ def _room(height: int) -> Pixels:
     wall = np.linspace((236, 230, 224), (168, 158, 150), height).astype(np.uint8)
     picture = np.repeat(wall[:, None], height, axis=1)
 
-    def fill(corners: list[tuple[float, float, float]], colour: tuple[float, ...]) -> None:
+    def fill(corners: Sequence[Sequence[float]], colour: tuple[float, ...]) -> None:
         cv2.fillConvexPoly(picture, _pixels(np.array(corners), height), colour, cv2.LINE_AA, BITS)
 
-    def side(
-        start: tuple[float, float], end: tuple[float, float], depth: float, shade: float
-    ) -> None:
-        corners = [(*start, 0), (*end, 0), (*end, -depth), (*start, -depth)]
-        fill(corners, tuple(shade * WOOD))
+    def side(start: Sequence[float], end: Sequence[float], depth: float, shade: float) -> None:
+        fill([(*start, 0), (*end, 0), (*end, -depth), (*start, -depth)], tuple(shade * WOOD))
 
     (back, near), _, (front, far), _ = TABLE
     for x, y in ((back + 0.1, near + 0.05), (front - 0.05, near + 0.05), (front - 0.05, far - 0.1)):

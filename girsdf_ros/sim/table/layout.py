@@ -76,9 +76,7 @@ def resting_box(points: Floats) -> Floats:
 
 def _make(object_id: int, label: str, rng: np.random.Generator) -> Placed:
     kind = KINDS[label]
-    hue, saturation, value = (
-        rng.uniform(*span) for span in (kind.hue, kind.saturation, kind.value)
-    )
+    hue, saturation, value = rng.uniform(*np.transpose([kind.hue, kind.saturation, kind.value]))
     parts = [
         Part(p.points[COARSE], np.broadcast_to(p.colour, p.points.shape)[COARSE], p.roughness)
         for p in kind.model(np.power(colorsys.hsv_to_rgb(hue % 1, saturation, value), 2.2))

@@ -146,6 +146,4 @@ def stand(
     turned = [part.points @ turn.T * (scale * MILLIMETRE) for part in parts]
     low, high = np.min(turned, axis=(0, 1, 2)), np.max(turned, axis=(0, 1, 2))
     shift = np.array([x, y, 0]) - (low + high * [1, 1, 0]) / [2, 2, 1]
-    return tuple(
-        replace(part, points=points + shift) for part, points in zip(parts, turned, strict=True)
-    )
+    return tuple(replace(old, points=new + shift) for old, new in zip(parts, turned, strict=True))

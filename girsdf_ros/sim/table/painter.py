@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
 from girsdf_ros.arm.locator.cards import SQUARE
 from girsdf_ros.core.records import Floats, Pixels
@@ -19,6 +20,7 @@ TOP_TEXELS = (300, 480)
 SHADE_SHRINK = 4
 SHEET_ZOOM = 4
 SUBPIXEL_BITS = 4
+MUTED_HSV, WOOD_HSV = ((0, 0, 0.3), (1, 0.45, 0.92)), ((0.05, 0.25, 0.4), (0.11, 0.6, 0.9))
 
 
 def paint(
@@ -71,30 +73,28 @@ def _shade(
     return np.linalg.norm(to_eye, axis=-1) - trim_m, _pixels(quads[seen]), colours
 
 
-def _muted(rng: np.random.Generator) -> Floats:
-    return 255 * np.array(colorsys.hsv_to_rgb(*rng.uniform((0, 0, 0.3), (1, 0.45, 0.92))))
+def _colour(rng: np.random.Generator, hsv: tuple[Sequence[float], ...] = MUTED_HSV) -> Floats:
+    return 255 * np.array(colorsys.hsv_to_rgb(*rng.uniform(*hsv)))
 
 
 def _room(rng: np.random.Generator) -> Pixels:
     """A wall, with rectangles for furniture."""
     picture = np.empty((*SIZE[::-1], 3), np.uint8)
-    cv2.rectangle(picture, (0, 0), SIZE, _muted(rng).tolist(), cv2.FILLED)
+    cv2.rectangle(picture, (0, 0), SIZE, _colour(rng).tolist(), cv2.FILLED)
     for _ in range(rng.integers(8, 25)):
         x, y, width, height = rng.integers((-100, -100, 30, 30), (SIZE[0], 700, 420, 420)).tolist()
-        cv2.rectangle(picture, (x, y), (x + width, y + height), _muted(rng).tolist(), cv2.FILLED)
+        cv2.rectangle(picture, (x, y), (x + width, y + height), _colour(rng).tolist(), cv2.FILLED)
     return picture
 
 
 def _lay_top(picture: Pixels, rng: np.random.Generator) -> None:
     """Wood, a checked cloth or speckled stone."""
     rows, columns = np.indices(TOP_TEXELS)
-    seed, colour, period = int(rng.integers(2**31)), _muted(rng), rng.integers(8, 30)
+    seed, colour, period = int(rng.integers(2**31)), _colour(rng), rng.integers(8, 30)
     speckle = noise(TOP_TEXELS, (0.9, 0.9), seed)
     match rng.integers(3):
         case 0:
-            colour = 255 * np.array(
-                colorsys.hsv_to_rgb(*rng.uniform((0.05, 0.25, 0.4), (0.11, 0.6, 0.9)))
-            )
+            colour = _colour(rng, WOOD_HSV)
             pattern = 0.18 * noise(TOP_TEXELS, (1, 14), seed) + 0.5 * (rows % (3 * period) == 0)
         case 1:
             pattern = 0.25 * (rows // period % 2 + columns // period % 2 - 1)
@@ -104,14 +104,15 @@ def _lay_top(picture: Pixels, rng: np.random.Generator) -> None:
 
     left, right, far = rng.uniform((-0.9, 0.55, 0.9), (-0.55, 0.9, 1.2))
     skew = rng.uniform(-0.06, 0.06)
-    edge = np.array(
-        [[left, far + skew, 0], [right, far - skew, 0], [right, 0.02, 0], [left, 0.02, 0]]
-    )
+    edge = [[left, far + skew, 0], [right, far - skew, 0], [right, 0.02, 0], [left, 0.02, 0]]
     texels = np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * TOP_TEXELS[::-1]
-    homography = cv2.getPerspectiveTransform(
-        texels.astype(np.float32), _pixels(edge).astype(np.float32)
-    )
-    cv2.warpPerspective(top, homography, SIZE, picture, borderMode=cv2.BORDER_TRANSPARENT)
+    _paste(top, texels, picture, _pixels(np.array(edge)))
+
+
+def _paste(texture: MatLike, texels: Floats, onto: MatLike, corners: Floats) -> None:
+    homography = cv2.getPerspectiveTransform(texels.astype(np.float32), corners.astype(np.float32))
+    size = onto.shape[1::-1]
+    cv2.warpPerspective(texture, homography, size, onto, borderMode=cv2.BORDER_TRANSPARENT)
 
 
 def _lay_sheet(picture: Pixels, sheet: Sheet) -> None:
@@ -122,12 +123,8 @@ def _lay_sheet(picture: Pixels, sheet: Sheet) -> None:
     patch = picture[y0:y1, x0:x1]
     large = cv2.resize(patch, None, fx=SHEET_ZOOM, fy=SHEET_ZOOM, interpolation=cv2.INTER_NEAREST)
     texels = len(sheet.picture) * (SQUARE[:, ::-1] + 0.5) - 0.5
-    homography = cv2.getPerspectiveTransform(
-        texels.astype(np.float32), (SHEET_ZOOM * (corners - (x0, y0)) - 0.5).astype(np.float32)
-    )
     printed = cv2.convertScaleAbs(sheet.picture, alpha=0.72, beta=40)
-    size = large.shape[1::-1]
-    cv2.warpPerspective(printed, homography, size, large, borderMode=cv2.BORDER_TRANSPARENT)
+    _paste(printed, texels, large, SHEET_ZOOM * (corners - (x0, y0)) - 0.5)
     patch[:] = cv2.resize(large, patch.shape[1::-1], interpolation=cv2.INTER_AREA)
 
 

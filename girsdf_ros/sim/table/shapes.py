@@ -1,7 +1,7 @@
 """Surfaces as grids of points, of shape (along, around, 3), closed around their second axis."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.interpolate import PchipInterpolator
 
 from girsdf_ros.core.records import Floats
@@ -43,12 +43,9 @@ def block(width: float, depth: float, height: float) -> Floats:
 def tube(path: Floats, radius: Floats | float) -> Floats:
     """Sweep a section along (x, z) pairs. `radius` broadcasts to (along, around)."""
     spine = np.insert(path, 1, 0, axis=1)
-    tangent = np.gradient(spine, axis=0)
-    tangent /= np.linalg.norm(tangent, axis=1, keepdims=True)
     side = np.array([0.0, 1.0, 0.0])
-    ring = side * np.cos(ANGLES)[:, None] + (
-        np.cross(tangent, side)[:, None] * np.sin(ANGLES)[:, None]
-    )
+    normal = np.cross(unit(np.gradient(spine, axis=0)), side)
+    ring = side * np.cos(ANGLES)[:, None] + normal[:, None] * np.sin(ANGLES)[:, None]
     return np.asarray(spine[:, None] + ring * np.asarray(radius)[..., None])
 
 
@@ -60,12 +57,3 @@ def facets(grid: Floats) -> Floats:
 
 def unit(vectors: Floats) -> Floats:
     return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-15))
-
-
-def triangles() -> NDArray[np.int64]:
-    """Vertex indices of a flattened grid's faces."""
-    index = np.arange(ALONG * AROUND).reshape(ALONG, AROUND)
-    beside = np.roll(index, -1, axis=1)
-    lower = np.stack([index[:-1], beside[:-1], beside[1:]], axis=-1)
-    upper = np.stack([index[:-1], beside[1:], index[1:]], axis=-1)
-    return np.concatenate([lower, upper]).reshape(-1, 3)

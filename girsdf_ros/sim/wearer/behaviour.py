@@ -87,14 +87,9 @@ def move_eyes(
     return scan_path(times, onsets[:-1], targets)
 
 
-def track(
-    subject: Subject,
-    eyes_deg: Floats,
-    head_deg: Floats,
-    rng: np.random.Generator,
-    times: Floats = GAZE_TIMES,
-) -> Floats:
-    """The pixels that the glasses report at `times`, NaN during blinks."""
+def track(subject: Subject, eyes_deg: Floats, head_deg: Floats, rng: np.random.Generator) -> Floats:
+    """The pixels that the glasses report, NaN during blinks."""
+    times = np.arange(len(eyes_deg)) / GAZE_RATE_HZ
     noise = JITTER_DEG * wander(rng, len(times), 2, JITTER_S)
     noise += DRIFT_DEG * wander(rng, len(times), 2, DRIFT_S)
     error = subject.offset_deg + rng.normal(0, SLIP_DEG, 2) + subject.unsteadiness * noise
