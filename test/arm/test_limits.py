@@ -72,13 +72,47 @@ def test_after_commands_that_were_lost_nothing_is_caught_up(bench, start_s, lost
     assert bench.peak_speed(1.0) <= bench.simulation.arm.tool_speed
 
 
+class ScaledController:
+    """As a UR's controller under the speed slider: the clock of a trajectory runs slow, and starts
+    anew with each message."""
+
+    def __init__(self, plain):
+        self._plain, self.refusal = plain, plain.refusal
+        self._scale, self._clock_at_zero = 1.0, 0.0
+
+    @property
+    def ends_at(self):
+        return (self._plain.ends_at - self._clock_at_zero) / self._scale
+
+    def scale_speed(self, scale, now):
+        self._clock_at_zero += (self._scale - scale) * now
+        self._scale = scale
+
+    def replace(self, trajectory, now, *start):
+        self._clock_at_zero = (1 - self._scale) * now
+        self._plain.replace(trajectory, now, *start)
+
+    def sample(self, times):
+        positions, velocities = self._plain.sample(self._clock_at_zero + self._scale * times)
+        return positions, self._scale * velocities
+
+
+def scale_speed(simulation, scale):
+    """As a teach pendant's slider would. The gripper has a controller of its own."""
+    controller = simulation.controllers["trajectory"]
+    if not isinstance(controller, ScaledController):
+        controller = simulation.controllers["trajectory"] = ScaledController(controller)
+    controller.scale_speed(scale, simulation.data.time)
+    simulation.wake(controller.ends_at)
+
+
 def speeds_at(scale, from_s=0.0):
     bench = Bench()
     began, tips = bench.now, []
 
     def watch():
         if bench.now >= began + from_s:
-            bench.simulation.scale_speed(scale)
+            scale_speed(bench.simulation, scale)
             tips.append(bench.tip())
 
     trial = bench.grasp(goal_for("cup"), watch)
@@ -97,15 +131,15 @@ def test_a_slider_that_is_lowered_during_a_move_slows_the_rest_of_it():
 
 
 def test_a_slider_that_is_raised_during_a_move_makes_no_lunge(bench):
-    bench.simulation.scale_speed(0.15)
+    scale_speed(bench.simulation, 0.15)
     under_way(bench, 3.0)
-    bench.simulation.scale_speed(1.0)
+    scale_speed(bench.simulation, 1.0)
     assert bench.peak_speed(2.0) <= bench.simulation.arm.tool_speed
 
 
 @pytest.mark.parametrize("scale", [0.5, 0.1])
 def test_a_slowed_arm_stops_within_a_centimetre(bench, scale):
-    bench.simulation.scale_speed(scale)
+    scale_speed(bench.simulation, scale)
     under_way(bench, 1.0 / scale)
     bench.cancel()
     stopped_at = bench.tip()

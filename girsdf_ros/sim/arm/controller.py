@@ -1,8 +1,4 @@
-"""Does what ros2_control's joint trajectory controller does, at its default parameters.
-
-With a speed scale, it does what a UR's scaled controller does under the speed slider: the clock
-of a trajectory runs slow, and starts anew with each message.
-"""
+"""Does what ros2_control's joint trajectory controller does, at its default parameters."""
 
 import numpy as np
 
@@ -17,15 +13,10 @@ class Controller:
         self._positions = positions[None].copy()
         self._velocities = np.zeros_like(self._positions)
         self._cubic = True
-        self._scale, self._clock_at_zero = 1.0, 0.0
 
     @property
     def ends_at(self) -> float:
-        return float(self._times[-1] - self._clock_at_zero) / self._scale
-
-    def scale_speed(self, scale: float, now: float) -> None:
-        self._clock_at_zero += (self._scale - scale) * now
-        self._scale = scale
+        return float(self._times[-1])
 
     def refusal(self, trajectory: Trajectory, starts_in_s: float) -> str:
         """Why the real controller would refuse it and keep its old trajectory; empty if not."""
@@ -53,7 +44,6 @@ class Controller:
         positions = trajectory.positions[:, order]
         self._cubic = bool(trajectory.velocities.size)
         velocities = trajectory.velocities[:, order] if self._cubic else np.zeros_like(positions)
-        self._clock_at_zero = (1 - self._scale) * now
         times = start + trajectory.times
         first = 0 if times[0] > now else 1
         self._times = np.append(now, times)[first:]
@@ -62,7 +52,6 @@ class Controller:
 
     def sample(self, times: Floats) -> tuple[Floats, Floats]:
         """Positions and velocities: cubic between points, or linear if they had no velocities."""
-        times = self._clock_at_zero + self._scale * times
         if times[0] >= self._times[-1]:
             held = np.tile(self._positions[-1], (len(times), 1))
             return held, np.zeros_like(held)
@@ -71,8 +60,8 @@ class Controller:
         share = ((times - self._times[after - 1])[:, None] / span).clip(0, 1)
         start, change = self._positions[after - 1], np.diff(self._positions, axis=0)[after - 1]
         if not self._cubic:
-            return start + share * change, (share < 1) * self._scale * change / span
+            return start + share * change, (share < 1) * change / span
         leaving, arriving = self._velocities[after - 1] * span, self._velocities[after] * span
         square, cube = 3 * change - 2 * leaving - arriving, leaving + arriving - 2 * change
         positions = start + share * (leaving + share * (square + share * cube))
-        return positions, self._scale * (leaving + share * (2 * square + 3 * share * cube)) / span
+        return positions, (leaving + share * (2 * square + 3 * share * cube)) / span

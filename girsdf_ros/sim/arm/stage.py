@@ -36,7 +36,7 @@ class Simulation:
         # The arm's joints come first in the model, each with its servo, then the two fingers.
         data.qpos[: len(HOME) + 2] = (*HOME, arm.gripper.open, arm.gripper.open)
         self._parts = {"trajectory": np.s_[: len(HOME)], "gripper": np.s_[len(HOME) : model.nu]}
-        self._controllers = {
+        self.controllers = {
             key: Controller(self.joint_names[part], data.qpos[part])
             for key, part in self._parts.items()
         }
@@ -55,18 +55,12 @@ class Simulation:
 
     def command(self, key: str, trajectory: Trajectory, starts_in_s: float = 0.0) -> str:
         """`key` is one of `arm.topics`. Returns why that controller refused, if it did."""
-        controller, part, now = self._controllers[key], self._parts[key], self.data.time
+        controller, part, now = self.controllers[key], self._parts[key], self.data.time
         if not (refusal := controller.refusal(trajectory, starts_in_s)):
             state = self.positions[part], self.velocities[part]
             controller.replace(trajectory, now, now + starts_in_s, *state)
             self.wake(controller.ends_at)
         return refusal
-
-    def scale_speed(self, scale: float) -> None:
-        """As a teach pendant's slider would. The gripper has a controller of its own."""
-        controller = self._controllers["trajectory"]
-        controller.scale_speed(scale, self.data.time)
-        self.wake(controller.ends_at)
 
     def wake(self, until: float) -> None:
         self._still_since = max(self._still_since, until)
@@ -80,7 +74,7 @@ class Simulation:
         data.time = max(data.time, time - LONGEST_CATCH_UP_S)
         times = data.time + step_s * np.arange(round((time - data.time) / step_s))
         if len(times):
-            samples = [controller.sample(times) for controller in self._controllers.values()]
+            samples = [controller.sample(times) for controller in self.controllers.values()]
             positions, velocities = (np.hstack(column) for column in zip(*samples, strict=True))
             for data.ctrl[:] in positions + self._lead_s * velocities:
                 mujoco.mj_step(self.model, data)
