@@ -72,10 +72,7 @@ def on_stop_marker(
 
 
 def marker_under_gaze(
-    scored: ScoredObjects,
-    objects: Sequence[SceneObject],
-    cards: Sequence[Card],
-    error_deg: float = GAZE_ERROR_DEG,
+    scored: ScoredObjects, objects: Sequence[SceneObject], cards: Sequence[Card], error_deg: float
 ) -> Marker:
     """A wearer's larger gaze error makes STOP easier to hit, and CONFIRM harder."""
     if not scored.gaze_fresh:

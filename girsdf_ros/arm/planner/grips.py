@@ -60,7 +60,8 @@ def choose_grips(
 
     def options(yaw: float, slides: Sequence[float]) -> Iterator[tuple[float, Grip]]:
         turn = (yaw - start_yaw + np.pi / 2) % np.pi - np.pi / 2
-        axes = Pose.downwards(centre, start_yaw + turn).rotation
+        cos, sin = np.cos(start_yaw + turn), np.sin(start_yaw + turn)
+        axes = np.array([[cos, sin, 0], [sin, -cos, 0], [0, 0, -1]])  # The fingers point down.
         snug = _widest(target, yaw)
         for slide, sidestep, slack in product(slides, SIDESTEPS_M if near else (0.0,), SLACKS_M):
             opening = snug + 2 * (slack + abs(slide))

@@ -25,11 +25,6 @@ class Pose:
     position: Floats
     rotation: Floats
 
-    @staticmethod
-    def downwards(position: Floats, yaw: float) -> "Pose":
-        cos, sin = np.cos(yaw), np.sin(yaw)
-        return Pose(position, np.array([[cos, sin, 0], [sin, -cos, 0], [0, 0, -1]]))
-
     def at_height(self, z: float) -> "Pose":
         return Pose(np.append(self.position[:2], z), self.rotation)
 

@@ -94,9 +94,8 @@ class Load:
         width = self._joints.width
         if not self.held or width >= self._gripped_m - limits.SAME_WIDTH_M:
             return False
-        return width < limits.SLIPPED_SHARE * self._gripped_m or bool(
-            wrong_catch(self.held.grip, width)
-        )
+        slipped = width < limits.SLIPPED_SHARE * self._gripped_m
+        return slipped or bool(wrong_catch(self.held.grip, width))
 
     def why_not_ready(self, now: float) -> str:
         """Why no grasp may begin with the fingers as they are; empty if one may."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from girsdf_ros.arm.planner.motion import Trajectory
-from girsdf_ros.arm.records import GraspGoal, Heartbeat, Outcome
+from girsdf_ros.arm.records import GraspGoal, Heartbeat
 from girsdf_ros.arm.server.stage import TICK_S, GraspServer, Result
 from girsdf_ros.core.config.loading import load_settings
 from girsdf_ros.sim.arm.stage import Simulation
@@ -15,9 +15,7 @@ from girsdf_ros.sim.table.objects import TableObject
 
 
 @dataclass(frozen=True)
-class Trial:
-    outcome: Outcome
-    reason: str
+class Trial(Result):
     seconds: float
     """The grasp's duration in simulated time, without planning."""
     rose: dict[int, float]
@@ -67,10 +65,6 @@ class Rig:
             old.id: np.subtract(new.centre, old.centre)
             for old, new in zip(before, self.simulation.objects(), strict=True)
         }
-        return Trial(
-            results[0].outcome,
-            results[0].reason,
-            self.now - began,
-            {key: float(shift[2]) for key, shift in shifts.items()},
-            {key: float(np.linalg.norm(shift)) for key, shift in shifts.items()},
-        )
+        rose = {key: float(shift[2]) for key, shift in shifts.items()}
+        moved = {key: float(np.linalg.norm(shift)) for key, shift in shifts.items()}
+        return Trial(results[0].outcome, results[0].reason, self.now - began, rose, moved)

@@ -20,7 +20,8 @@ TOP_TEXELS = (300, 480)
 SHADE_SHRINK = 4
 SHEET_ZOOM = 4
 SUBPIXEL_BITS = 4
-MUTED_HSV, WOOD_HSV = ((0, 0, 0.3), (1, 0.45, 0.92)), ((0.05, 0.25, 0.4), (0.11, 0.6, 0.9))
+MUTED_HSV = ((0, 0, 0.3), (1, 0.45, 0.92))
+WOOD_HSV = ((0.05, 0.25, 0.4), (0.11, 0.6, 0.9))
 
 
 def paint(
