@@ -60,7 +60,7 @@ class _Sprite:
     pose: Floats
     corner: tuple[int, int]
     picture: cv2.typing.MatLike
-    cover: cv2.typing.MatLike
+    cover: Pixels
     shadow: cv2.typing.MatLike
     distance: float
 
@@ -151,7 +151,7 @@ def _paint(shape: _Shape, pose: Floats, height: int) -> _Sprite:
     # Horizontal distance tells which finger is in front of an object, however tall that is.
     distance = np.linalg.norm((middle - EYE)[:2]) - 0.02 * middle[2] - shape.nearer_m
     picture = cv2.cvtColor(canvas, cv2.COLOR_BGRA2BGR)
-    cover = cv2.cvtColor(canvas[..., 3], cv2.COLOR_GRAY2BGR)
+    cover = np.asarray(cv2.cvtColor(canvas[..., 3], cv2.COLOR_GRAY2BGR), np.uint8)
     shadow = cv2.convexHull(_pixels(cast, height))
     return _Sprite(pose, (low[0], low[1]), picture, cover, shadow, float(distance))
 

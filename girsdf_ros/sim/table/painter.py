@@ -20,6 +20,7 @@ TOP_TEXELS = (300, 480)
 SHADE_SHRINK = 4
 SHEET_ZOOM = 4
 SUBPIXEL_BITS = 4
+Hsv = tuple[float, float, float]
 MUTED_HSV = ((0, 0, 0.3), (1, 0.45, 0.92))
 WOOD_HSV = ((0.05, 0.25, 0.4), (0.11, 0.6, 0.9))
 
@@ -74,8 +75,8 @@ def _shade(
     return np.linalg.norm(to_eye, axis=-1) - trim_m, _pixels(quads[seen]), colours
 
 
-def _colour(rng: np.random.Generator, hsv: tuple[Sequence[float], ...] = MUTED_HSV) -> Floats:
-    return 255 * np.array(colorsys.hsv_to_rgb(*rng.uniform(*hsv)))
+def _colour(rng: np.random.Generator, hsv: tuple[Hsv, Hsv] = MUTED_HSV) -> Floats:
+    return 255 * np.array(colorsys.hsv_to_rgb(*rng.uniform(*hsv, size=3)))
 
 
 def _room(rng: np.random.Generator) -> Pixels:
