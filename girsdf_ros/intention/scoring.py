@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from girsdf_ros.core.config.settings import GazeYoloSettings
 from girsdf_ros.core.records import FrameInfo, GazeMap, Scene, ScoredObjects
-from girsdf_ros.intention.labels import rival_filter, target_filter
+from girsdf_ros.intention.labels import rival_filter
 from girsdf_ros.intention.reading.veto import Veto
 from girsdf_ros.intention.scorers import SCORERS
 from girsdf_ros.intention.scorers.scorer import Sighting
@@ -33,10 +33,9 @@ class PretrainedModel:
         self, settings: GazeYoloSettings, realtime: bool, open_finder: OpenFinder | None = None
     ) -> None:
         self._settings, self._realtime, self._open_finder = settings, realtime, open_finder
-        self._is_target = target_filter(settings.targets)
         self._competes = rival_filter(settings.targets)
         self._scorer = SCORERS[settings.model](settings)
-        self._veto = Veto(settings.gaze_error_deg)
+        self._veto = Veto(settings)
         self._previous: FrameInfo | None = None
 
     @cached_property
@@ -57,8 +56,7 @@ class PretrainedModel:
             objects = [item for item in objects if self._competes(item.label)]
         else:
             objects = self.finder.step(scene.image, gaze_map.aligned, scene.close_up)
-        scored = self._veto(self._scorer(objects, gaze_map), objects, gaze_map.aligned)
-        return ScoredObjects.of(scored, self._is_target, gaze_map.aligned)
+        return self._veto(self._scorer(objects, gaze_map), objects, gaze_map.aligned)
 
 
 def open_model(

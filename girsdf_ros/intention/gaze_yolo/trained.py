@@ -19,7 +19,7 @@ from girsdf_ros.core.records import (
     ScoredObjects,
 )
 from girsdf_ros.intention.gaze_yolo.network import GazeYoloNetwork
-from girsdf_ros.intention.labels import check_targets, rival_filter, target_filter
+from girsdf_ros.intention.labels import check_targets, rival_filter
 from girsdf_ros.intention.objects.tracker import Tracker
 from girsdf_ros.intention.reading.veto import Veto
 from girsdf_ros.intention.scorers.dwell import held_objects
@@ -37,10 +37,9 @@ class TrainedModel:
         self._settings = settings
         self.network = GazeYoloNetwork(settings.model, settings.device)
         check_targets(settings.targets, self.network.card.classes, settings.model)
-        self._is_target = target_filter(settings.targets)
         self._competes = rival_filter(settings.targets)
         self._tracker = Tracker(settings.min_score)
-        self._veto = Veto(settings.gaze_error_deg)
+        self._veto = Veto(settings)
         self._scores: dict[int, tuple[float, float]] = {}
         self._held: list[int] = []
         self._rest_s = 0.0 if self.network.provider == CUDA else REST_S
@@ -57,12 +56,10 @@ class TrainedModel:
             self._run_network(scene.info.time, image, gaze_map.image)
             objects = self._objects(aligned)
             self._held = _held_ids(objects)
-        objects = self._veto(objects, self._sightings(), aligned)
-        return ScoredObjects.of(objects, self._is_target, aligned)
+        return self._veto(objects, self._sightings(), aligned)
 
     def _run_network(self, now: float, image: Pixels, gaze_map: Pixels) -> None:
-        # A known object is kept at half the score that a new one needs, so it does not flicker.
-        found = self.network(image, gaze_map, self._settings.min_score / 2)
+        found = self.network(image, gaze_map, self._tracker.keeping_score)
         rows = [row for row, label in enumerate(found.detections.labels) if self._competes(label)]
         self._tracker.mark_keyframe(now, image)
         row_of = self._tracker.merge(found.detections[rows])
@@ -83,11 +80,7 @@ class TrainedModel:
         self._rests_until = now + self._rest_s if settled else -math.inf
 
     def _sightings(self) -> list[Sighting]:
-        tracks = [track for track in self._tracker.in_view() if track.id in self._scores]
-        return [
-            Sighting(track.id, track.label, box, track.in_doubt, hidden=track.hidden)
-            for track, box in zip(tracks, self._tracker.scene_boxes(tracks), strict=True)
-        ]
+        return self._tracker.sightings([t for t in self._tracker.in_view() if t.id in self._scores])
 
     def _objects(self, aligned: AlignedGaze) -> tuple[SceneObject, ...]:
         sightings = self._sightings()

@@ -69,17 +69,7 @@ class ObjectFinder:
             self._schedule.note_close_up(now)
         if not self._job and waited >= self._period_s and (corrects or close_up or self._on_gpu):
             self._start_run_if_due(image, aligned, close_up, tracks)
-        return [
-            Sighting(
-                track.id,
-                track.label,
-                box,
-                track.in_doubt or now - track.seen_at > LONGEST_UNSEEN_S,
-                track.score,
-                track.hidden,
-            )
-            for track, box in zip(tracks, tracker.scene_boxes(tracks), strict=True)
-        ]
+        return tracker.sightings(tracks, LONGEST_UNSEEN_S)
 
     def _start_run_if_due(
         self, image: Pixels, aligned: AlignedGaze, close_up: CloseUp | None, tracks: list[Track]
@@ -113,8 +103,7 @@ class ObjectFinder:
         self._keyframe_time = self._followed_at = -np.inf
 
     def _detect(self, image: Pixels, region: Floats | None) -> Detections:
-        # A known object is kept at half the score that a new one needs, so it does not flicker.
-        found = self.detector(image, self._settings.min_score / 2)
+        found = self.detector(image, self._tracker.keeping_score)
         rows = [row for row, label in enumerate(found.labels) if self._competes(label)]
         found = found[rows].distinct()
         if region is None:

@@ -15,7 +15,7 @@ import numpy as np
 
 from girsdf_ros.core.geometry import clip_boxes, warp_boxes, warp_points
 from girsdf_ros.core.optical_flow import grey
-from girsdf_ros.core.records import AlignedGaze, Box, Floats, FrameInfo, Pixels
+from girsdf_ros.core.records import AlignedGaze, Floats, FrameInfo, Pixels
 from girsdf_ros.intention.objects.appearance import (
     differ,
     differs_in_any_pose,
@@ -26,6 +26,7 @@ from girsdf_ros.intention.objects.box_flow import box_shifts
 from girsdf_ros.intention.objects.detectors.detector import Detections
 from girsdf_ros.intention.objects.matching import is_duplicate, match
 from girsdf_ros.intention.objects.track import Keyframe, Track, View, stacked
+from girsdf_ros.intention.scorers.scorer import Sighting
 
 MISSES_SHOWN = 1
 """An object stays in the scene until the detector has missed it more often than this in a row."""
@@ -52,6 +53,8 @@ class Tracker:
 
     def __init__(self, min_score: float) -> None:
         self._min_score = min_score
+        self.keeping_score = min_score / 2
+        """A known object is kept at half the score that a new one needs, so it does not flicker."""
         # Never reused, even after a reset, so a subscriber cannot take one object for another.
         self._ids = count()
         self._info: FrameInfo | None = None
@@ -92,10 +95,16 @@ class Tracker:
             track.drift *= fading
         return motion
 
-    def scene_boxes(self, tracks: list[Track]) -> list[Box]:
+    def sightings(self, tracks: list[Track], longest_unseen_s: float = math.inf) -> list[Sighting]:
+        """The tracks, with their boxes in the pixels of the full-size scene."""
         assert self._info is not None
         boxes = stacked([track.box for track in tracks]) * self.to_scene
-        return list(map(tuple, clip_boxes(boxes, self._info.width, self._info.height).tolist()))
+        boxes = clip_boxes(boxes, self._info.width, self._info.height)
+        doubts = [t.in_doubt or self._now - t.seen_at > longest_unseen_s for t in tracks]
+        return [
+            Sighting(track.id, track.label, tuple(box), in_doubt, track.score, track.hidden)
+            for track, box, in_doubt in zip(tracks, boxes.tolist(), doubts, strict=True)
+        ]
 
     def move_with_head(self, homography: Floats) -> None:
         boxes = warp_boxes(stacked([track.box for track in self._tracks]), homography)
