@@ -14,7 +14,7 @@ from girsdf_ros.intention.scorers.baseline import last_look
 from girsdf_ros.intention.scorers.dwell import STEADY_WINDOW_S, Dwell, spread_of
 from girsdf_ros.intention.scorers.gazeemd import distances, threshold_key, write_thresholds
 from girsdf_ros.lab.calibration.looks import Look
-from girsdf_ros.lab.dataset.roc import best_threshold
+from girsdf_ros.lab.dataset.roc import emd_thresholds
 
 LEAST_LOOKS = 6
 LARGEST_ERROR_DEG = 10.0
@@ -116,9 +116,6 @@ def _emd_thresholds(looks: Sequence[Look], settings: GazeYoloSettings) -> str:
                 boxes = np.array([item.box for item in objects])
                 for row, distance in enumerate(distances(boxes, xy) / aligned.info.pixels(1)):
                     evidence[threshold_key(objects[row].label)].append((-distance, row == target))
-    thresholds = {}
-    for label, pairs in evidence.items():
-        scores, is_target = map(np.array, zip(*pairs, strict=True))
-        if 0 < is_target.mean() < 1 and not math.isnan(cut := best_threshold((scores, is_target))):
-            thresholds[label] = round(-cut, 2)
-    return write_thresholds(thresholds)
+    columns = {label: np.transpose(pairs) for label, pairs in evidence.items()}
+    fitted = emd_thresholds([{label: (c[0], c[1].astype(bool)) for label, c in columns.items()}])
+    return write_thresholds({label: round(degrees, 2) for label, degrees in fitted.items()})

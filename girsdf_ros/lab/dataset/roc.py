@@ -26,6 +26,12 @@ def pool(parts: Iterable[Mapping[str, Evidence]]) -> dict[str, Evidence]:
     return {label: e for label, e in joined.items() if e[1].any() and not e[1].all()}
 
 
+def emd_thresholds(parts: Iterable[Mapping[str, Evidence]]) -> dict[str, float]:
+    """Eq. 5 for each label where it beats chance. The scores are distances, negated."""
+    cuts = {label: best_threshold(evidence) for label, evidence in pool(parts).items()}
+    return {label: -cut for label, cut in cuts.items() if not math.isnan(cut)}
+
+
 def area_under_curve(evidence: Evidence) -> float:
     """How often a target outscores another object; a tie counts half."""
     scores, is_target = evidence

@@ -1,7 +1,6 @@
 """Fits an entry's thresholds or networks to a fold's training trials."""
 
-import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +11,6 @@ from girsdf_ros.intention.scorers.gazeemd import write_thresholds
 from girsdf_ros.lab.dataset import roc
 from girsdf_ros.lab.dataset.cases import Case, tell_actions_apart
 from girsdf_ros.lab.evaluation.entries import FITTED_EMD, Entry, Plan
-from girsdf_ros.lab.evaluation.outcome import Outcome
 from girsdf_ros.lab.evaluation.scoring import Scored
 
 
@@ -42,17 +40,12 @@ class Fitting:
         """A fusion network learns from only `part` of the `training` trials."""
         if entry.model == FITTED_EMD:
             settings = entry.settings(self._load)
-            return with_thresholds(settings, (scored[settings][case] for case in training))
+            # Ids and positions play no part, so the thresholds carry over to other tables.
+            degrees = roc.emd_thresholds(scored[settings][case].evidence for case in training)
+            scorer = replace(settings.gaze_yolo, emd_thresholds=write_thresholds(degrees))
+            return replace(settings, gaze_yolo=scorer)
         if entry.model == GAZE_YOLO:
             entry = replace(entry, model=self._train.gaze_yolo(entry, training))
         if entry.fusion in RECURRENT:
             entry = replace(entry, fusion=self._train.recurrent(entry, part))
         return entry.settings(self._load)
-
-
-def with_thresholds(settings: Settings, outcomes: Iterable[Outcome]) -> Settings:
-    """Eq. 5 for each label. Ids and positions play no part, so it carries over to other tables."""
-    evidence = roc.pool(outcome.evidence for outcome in outcomes)
-    degrees = {label: -roc.best_threshold(part) for label, part in evidence.items()}
-    text = write_thresholds({k: value for k, value in degrees.items() if not math.isnan(value)})
-    return replace(settings, gaze_yolo=replace(settings.gaze_yolo, emd_thresholds=text))
