@@ -35,12 +35,9 @@ class Entry:
     def settings(self, load: Loader) -> Settings:
         """The settings to run it with. What is still to be fitted has an untrained stand-in."""
         stand_ins = {FITTED_EMD: "gazeemd", GAZE_YOLO: "pretrained"}
-        changes: dict[str, object] = {
-            "gaze_yolo.model": stand_ins.get(self.model, self.model),
-            "fusion.fusion": "none"
-            if self.is_fitted and self.fusion not in FUSERS
-            else self.fusion,
-        }
+        model = stand_ins.get(self.model, self.model)
+        fusion = "none" if self.is_fitted and self.fusion not in FUSERS else self.fusion
+        changes: dict[str, object] = {"gaze_yolo.model": model, "fusion.fusion": fusion}
         if self.look_s is not None:
             window_s = max(self.look_s, load(changes).gaze_alignment.window_s)
             changes |= {"gaze_yolo.look_s": self.look_s, "gaze_alignment.window_s": window_s}

@@ -192,7 +192,7 @@ class Measure:
 
 
 _FROM_ZERO = (0.0, math.inf)
-MEASURES = {
+_FELT = {
     "target_at_grasp": Measure("Target at grasp", target_at_grasp),
     "time_to_target": Measure("Time to target", time_to_target, "s", 2, _FROM_ZERO),
     "grasps_committed": Measure("Grasps committed", grasps_committed),
@@ -202,11 +202,15 @@ MEASURES = {
     ),
     "wrong_commits": Measure("Wrong commits", wrong_commits, "", 0, _FROM_ZERO),
     "unlabelled_commits": Measure("Commits outside trials", unlabelled_commits, "", 0, _FROM_ZERO),
+}
+_OF_GIRSDF = {
     "accuracy": Measure("Accuracy", accuracy),
     "f1": Measure("F1", f1),
     "success_rate": Measure("Success rate", success_rate),
     "ap50": Measure("AP50", partial(detection_precision, min_iou=0.5)),
     "ap75": Measure("AP75", partial(detection_precision, min_iou=0.75)),
+}
+_OF_GAZE_EMD = {
     "kappa": Measure("Kappa", target_kappa, "", 3, (-1.0, 1.0)),
     "event_f1": Measure("Event F1", event_f1, "", 3),
     "auc": Measure("AUC", auc, "", 3),
@@ -215,3 +219,9 @@ MEASURES = {
         "Calibration error at grasp", partial(calibration_error, at_grasp=True)
     ),
 }
+GROUPS = {
+    "What a wearer feels": _FELT,
+    "GIRSDF's measures": _OF_GIRSDF,
+    "GazeEMD's measures, and calibration": _OF_GAZE_EMD,
+}
+MEASURES = _FELT | _OF_GIRSDF | _OF_GAZE_EMD

@@ -8,7 +8,6 @@ import jinja2
 import numpy as np
 
 from girsdf_ros.core.files.paths import share_folder
-from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.dataset.trace import NO_TARGET
 from girsdf_ros.lab.evaluation import tables
 from girsdf_ros.lab.evaluation.measures import confusion
@@ -23,12 +22,10 @@ STATES = ("right", "action", "wrong", "missing")
 def render_report(summary: Summary) -> str:
     results = summary.results
     outcomes = {entry.name: results.outcomes(entry) for entry in results.entries}
-    by_case: dict[Case, list[Outcome]] = {case: [] for case in results.cases}
-    for outcome in (outcome for found in outcomes.values() for outcome in found):
-        by_case[outcome.case].append(outcome)
+    timelines = [{o.case: timeline(o) for o in found} for found in outcomes.values()]
     subjects = defaultdict(list)
-    for case, found in by_case.items():
-        subjects[case.subject].append((case, list(map(timeline, found))))
+    for case in results.cases:
+        subjects[case.subject].append((case, [of_entry[case] for of_entry in timelines]))
 
     source = (share_folder() / "resource" / "report.html.jinja").read_text(encoding="utf-8")
     template = jinja2.Template(

@@ -1,7 +1,6 @@
 """Every measure of every series: over all trials, in each fold, and its spread over them."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,9 +42,8 @@ class Summary:
         """The p-value of this series' difference from the first entry."""
         if series.amount is not None:
             return math.nan
-        return self.comparisons[series.split, key].p_values[
-            self.results.entries.index(series.entry)
-        ]
+        row = self.results.entries.index(series.entry)
+        return self.comparisons[series.split, key].p_values[row]
 
     def _compare(self, split: str, key: str) -> Comparison:
         rows = [list(self.of(entry, key, split).by_fold.values()) for entry in self.results.entries]
@@ -54,7 +52,7 @@ class Summary:
 
 def _figures(key: str, folds: dict[str, list[Outcome]]) -> Figures:
     measure = MEASURES[key]
-    everything: Sequence[Outcome] = [outcome for fold in folds.values() for outcome in fold]
+    everything = [outcome for fold in folds.values() for outcome in fold]
     by_fold = {name: measure.of(fold) for name, fold in folds.items()}
     values = np.array(list(by_fold.values()), dtype=float)
     return Figures(measure.of(everything), by_fold, spread(values, measure.limits))

@@ -2,37 +2,19 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from girsdf_ros.intention.fusion.fusers import FUSERS
 from girsdf_ros.intention.model_card import GAZE_YOLO, RECURRENT
 from girsdf_ros.intention.scorers import SCORERS
 from girsdf_ros.lab.evaluation.entries import FITTED_EMD, Entry
 from girsdf_ros.lab.evaluation.experiment import Results, Series
-from girsdf_ros.lab.evaluation.measures import MEASURES
+from girsdf_ros.lab.evaluation.measures import GROUPS, MEASURES
 from girsdf_ros.lab.evaluation.significance import LEVEL
 from girsdf_ros.lab.evaluation.summary import CURVE_MEASURES, Summary
 
-GROUPS = {
-    "What a wearer feels": (
-        "target_at_grasp",
-        "time_to_target",
-        "grasps_committed",
-        "time_to_commit",
-        "wrong_commits_an_hour",
-        "wrong_commits",
-        "unlabelled_commits",
-    ),
-    "GIRSDF's measures": (*CURVE_MEASURES, "ap50", "ap75"),
-    "GazeEMD's measures, and calibration": (
-        "kappa",
-        "event_f1",
-        "auc",
-        "calibration_error",
-        "calibration_error_at_grasp",
-    ),
-}
 WITHOUT_INTERVAL = (
     "wrong_commits",
     "unlabelled_commits",
@@ -91,47 +73,39 @@ def notes(results: Results) -> list[str]:
 
 
 def overall_tables(summary: Summary, intervals: bool = False) -> list[Table]:
-    results = summary.results
-
     def cell(entry: Entry, key: str) -> str:
         measure, figures = MEASURES[key], summary.of(entry, key)
         text, spread = measure.text(figures.overall), figures.spread
-        if (
-            intervals
-            and key not in WITHOUT_INTERVAL
-            and not math.isnan(figures.overall + spread.low)
-        ):
-            text += f"\n{measure.text(spread.low)} to {measure.text(spread.high)}"
-        return text
+        if not intervals or key in WITHOUT_INTERVAL or math.isnan(figures.overall + spread.low):
+            return text
+        return f"{text}\n{measure.text(spread.low)} to {measure.text(spread.high)}"
 
-    return [
-        Table(
-            titled(results, title),
-            ["Model", *(MEASURES[key].heading for key in keys)],
-            [[entry.name, *(cell(entry, key) for key in keys)] for entry in results.entries],
-        )
-        for title, keys in GROUPS.items()
-    ]
+    return [_table(summary.results, title, keys, cell) for title, keys in GROUPS.items()]
 
 
 def fold_tables(summary: Summary) -> list[Table]:
     """The two halves of the paper's Table II."""
     results, keys = summary.results, (*CURVE_MEASURES, "target_at_grasp")
+    legend = f"mean ± SD; * differs from the first row, p < {LEVEL}"
 
-    def cell(series: Series, key: str) -> str:
-        measure, spread = MEASURES[key], summary.figures[series][key].spread
+    def cell(split: str, entry: Entry, key: str) -> str:
+        measure, spread = MEASURES[key], summary.of(entry, key, split).spread
         deviation = "" if math.isnan(spread.sd) else f" ± {measure.text(spread.sd)}"
-        return measure.text(spread.mean) + deviation + "*" * (summary.p_value(series, key) < LEVEL)
+        differs = summary.p_value(Series(entry, split), key) < LEVEL
+        return measure.text(spread.mean) + deviation + "*" * differs
 
     return [
-        Table(
-            titled(results, f"{title}: mean ± SD; * differs from the first row, p < {LEVEL}"),
-            ["Model", *(MEASURES[key].heading for key in keys)],
-            [[e.name, *(cell(Series(e, split), key) for key in keys)] for e in results.entries],
-        )
+        _table(results, f"{title}: {legend}", keys, partial(cell, split))
         for split, title in SPLIT_TITLES.items()
         if split in results.splits
     ]
+
+
+def _table(
+    results: Results, title: str, keys: Collection[str], cell: Callable[[Entry, str], str]
+) -> Table:
+    rows = [[entry.name, *(cell(entry, key) for key in keys)] for entry in results.entries]
+    return Table(titled(results, title), ["Model", *(MEASURES[key].heading for key in keys)], rows)
 
 
 def significance_tables(summary: Summary) -> list[Table]:
