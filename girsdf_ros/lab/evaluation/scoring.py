@@ -1,8 +1,10 @@
 """Runs recordings through the pipeline, and keeps what happened in their trials."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +13,11 @@ import numpy as np
 from girsdf_ros.core.config.settings import Settings
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.processes.parallel import map_in_processes
-from girsdf_ros.core.records import Intention, SceneObject
 from girsdf_ros.intention.labels import plain
-from girsdf_ros.intention.pipeline import Step
-from girsdf_ros.intention.scorers.gazeemd import threshold_key
 from girsdf_ros.lab.dataset.cases import Case
-from girsdf_ros.lab.dataset.detection import Picture
 from girsdf_ros.lab.dataset.labels import Labels
 from girsdf_ros.lab.dataset.trace import NO_TARGET, Trace
-from girsdf_ros.lab.evaluation import observation
+from girsdf_ros.lab.evaluation.observation import Notes, Observation
 from girsdf_ros.lab.evaluation.outcome import Outcome, Rules
 from girsdf_ros.lab.evaluation.side_by_side import run_side_by_side
 from girsdf_ros.sources.recordings import Recording
@@ -29,20 +27,13 @@ Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 Scored = dict[Settings, dict[Case, Outcome]]
 
 
+@dataclass(frozen=True)
 class Scoring:
-    def __init__(
-        self,
-        recordings: Iterable[Recording],
-        cases: Iterable[Case],
-        rules: Rules,
-        scratch: Path,
-        progress: Progress,
-    ) -> None:
-        self._rules, self._scratch, self._progress = rules, scratch, progress
-        self._recordings = {recording.path.resolve(): recording for recording in recordings}
-        self._cases: defaultdict[Path, list[Case]] = defaultdict(list)
-        for case in cases:
-            self._cases[case.path].append(case)
+    recordings: Sequence[Recording]
+    cases: Sequence[Case]
+    rules: Rules
+    scratch: Path
+    progress: Progress
 
     def __call__(self, wanted: Mapping[Settings, Iterable[Case]]) -> Scored:
         """Scores each settings on its cases, in one pass over the recordings."""
@@ -50,19 +41,14 @@ class Scoring:
         for settings, cases in wanted.items():
             for case in cases:
                 by_path[case.path].setdefault(settings, set()).add(case)
+        opened = {recording.path.resolve(): recording for recording in self.recordings}
         jobs = [
-            _Job(
-                self._recordings[path],
-                cases,
-                by_path[path],
-                self._rules,
-                self._scratch / f"sightings-{number}",
-            )
-            for number, (path, cases) in enumerate(self._cases.items())
+            _Job(opened[path], list(own), by_path[path], self.rules, self.scratch / f"seen-{n}")
+            for n, (path, own) in enumerate(groupby(self.cases, attrgetter("path")))
             if path in by_path
         ]
         scored: Scored = {settings: {} for settings in wanted}
-        for part in self._progress(map_in_processes(_score, jobs), "Scoring", len(jobs)):
+        for part in self.progress(map_in_processes(_score, jobs), "Scoring", len(jobs)):
             for settings, outcomes in part.items():
                 scored[settings] |= outcomes
         return scored
@@ -77,46 +63,6 @@ class _Job:
     sightings: Path
 
 
-@dataclass
-class _Notes:
-    """What is collected for one settings during one trial."""
-
-    intentions: list[Intention] = field(default_factory=list)
-    commits: list[tuple[float, int]] = field(default_factory=list)
-    evidence: defaultdict[str, list[tuple[float, bool]]] = field(
-        default_factory=lambda: defaultdict(list)
-    )
-    picture: Picture | None = None
-
-
-class _Frame:
-    """Works out each observation once, for all the settings that share it."""
-
-    def __init__(self, labelled: tuple[SceneObject, ...]) -> None:
-        self._labelled = labelled
-        self._objects: dict[int, tuple[dict[int, int], list[float]]] = {}
-        self._pictures: dict[str, Picture | None] = {}
-
-    def note(self, notes: _Notes, case: Case, from_s: float, seen: Step, settings: Settings) -> int:
-        """Adds this frame to `notes`, and returns the target's id in objects.csv."""
-        scorer, trial, intention = settings.gaze_yolo, case.trial, seen.intention
-        if id(seen.scored) not in self._objects:
-            ids = observation.labelled_ids(seen, self._labelled)
-            self._objects[id(seen.scored)] = ids, observation.roc_scores(seen, scorer)
-        ids, scores = self._objects[id(seen.scored)]
-        target = ids.get(intention.object_id, NO_TARGET)
-        notes.intentions.append(replace(intention, object_id=target))
-        if intention.time >= trial.start + from_s:
-            for item, score in zip(seen.scored.objects, scores, strict=True):
-                is_target = ids[item.id] == trial.object_id
-                notes.evidence[threshold_key(item.label)].append((score, is_target))
-        if notes.picture is None and intention.time >= (trial.start + trial.end) / 2:
-            if (network := observation.network_of(scorer)) not in self._pictures:
-                self._pictures[network] = observation.picture(seen, scorer, self._labelled)
-            notes.picture = self._pictures[network]
-        return target
-
-
 def _score(job: _Job) -> Scored:
     recording, variants = job.recording, list(job.wanted)
     # Frames that are made from objects.csv bring their labels along.
@@ -124,7 +70,7 @@ def _score(job: _Job) -> Scored:
     labels = {case.trial.object_id: plain(case.label) for case in job.cases}
     labels.pop(NO_TARGET, None)
     coming = deque(job.cases)
-    running: dict[Case, dict[int, _Notes]] = {}
+    running: dict[Case, dict[int, Notes]] = {}
     scored: Scored = {settings: {} for settings in variants}
     last_commits = [0] * len(variants)
     stray_commits: list[list[float]] = [[] for _ in variants]
@@ -137,7 +83,7 @@ def _score(job: _Job) -> Scored:
         time = results[0].intention.time
         while coming and coming[0].trial.start <= time:
             case = coming.popleft()
-            running[case] = {n: _Notes() for n, s in enumerate(variants) if case in job.wanted[s]}
+            running[case] = {n: Notes() for n, s in enumerate(variants) if case in job.wanted[s]}
         for case in [case for case in running if case.trial.end <= time]:
             finish(case)
         # Only a higher id is a new commit. One that returns after a lapse is not acted on again.
@@ -149,7 +95,7 @@ def _score(job: _Job) -> Scored:
         if running:
             labelled = scene.at(time) if scene else results[0].frame.objects
             labels |= {item.id: plain(item.label) for item in labelled if item.id not in labels}
-            frame = _Frame(labelled)
+            frame = Observation(labelled)
         for case, all_notes in running.items():
             for n, notes in all_notes.items():
                 target = frame.note(notes, case, job.rules.from_s, results[n], variants[n])
@@ -164,25 +110,18 @@ def _score(job: _Job) -> Scored:
     for outcomes, times in zip(scored.values(), stray_commits, strict=True):
         for row in (starts.searchsorted(times) - 1).clip(0):
             if before := outcomes.get(job.cases[row]):
-                outcomes[before.case] = replace(
-                    before, unlabelled_commits=before.unlabelled_commits + 1
-                )
+                count = before.unlabelled_commits + 1
+                outcomes[before.case] = replace(before, unlabelled_commits=count)
     return scored
 
 
-def _outcome(case: Case, rules: Rules, notes: _Notes, labels: dict[int, str]) -> Outcome:
+def _outcome(case: Case, rules: Rules, notes: Notes, labels: dict[int, str]) -> Outcome:
     if not notes.intentions:
         raise _no_frames(case)
     columns = {label: np.array(rows).T for label, rows in notes.evidence.items()}
-    return Outcome(
-        case,
-        rules,
-        Trace.of(notes.intentions),
-        labels,
-        tuple(notes.commits),
-        evidence={k: (c[0].astype(np.float32), c[1].astype(bool)) for k, c in columns.items()},
-        picture=notes.picture,
-    )
+    evidence = {k: (c[0].astype(np.float32), c[1].astype(bool)) for k, c in columns.items()}
+    trace, commits = Trace.of(notes.intentions), tuple(notes.commits)
+    return Outcome(case, rules, trace, labels, commits, evidence=evidence, picture=notes.picture)
 
 
 def _no_frames(case: Case) -> UserError:
