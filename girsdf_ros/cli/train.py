@@ -67,7 +67,8 @@ def train(
         raise UserError(f"{taken} exists; choose another --out, or add --overwrite.")
     if model and network == "gaze-yolo":
         raise UserError("--model is for training an LSTM or GRU; add --network, or leave it out.")
-    settings = _with_fusion(load_settings(options.overrides(context), config), fusion="hmm")
+    settings = load_settings(options.overrides(context), config)
+    settings = replace(settings, fusion=replace(settings.fusion, fusion="hmm"))
     if network != "gaze-yolo":
         _check_detector(settings, network, out)
 
@@ -108,12 +109,8 @@ def train(
     note = " (simulated)" * any(case.simulated for case in held_out)
     typer.echo(f"Held-out AP50: {ap50(held_out, outputs):.1%}{note}")
     for name, fusion in fusers.items():
-        right = frames_right(held_out, outputs, _with_fusion(settings, fusion).fusion)
+        right = frames_right(held_out, outputs, replace(settings.fusion, fusion=fusion))
         typer.echo(f"Held-out frames right from {SCORED_FROM_S} s, {name}: {right:.1%}{note}")
-
-
-def _with_fusion(settings: Settings, fusion: str) -> Settings:
-    return replace(settings, fusion=replace(settings.fusion, fusion=fusion))
 
 
 def _check_detector(settings: Settings, network: str, out: Path) -> None:

@@ -8,7 +8,6 @@ from pathlib import Path
 from unicodedata import normalize
 
 from girsdf_ros.core.errors import UserError
-from girsdf_ros.core.files.tables import Kind, has_column, read_chunks
 from girsdf_ros.core.records import Action
 from girsdf_ros.intention.labels import plain
 from girsdf_ros.lab.dataset.labels import Labels, fingerprint
@@ -60,7 +59,7 @@ def read_cases(recordings: Iterable[Recording]) -> list[Case]:
         simulated = (
             subject == "simulated" or read_description(labels.folder).get("simulated") is True
         )
-        by_model = bool(known) and _model_labelled(labels.folder / "objects.csv")
+        by_model = bool(known) and "model-labelled" in (labels.origins() or ())
         for trial in dict.fromkeys(labels.trials()):
             if trial.action is not Action.NONE and trial.object_id not in known:
                 raise UserError(
@@ -82,11 +81,6 @@ def refuse_copies(recordings: Iterable[Recording]) -> None:
         key = labels.subject(), tuple(labels.trials()), fingerprint(recording)
         if (original := first.setdefault(key, path)) != path:
             raise UserError(f"{original} and {path} hold the same gaze and trials. Leave one out.")
-
-
-def _model_labelled(objects: Path) -> bool:
-    chunks = read_chunks(objects, {"origin": Kind.TEXT}) if has_column(objects, "origin") else ()
-    return any("model-labelled" in rows["origin"] for rows in chunks)
 
 
 def tell_actions_apart(cases: Iterable[Case]) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from girsdf_ros.core.files.tables import Kind, has_column, read_chunks
 from girsdf_ros.sources.recordings import Recording
 from girsdf_ros.sources.recordings.labels import (
     ObjectTable,
@@ -38,6 +39,13 @@ class Labels:
     def names(self) -> dict[int, str]:
         """Each object's label, by its id."""
         return table.labels if (table := self._table()) else {}
+
+    def origins(self) -> set[str] | None:
+        """Where the boxes came from, such as "model-labelled". None if objects.csv does not say."""
+        if not has_column(path := self.folder / "objects.csv", "origin"):
+            return None
+        chunks = read_chunks(path, {"origin": Kind.TEXT})
+        return {cell for rows in chunks for cell in rows["origin"]} - {""}
 
     def _table(self) -> ObjectTable | None:
         path = self.folder / "objects.csv"

@@ -12,7 +12,6 @@ from typing import Any
 from girsdf_ros.core.config.settings import Settings
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.files.output import whole_or_nothing
-from girsdf_ros.core.files.tables import Kind, has_column, read_chunks
 from girsdf_ros.core.progress import with_progress
 from girsdf_ros.core.records import Action
 from girsdf_ros.intention.pipeline import run_recording
@@ -84,9 +83,8 @@ class Labeller:
         return self._report
 
     def _import(self, corrected: Corrections) -> None:
-        motion = Motion.of(
-            self._with_progress(aligned_frames(self._recording, self._request.settings))
-        )
+        frames = aligned_frames(self._recording, self._request.settings)
+        motion = Motion.of(self._with_progress(frames))
         keyframes = corrected.keyframes(motion.size, len(motion.times))
         empty = sum(not boxes for boxes in keyframes.values())
         self._say(f"{corrected.path}: pictures {len(keyframes)}, of them showing nothing {empty}")
@@ -102,7 +100,9 @@ class Labeller:
 
     def _draw(self, scene: LabelledScene) -> None:
         """Writes the contact sheet, and any pictures to export."""
-        self._report.origin = origin = self._origin()
+        origins = self._labels.origins()
+        origin = "as supplied" if origins is None else " and ".join(sorted(origins))
+        self._report.origin = origin
         sheet, export = ContactSheet(self._recording.frame_count), self._request.pictures
         name, full_size, due = picture_name(self._recording), Scaler(), -math.inf
         for number, frame in enumerate(self._with_progress(self._recording.frames())):
@@ -130,12 +130,6 @@ class Labeller:
                 shutil.copy2(path, draft)
             self._say(f"{copy}: the earlier {path.name}")
         return path
-
-    def _origin(self) -> str:
-        if not has_column(self._objects, "origin"):
-            return "as supplied"
-        chunks = read_chunks(self._objects, {"origin": Kind.TEXT})
-        return " and ".join(sorted({cell for rows in chunks for cell in rows["origin"]} - {""}))
 
     def _moment(self, time: float) -> str:
         for trial in self._trials:

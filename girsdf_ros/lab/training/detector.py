@@ -16,11 +16,10 @@ from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.training.batches import Batches, unaugmented_batches
 from girsdf_ros.lab.training.examples import Example, input_key, prepare
 from girsdf_ros.lab.training.export import export
-from girsdf_ros.lab.training.fitting import Batch, Curves, Recipe, fit
+from girsdf_ros.lab.training.fitting import Batch, Curves, Recipe, fit, workspace
 from girsdf_ros.lab.training.gaze_yolo import Decoded, GazeYolo
 from girsdf_ros.lab.training.loss import loss_terms
 from girsdf_ros.lab.training.selection import by_recording, class_names
-from girsdf_ros.lab.training.workspace import workspace
 
 LEARNING_RATE, BACKBONE_RATE, WEIGHT_DECAY = 3e-3, 1e-3, 0.03
 WHOLE_PICTURES = 0.15

@@ -4,7 +4,8 @@ import io
 import math
 import os
 import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -56,6 +57,19 @@ class Task(Protocol):
 def use_threads(count: int | None) -> None:
     """None means one thread for each core."""
     torch.set_num_threads(count or len(os.sched_getaffinity(0)))
+
+
+@contextmanager
+def workspace(out: Path) -> Iterator[tuple[Path, Path]]:
+    """Yields the checkpoint's path and a folder for prepared inputs. Success deletes both."""
+    folder = out.with_suffix(".training")
+    checkpoint, inputs = folder / "checkpoint.pt", folder / "inputs"
+    yield checkpoint, inputs
+    for file in (checkpoint, *inputs.glob("*.npz")):
+        file.unlink()
+    for emptied in (inputs, folder):
+        with suppress(OSError):
+            emptied.rmdir()
 
 
 def fit(task: Task, recipe: Recipe, checkpoint: Path, tell: Callable[[str], None]) -> Curves:

@@ -17,10 +17,9 @@ from girsdf_ros.intention.labels import plain
 from girsdf_ros.intention.model_card import open_gaze_yolo
 from girsdf_ros.lab.dataset.cases import Case
 from girsdf_ros.lab.training.export import export
-from girsdf_ros.lab.training.fitting import Batch, Curves, Recipe, fit
+from girsdf_ros.lab.training.fitting import Batch, Curves, Recipe, fit, workspace
 from girsdf_ros.lab.training.scoring import Outputs
 from girsdf_ros.lab.training.selection import SETTLED_S
-from girsdf_ros.lab.training.workspace import workspace
 
 HIDDEN_SIZE = 128
 BATCH_SIZE, MIN_STEPS, LEARNING_RATE = 64, 20, 5e-3

@@ -1,6 +1,6 @@
 """Runs an exported model on labelled trials the way that `girsdf run` does, and scores it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -52,19 +52,15 @@ def ap50(cases: Sequence[Case], outputs: Mapping[Path, Outputs]) -> float:
     return average_precision(pictures, 0.5)
 
 
-def traces(
-    cases: Sequence[Case], outputs: Mapping[Path, Outputs], fusion: FusionSettings
-) -> Iterator[tuple[Trace, list[Trial]]]:
-    for path, trials in by_recording(cases).items():
-        intentions = list(map(Fusion(fusion).step, outputs[path].frames))
-        yield Trace.of(intentions, outputs[path].scenes), trials
-
-
 def frames_right(
     cases: Sequence[Case], outputs: Mapping[Path, Outputs], fusion: FusionSettings
 ) -> float:
     """The share of frames from `SCORED_FROM_S` into a trial that are right in object and action."""
-    return intention_accuracy(traces(cases, outputs, fusion), SCORED_FROM_S)
+    traces = []
+    for path, trials in by_recording(cases).items():
+        intentions = list(map(Fusion(fusion).step, outputs[path].frames))
+        traces.append((Trace.of(intentions, outputs[path].scenes), trials))
+    return intention_accuracy(traces, SCORED_FROM_S)
 
 
 def _outputs(settings: Settings, job: tuple[Path, list[Trial]]) -> Outputs:

@@ -29,12 +29,9 @@ def check_labels(recordings: Iterable[Recording]) -> None:
     """Reports the faults of all the recordings together, so that they can be fixed in one go."""
     faults = [f"{item.path}: {fault}" for item in recordings for fault in _faults(item)]
     if faults:
-        more = f" There are {len(faults) - MAX_FAULTS_SHOWN} more." * (
-            len(faults) > MAX_FAULTS_SHOWN
-        )
-        raise UserError(
-            f"The labels are not fit to train on. {' '.join(faults[:MAX_FAULTS_SHOWN])}{more}"
-        )
+        shown, rest = " ".join(faults[:MAX_FAULTS_SHOWN]), faults[MAX_FAULTS_SHOWN:]
+        more = f" There are {len(rest)} more." if rest else ""
+        raise UserError(f"The labels are not fit to train on. {shown}{more}")
 
 
 def _faults(recording: Recording) -> Iterator[str]:
