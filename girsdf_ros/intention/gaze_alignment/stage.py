@@ -8,15 +8,7 @@ import numpy as np
 from girsdf_ros.core.config.settings import GazeAlignmentSettings
 from girsdf_ros.core.geometry import warp_points
 from girsdf_ros.core.optical_flow import grey
-from girsdf_ros.core.records import (
-    AlignedGaze,
-    Floats,
-    FrameInfo,
-    Gaze,
-    HeadMotion,
-    Pixels,
-    Scene,
-)
+from girsdf_ros.core.records import AlignedGaze, Floats, FrameInfo, Gaze, HeadMotion, Pixels, Scene
 from girsdf_ros.intention.gaze_alignment.continuity import Detail, Match, detail_of
 from girsdf_ros.intention.gaze_alignment.head_motion import HeadMotionEstimator
 

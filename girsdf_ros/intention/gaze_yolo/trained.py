@@ -10,14 +10,7 @@ import math
 from girsdf_ros.core.config.settings import GazeYoloSettings
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.networks.inference import CUDA
-from girsdf_ros.core.records import (
-    AlignedGaze,
-    GazeMap,
-    Pixels,
-    Scene,
-    SceneObject,
-    ScoredObjects,
-)
+from girsdf_ros.core.records import AlignedGaze, GazeMap, Pixels, Scene, SceneObject, ScoredObjects
 from girsdf_ros.intention.gaze_yolo.network import GazeYoloNetwork
 from girsdf_ros.intention.labels import check_targets, rival_filter
 from girsdf_ros.intention.objects.tracker import Tracker

@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 
 from girsdf_ros.core.optical_flow import grey
 from girsdf_ros.core.records import Floats, Pixels
-from girsdf_ros.intention.objects.appearance import (
-    softened,
-)
+from girsdf_ros.intention.objects.appearance import softened
 
 REFINED_S = 2.5
 """For this long, a close-up's box and label are preferred to the whole scene's coarser ones."""

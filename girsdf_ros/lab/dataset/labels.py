@@ -8,12 +8,7 @@ from pathlib import Path
 
 from girsdf_ros.core.files.tables import Kind, has_column, read_chunks
 from girsdf_ros.sources.recordings import Recording
-from girsdf_ros.sources.recordings.labels import (
-    ObjectTable,
-    TimedObjects,
-    Trial,
-    read_trials,
-)
+from girsdf_ros.sources.recordings.labels import ObjectTable, TimedObjects, Trial, read_trials
 from girsdf_ros.sources.recordings.metadata import read_description
 
 
