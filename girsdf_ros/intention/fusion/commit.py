@@ -56,6 +56,16 @@ class _Look:
         margin = scored.info.pixels(ELSEWHERE_DEG)
         return x0 - margin <= x <= x1 + margin and y0 - margin <= y <= y1 + margin
 
+    def follow(self, scored: ScoredObjects, on_target: bool, elapsed_s: float) -> None:
+        if on_target:
+            self.gaze = scored.gaze
+        if not scored.gaze_fresh:
+            self.lost_s += elapsed_s
+        elif on_target or self.is_near(scored):
+            self.away_s = self.lost_s = 0.0
+        else:
+            self.away_s += elapsed_s
+
 
 def _identity(item: SceneObject) -> tuple[int, str]:
     return item.id, item.label
@@ -91,7 +101,11 @@ class CommitRule:
         # A model rules a grasp out by a score of 0. Fusion may smooth that away, so check it here.
         ruled_out = bool(present and not present.grasp and scored.gaze_fresh)
         self._count_hold(look, scored, on_target, wanted is not None and not ruled_out, elapsed_s)
-        self._follow_look(look, scored, present, on_target, elapsed_s)
+        if present and present.label == look.target.label:
+            look.target = present
+        look.follow(scored, on_target, elapsed_s)
+        if look.away_s > LOOK_AWAY_S or look.lost_s > LOOK_LOST_S:
+            self._look = None
         if look.committed_to not in (None, _identity(look.target)):
             return 0, 0.0
 
@@ -120,24 +134,3 @@ class CommitRule:
             look.hold = _Hold()
         elif on_target:
             hold.held_s += elapsed_s
-
-    def _follow_look(
-        self,
-        look: _Look,
-        scored: ScoredObjects,
-        present: SceneObject | None,
-        on_target: bool,
-        elapsed_s: float,
-    ) -> None:
-        if present and present.label == look.target.label:
-            look.target = present
-        if on_target:
-            look.gaze = scored.gaze
-        if not scored.gaze_fresh:
-            look.lost_s += elapsed_s
-        elif on_target or look.is_near(scored):
-            look.away_s = look.lost_s = 0.0
-        else:
-            look.away_s += elapsed_s
-        if look.away_s > LOOK_AWAY_S or look.lost_s > LOOK_LOST_S:
-            self._look = None
