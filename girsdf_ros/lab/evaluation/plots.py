@@ -68,9 +68,8 @@ def _reliability(summary: Summary) -> tuple[str, Figure]:
         title = "At the end of each grasp" if at_grasp else "Every frame that names a target"
         axes.set(xlabel="p_target", ylabel="Share right", xlim=(0, 1), ylim=(0, 1))
         axes.set_title(title, pad=12)
-    figure.legend(
-        lines, [entry.name for entry in entries], loc="outside right center", frameon=False
-    )
+    names = [entry.name for entry in entries]
+    figure.legend(lines, names, loc="outside right center", frameon=False)
     caption = (
         "Reliability: a calibrated p_target lies on the diagonal. Larger dots hold more answers."
     )
@@ -98,13 +97,8 @@ def _curves(summary: Summary) -> Iterator[tuple[str, Figure]]:
             axes.set(xlabel=amount_title, ylabel=MEASURES[key].heading, xscale="log")
             axes.set_xticks(amounts, map(str, amounts))
             axes.minorticks_off()
-        figure.legend(
-            lines,
-            [entry.name for entry in points],
-            loc="outside lower center",
-            ncols=2,
-            frameon=False,
-        )
+        names = [entry.name for entry in points]
+        figure.legend(lines, names, loc="outside lower center", ncols=2, frameon=False)
         yield f"Fusion networks with less to learn from: mean and SD over folds by {split}.", figure
 
 
