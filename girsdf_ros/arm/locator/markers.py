@@ -72,7 +72,10 @@ def on_stop_marker(
 
 
 def marker_under_gaze(
-    scored: ScoredObjects, objects: Sequence[SceneObject], cards: Sequence[Card], error_deg: float
+    scored: ScoredObjects,
+    objects: Sequence[SceneObject],
+    cards: Sequence[Card],
+    error_deg: float = GAZE_ERROR_DEG,
 ) -> Marker:
     """A wearer's larger gaze error makes STOP easier to hit, and CONFIRM harder."""
     if not scored.gaze_fresh:
