@@ -1,1 +1,1 @@
-"""What every node builds on: parameters, messages, diagnostics and the executor."""
+"""What every node builds on: parameters, messages, diagnostics and the ROS session."""

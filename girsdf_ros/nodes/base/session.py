@@ -13,7 +13,6 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.utilities import try_shutdown
 
 from girsdf_ros.core.errors import UserError, one_line
-from girsdf_ros.nodes.base.lean_executor import LeanExecutor
 
 if TYPE_CHECKING:  # Importing it is slow, and would delay joining DDS.
     from girsdf_ros.nodes.base.node import BaseNode
@@ -30,7 +29,7 @@ class RosSession(AbstractContextManager["RosSession"]):
             rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:
             raise UserError(f"ROS cannot start: {one_line(error)}") from error
-        self._executor: SingleThreadedExecutor | LeanExecutor = SingleThreadedExecutor()
+        self._executor = SingleThreadedExecutor()
         self._nodes: list[BaseNode] = []
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run_callbacks, name="callbacks")
@@ -41,8 +40,6 @@ class RosSession(AbstractContextManager["RosSession"]):
         self._executor.wake()
         if self._thread.is_alive():
             self._thread.join()
-        if isinstance(self._executor, LeanExecutor):
-            self._executor.release()
         for node in self._nodes:
             node.destroy_node()
         try_shutdown()
@@ -51,11 +48,6 @@ class RosSession(AbstractContextManager["RosSession"]):
         self._nodes.append(node)
         self._executor.add_node(node)
         return node
-
-    def use_lean_executor(self) -> None:
-        """Call after the last `add` and before `spin`. Does nothing if it cannot run every node."""
-        if all(map(LeanExecutor.can_run, self._nodes)):
-            self._executor = LeanExecutor(self._nodes)
 
     def spin(self, timeout_s: float | None = None) -> bool:
         """Starts the callbacks' thread, and waits up to `timeout_s`. True once a node is done."""

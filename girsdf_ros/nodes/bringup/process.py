@@ -53,7 +53,6 @@ def _run(names: Sequence[str]) -> None:
         check_reach(graph.node)
         for node_class in classes:
             session.add(node_class())
-        session.use_lean_executor()
         # A full collection would walk every module's objects, and hold up a frame.
         gc.freeze()
         while not session.spin(CHECK_PERIOD_S):

@@ -1,5 +1,6 @@
-"""The executor of the graph's nodes, against one of rclpy's over real DDS."""
+"""A session runs its nodes' callbacks, over real DDS."""
 
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -8,7 +9,6 @@ from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from std_msgs.msg import Int32, String
 
-from girsdf_ros.nodes.base.lean_executor import LeanExecutor
 from girsdf_ros.nodes.base.node import BaseNode
 from girsdf_ros.nodes.base.session import RosSession
 from test.graph import collect, new_domain, ros_node, wait_until
@@ -23,17 +23,15 @@ def domain(monkeypatch):
 
 
 @contextmanager
-def lean_node():
+def running_node():
     with RosSession() as session:
-        node = session.add(BaseNode("lean"))
-        session.use_lean_executor()
-        assert isinstance(node.executor, LeanExecutor)
+        node = session.add(BaseNode("served"))
         session.spin(0)
         yield node, session
 
 
 def test_timers_services_and_events_are_served_while_input_never_lets_up(domain):
-    with lean_node() as (node, _), ros_node(domain) as other:
+    with running_node() as (node, _), ros_node(domain) as other:
         rings, heard, mismatches = [], [], []
         events = PublisherEventCallbacks(incompatible_qos=mismatches.append)
         output = node.create_publisher(Int32, "count", 1, event_callbacks=events)
@@ -41,13 +39,15 @@ def test_timers_services_and_events_are_served_while_input_never_lets_up(domain)
         def echo(message):
             heard.append(message.data)
             output.publish(Int32(data=message.data + 1))
+            # The next input is waiting already. This lets the test's own client have the GIL.
+            time.sleep(0.001)
 
         node.listen(Int32, "count", echo)
         wait_until(lambda: output.publish(Int32()) or len(heard) > 10)
         node.every(0.01, lambda: rings.append(len(heard)))
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         collect(other, Int32, "count", latched)
-        client = other.create_client(ListParameters, "lean/list_parameters")
+        client = other.create_client(ListParameters, "served/list_parameters")
         assert client.wait_for_service(60)
         reply = client.call(ListParameters.Request(), timeout_sec=30)
         wait_until(lambda: mismatches and len(set(rings)) > 2)
@@ -55,7 +55,7 @@ def test_timers_services_and_events_are_served_while_input_never_lets_up(domain)
 
 
 def test_a_callback_can_replace_a_subscription_by_one_of_another_type(domain):
-    with lean_node() as (node, session), ros_node(domain) as other:
+    with running_node() as (node, session), ros_node(domain) as other:
         heard = []
         first = node.create_subscription(Int32, "input", heard.append, 1)
 
@@ -70,17 +70,16 @@ def test_a_callback_can_replace_a_subscription_by_one_of_another_type(domain):
 
 
 def test_a_callbacks_exception_ends_the_session(domain):
-    with lean_node() as (node, session):
+    with running_node() as (node, session):
         node.every(0.01, lambda: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             session.spin(60)
 
 
-def test_a_node_with_a_client_keeps_the_executor_of_rclpy(domain):
+def test_a_nodes_client_gets_its_reply(domain):
     with RosSession() as session:
         node = session.add(BaseNode("asking"))
         client = node.create_client(ListParameters, "asking/list_parameters")
-        session.use_lean_executor()
         session.spin(0)
         assert client.wait_for_service(60)
         assert client.call(ListParameters.Request(), timeout_sec=30).result.names
