@@ -61,7 +61,9 @@ def write_stares(folder: Path) -> dict[str, Path]:
     stares = {}
     for name, then in {"": "cup", MARKER: "stop", GAZE_LOST: "lost", TAGS_LOST: "untagged"}.items():
         stares[name] = folder / then
-        write_looks(folder / then, [("cup", STARE_S), (then, AFTER_STARE_S)])
+        # A look commits once. Looking away gives the next loop a new one, should a stall at
+        # start-up have dropped the first.
+        write_looks(folder / then, [("cup", STARE_S), (then, AFTER_STARE_S), ("table", 1.0)])
     return stares | {GLASSES_OFF: stares[GAZE_LOST]}
 
 
