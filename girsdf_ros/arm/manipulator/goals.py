@@ -1,9 +1,10 @@
 """From a committed object to a goal, or to the reason why there is none."""
 
+import math
 from collections.abc import Iterable
 
 from girsdf_ros.arm.limits import TARGET_MOVED_M
-from girsdf_ros.arm.matching import distance_on_table, is_unmoved
+from girsdf_ros.arm.matching import is_unmoved
 from girsdf_ros.arm.records import GraspGoal, LocatedObject, Outcome, TableView, things_among
 from girsdf_ros.core.config.settings import ManipulatorSettings
 from girsdf_ros.core.records import Intention
@@ -73,4 +74,4 @@ class Goals:
 
 def _find_unmoved(item: LocatedObject, others: Iterable[LocatedObject]) -> LocatedObject | None:
     near = [other for other in others if is_unmoved(item, other, TARGET_MOVED_M)]
-    return min(near, key=lambda other: distance_on_table(item, other), default=None)
+    return min(near, key=lambda other: math.dist(item.centre, other.centre), default=None)

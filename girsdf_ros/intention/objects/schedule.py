@@ -12,7 +12,7 @@ import numpy as np
 
 from girsdf_ros.core.records import CLOSE_UP_PERIOD_S, Floats, Pixels
 from girsdf_ros.intention.objects.shots import Changes, Shot, thumbnail_of
-from girsdf_ros.intention.objects.track import Track, View
+from girsdf_ros.intention.objects.track import Track, View, stacked
 from girsdf_ros.intention.scorers.dwell import HELD_REACH
 from girsdf_ros.intention.scorers.shares import REACH, distances_outside
 
@@ -68,7 +68,7 @@ class _Look:
 
     def __init__(self, present: _Present, gaze: Floats, error_px: float, shots: list[Shot]) -> None:
         self.present = present
-        boxes = np.array([track.box for track in present.tracks]).reshape(-1, 4)
+        boxes = stacked([track.box for track in present.tracks])
         near = (distances_outside(gaze[None], boxes)[0] <= HELD_REACH * error_px).tolist()
         tracks = [track for track, is_near in zip(present.tracks, near, strict=True) if is_near]
         self.is_on_known_object = bool(tracks)
