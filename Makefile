@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(file < .python-version)
 BIN := .venv/bin
 # The install is editable; only these need it to be done again.
 BUILD_INPUTS := CMakeLists.txt package.xml pyproject.toml requirements.txt setup.cfg setup.py \

@@ -1,12 +1,9 @@
 """Progress bars, on a terminal only."""
 
 from collections.abc import Iterable
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def with_progress(items: Iterable[Item], title: str, total: int | None) -> Iterable[Item]:
+def with_progress[Item](items: Iterable[Item], title: str, total: int | None) -> Iterable[Item]:
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import track

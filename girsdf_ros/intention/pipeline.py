@@ -7,7 +7,7 @@ added. Training and calibration use the first two, and evaluation shares them be
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any
 
 from girsdf_ros.core.config.settings import (
     EyeTrackerSettings,
@@ -33,7 +33,6 @@ FRAMES_AHEAD = 60
 PIXELS_AHEAD = 70_000_000
 """Limits the memory of the frames that are prepared ahead to about 100 MB."""
 
-Item = TypeVar("Item")
 Paired = tuple[Frame, Scene]
 Aligned = tuple[Frame, Scene, AlignedGaze]
 Mapped = tuple[Frame, Scene, GazeMap]
@@ -92,7 +91,7 @@ def fuse(frames: Iterable[Scored], settings: FusionSettings) -> Iterator[Step]:
         yield Step(frame, scene, gaze_map, scored, fusion.step(scored))
 
 
-def in_background(
+def in_background[Item](
     items: Iterator[Item], frame_of: Callable[[Any], Frame] = itemgetter(0)
 ) -> Iterator[Item]:
     """Makes the items on another thread, so that video is decoded while the model works.

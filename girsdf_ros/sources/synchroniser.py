@@ -3,13 +3,10 @@
 import math
 from collections import deque
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from girsdf_ros.core.records import Gaze
-
-Message = TypeVar("Message")
 
 LARGEST_SLIP_S = 0.25
 """A stamp that goes back by more means that the source started over; by less, out of order."""
@@ -23,7 +20,7 @@ MOST_FRAMES, MOST_SAMPLES = 32, 20_000
 
 
 @dataclass(frozen=True)
-class Due(Generic[Message]):
+class Due[Message]:
     """A frame, and the gaze since the one before. `time` and `gaze` are on the ROS clock."""
 
     message: Message
@@ -35,7 +32,7 @@ class Due(Generic[Message]):
     """How far the newest gaze's stamp is ahead of the frame's."""
 
 
-class Synchroniser(Generic[Message]):
+class Synchroniser[Message]:
     """With `restamp`, both streams get one offset that makes old stamps look captured now.
 
     `arrived` is on any monotonic clock; `ros_now` is the ROS clock at that moment.

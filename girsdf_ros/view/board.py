@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
@@ -18,8 +18,6 @@ FRAMES_KEPT = 15
 """If none of this many frames has its results, the newest is shown without an overlay."""
 TIMELINE_S = 30.0
 MOST_OBJECTS_LISTED = 12
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -132,7 +130,7 @@ class Board:
         }, newer[0].at if newer else since
 
 
-def _with(recent: dict[float, Value], stamp: float, value: Value) -> dict[float, Value]:
+def _with[Value](recent: dict[float, Value], stamp: float, value: Value) -> dict[float, Value]:
     """A copy with the value added, since another thread may be reading the original."""
     return dict([*recent.items(), (stamp, value)][-FRAMES_KEPT:])
 

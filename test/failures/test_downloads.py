@@ -107,3 +107,8 @@ def test_a_download_that_does_not_fit_is_not_kept(fetch, hub):
     limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (9999, 9999))
     assert "no room to write lab/model" in the_line(fetch(hub.server_port, preexec_fn=limit))
     assert fetch(hub.server_port).stdout == WEIGHTS
+
+
+def test_a_timeout_that_is_meant_as_endless_does_not_stop_the_download(hub, fetch):
+    endless = "import os; os.environ['HF_HUB_ETAG_TIMEOUT'] = '1500000000'"
+    assert fetch(hub.server_port, endless).stdout == WEIGHTS

@@ -1,5 +1,6 @@
 """A limit on file size stands in for a full disk: writes fail alike, at the same places."""
 
+import io
 import resource
 import shutil
 from functools import partial
@@ -104,6 +105,8 @@ def test_a_recorder_keeps_what_it_saved_even_if_room_comes_back(tmp_path):
             size = (tmp_path / "bag" / "bag.mcap").stat().st_size
             try:
                 resource.setrlimit(resource.RLIMIT_FSIZE, (size + 5000, usual[1]))
+                # Python would keep a smaller chunk in its buffer, and write it whole on closing.
+                bag.write("padding", entries[0][2], 0, bytes(2 * io.DEFAULT_BUFFER_SIZE))
                 save(bag, 0.99, 1.5)
             finally:
                 resource.setrlimit(resource.RLIMIT_FSIZE, usual)

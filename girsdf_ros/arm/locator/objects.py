@@ -64,7 +64,7 @@ class Estimate:
         """`hidden_px` is how much further each side of its box may lie, behind other objects."""
         box, camera = np.array(item.box), pose.camera
         is_cut = is_at_the_edge(item.box, camera.width, camera.height)
-        in_part = is_cut or hidden_px.max() > CUT_PX
+        in_part = is_cut or bool(hidden_px.max() > CUT_PX)
         rough, on_table = _rough_block(item, pose, self._table_z, self._kinds, in_part)
         if is_cut and self._fits and self.located and _touch(rough, self.located):
             if not self._is_in_place(box, pose):

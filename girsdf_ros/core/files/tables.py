@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
 from typing import TextIO
 from unicodedata import normalize
@@ -46,7 +46,7 @@ def read_chunks(path: Path, columns: Mapping[str, Kind]) -> Iterator[Rows]:
     table = _Table(path)
     with _opened(path) as file:
         rows = table.rows(file, list(columns))
-        while batch := list(islice(rows, CHUNK_ROWS)):
+        for batch in batched(rows, CHUNK_ROWS):
             lines, texts = zip(*batch, strict=True)
             chunk = np.empty(len(batch), dtype)
             chunk["line"] = lines

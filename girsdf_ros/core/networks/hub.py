@@ -8,6 +8,8 @@ from pathlib import Path
 from girsdf_ros.core.errors import UserError, lacks_room, no_room, one_line
 
 WEIGHTS = "model.safetensors"
+LONGEST_WAIT_S = 86_400
+"""Users turn the hub's timeout off with a huge number, which would overflow the system's poll."""
 
 
 def weights_file(repository: str, revision: str | None = None, otherwise: str = "") -> Path:
@@ -33,6 +35,7 @@ def _fetched(repository: str, revision: str | None, otherwise: str) -> Path:
 
     # If a script imported the hub before girsdf, the hub missed the variable that girsdf sets.
     constants.HF_HUB_DISABLE_TELEMETRY = True
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT_S)
     with suppress(FileNotFoundError):
         return Path(hf_hub_download(repository, WEIGHTS, revision=revision, local_files_only=True))
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)

@@ -7,18 +7,14 @@ import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from typing import TypeVar
 
 from girsdf_ros.core.processes.interruption import TERMINAL_SIGNALS, end_with_parent, signalled
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 MOST_WORKERS = 16
 """Each may load a detector of its own, at about half a gigabyte."""
 
 
-def map_in_processes(
+def map_in_processes[Job, Result](
     work: Callable[[Job], Result], jobs: Sequence[Job]
 ) -> Generator[Result, None, None]:
     """Results in the jobs' order. `work`, jobs and results must pickle. The first error is raised
@@ -38,7 +34,7 @@ def map_in_processes(
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
     with pool:
         try:
-            # pool.map would cancel jobs, and Python 3.11 then prints a traceback as workers end.
+            # pool.map would cancel jobs, and Python may then print a traceback as workers end.
             futures = deque(pool.submit(_unwinding, work, job) for job in jobs)
             while futures:
                 yield futures.popleft().result()
@@ -48,7 +44,7 @@ def map_in_processes(
             raise
 
 
-def read_ahead(items: Iterator[Result], count: int) -> Generator[Result, None, None]:
+def read_ahead[Result](items: Iterator[Result], count: int) -> Generator[Result, None, None]:
     """Prefetches `count` items in a thread. Errors are raised in order. No item may be None."""
     pool = ThreadPoolExecutor(1, "ahead")
     try:
@@ -66,7 +62,7 @@ def _prepare_worker() -> None:
     end_with_parent()
 
 
-def _unwinding(work: Callable[[Job], Result], job: Job) -> Result:
+def _unwinding[Job, Result](work: Callable[[Job], Result], job: Job) -> Result:
     """Runs the job. On SIGTERM its stack unwinds first, which removes unfinished output."""
 
     def unwind(*_: object) -> None:

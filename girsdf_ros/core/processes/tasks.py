@@ -2,14 +2,12 @@
 
 import asyncio
 from collections.abc import Coroutine
-from typing import Any, TypeVar
+from typing import Any
 
 from girsdf_ros.core.processes.interruption import SIGNALS
 
-T = TypeVar("T")
 
-
-async def first_to_end(*jobs: Coroutine[Any, Any, T]) -> T:
+async def first_to_end[T](*jobs: Coroutine[Any, Any, T]) -> T:
     """Returns or raises as the first job to end does, and cancels the others."""
     tasks = [asyncio.create_task(job) for job in jobs]
     try:

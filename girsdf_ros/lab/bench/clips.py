@@ -146,7 +146,7 @@ def _demo_still() -> tuple[Pixels, tuple[SceneObject, ...]]:
 def _gaze_at(places: Floats, moves_s: ArrayLike, length_s: float) -> Gaze:
     times = np.arange(0, length_s, 1 / 200)
     jitter = np.random.default_rng(0).normal(0, 3, (len(times), 2))
-    return Gaze(times, places[np.searchsorted(moves_s, times)] + jitter)
+    return Gaze(times, places[np.asarray(moves_s).searchsorted(times)] + jitter)
 
 
 def _painted_out(image: Pixels, boxes: Iterable[Box]) -> Pixels:

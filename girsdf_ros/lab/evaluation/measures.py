@@ -130,8 +130,8 @@ def reliability(outcomes: Outcomes, at_grasp: bool) -> Floats:
     rows = [np.zeros((0, 2))]
     for outcome in outcomes:
         trace = outcome.trace[-1:] if at_grasp else outcome.counted
-        right = trace.object_id == outcome.case.trial.object_id
-        rows.append(np.column_stack([trace.p_target, right])[trace.object_id != NO_TARGET])
+        hits = trace.object_id == outcome.case.trial.object_id
+        rows.append(np.column_stack([trace.p_target, hits])[trace.object_id != NO_TARGET])
     p_target, right = np.concatenate(rows).T
     bins = np.minimum(p_target * RELIABILITY_BINS, RELIABILITY_BINS - 1).astype(int)
     sums = np.column_stack([np.bincount(bins, weights) for weights in (None, p_target, right)])

@@ -50,7 +50,7 @@ class Augmenter:
 
         # Colour may be what tells two classes apart, so brightness varies more than tint.
         light = 1.3 ** rng.uniform(-1, 1) * rng.uniform(0.93, 1.07, 3)
-        lit = cv2.transform(picture, np.column_stack([np.diag(light), [rng.normal(0, 8)] * 3]))
+        lit = cv2.transform(picture, np.c_[np.diag(light), [rng.normal(0, 8)] * 3])
         # Box coordinates start at a pixel's edge, and OpenCV's and gaze's start at its centre.
         centred = shift + (zoom - 1) / 2
         matrix = np.column_stack([np.diag(zoom), centred])

@@ -41,7 +41,7 @@ class Batches(Dataset[tuple[Tensor, Tensor]]):
         chosen = self._order.take(
             range(number * self._batch_size, (number + 1) * self._batch_size), mode="wrap"
         )
-        items = [self._augment(self._examples[index], self._side, rng) for index in chosen]
+        items = [self._augment(self._examples[index], self._side, rng) for index in chosen.tolist()]
         return collate(items, self._card, self._side)
 
 

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -17,7 +17,6 @@ from girsdf_ros.core.errors import UserError, one_line
 if TYPE_CHECKING:  # Importing it is slow, and would delay joining DDS.
     from girsdf_ros.nodes.base.node import BaseNode
 
-AnyNode = TypeVar("AnyNode", bound="BaseNode")
 SIGNAL_CHECK_S = 0.25
 
 
@@ -44,7 +43,7 @@ class RosSession(AbstractContextManager["RosSession"]):
             node.destroy_node()
         try_shutdown()
 
-    def add(self, node: AnyNode) -> AnyNode:
+    def add[AnyNode: "BaseNode"](self, node: AnyNode) -> AnyNode:
         self._nodes.append(node)
         self._executor.add_node(node)
         return node

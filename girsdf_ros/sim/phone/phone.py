@@ -128,7 +128,7 @@ class EmulatedPhone:
 
         async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             endings = OSError, EOFError, ValueError, asyncio.LimitOverrunError
-            # Python 3.11 prints a traceback for a handler that ends cancelled.
+            # asyncio may print a traceback for a handler that ends cancelled.
             with contextlib.closing(writer), contextlib.suppress(asyncio.CancelledError, *endings):
                 await handler(reader, writer)
 

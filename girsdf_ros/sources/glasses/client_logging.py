@@ -4,11 +4,10 @@ import asyncio
 import logging
 from collections.abc import Coroutine
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any
 
 import aiortsp.rtsp.connection
 
-T = TypeVar("T")
 CLIENT_LOGGERS = ("pupil_labs.realtime_api", "aiortsp", "rtp.session", "rtcp.sink", "zeroconf")
 
 log = logging.getLogger(__name__)
@@ -23,7 +22,7 @@ def silence_client() -> None:
     )
 
 
-def run_quietly(job: Coroutine[Any, Any, T]) -> T:
+def run_quietly[T](job: Coroutine[Any, Any, T]) -> T:
     """`asyncio.run`, but unhandled errors in the client's callbacks are logged at debug level."""
     with asyncio.Runner() as runner:
         runner.get_loop().set_exception_handler(lambda _, context: log.debug("%s", context))

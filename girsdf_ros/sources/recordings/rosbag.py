@@ -4,7 +4,7 @@ import logging
 import math
 import tempfile
 from collections.abc import Iterator
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
 from typing import Any
 
@@ -108,7 +108,8 @@ class RosbagRecording(Recording):
         samples = ((stamp_ns(m), *gaze_point(m)) for m in bag.messages([topic], GAZES))
         stamped, latest = (sample for sample in samples if sample[0] > 0), 0
         with tempfile.TemporaryFile() as file:
-            while len(rows := np.array(list(islice(stamped, CHUNK_ROWS)), ROW)):
+            for batch in batched(stamped, CHUNK_ROWS):
+                rows = np.array(list(batch), ROW)
                 if (back_s := -np.diff(rows["time"], prepend=latest).min() / 1e9) > LARGEST_SLIP_S:
                     raise self._goes_back(topic, back_s)
                 latest = rows["time"][-1]

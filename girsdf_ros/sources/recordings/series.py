@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.files.tables import Rows
-
-Result = TypeVar("Result")
 
 MOST_AT_ONE_TIME = 50_000
 
@@ -33,7 +30,7 @@ class Series:
             return self._as_stored()
         return iter([_sorted(np.concatenate(list(self._read())))])
 
-    def scan(self, visit: Callable[[Iterator[Rows]], Result]) -> Result:
+    def scan[Result](self, visit: Callable[[Iterator[Rows]], Result]) -> Result:
         """Calls `visit` on all rows in time order. If the file turns out to be unsorted, `visit`
         is called again on sorted rows."""
         try:
@@ -68,7 +65,7 @@ def _times_of(rows: Rows) -> np.ndarray:
 def gaze_rows(time: np.ndarray, x: ArrayLike, y: ArrayLike, seen: ArrayLike = True) -> Rows:
     """Gaze rows; x and y are both NaN unless both are finite and the eye was `seen`."""
     rows = np.empty(len(time), [("time", time.dtype), ("x", "f8"), ("y", "f8")])
-    tracked = np.isfinite(x) & np.isfinite(y) & np.asarray(seen)
+    tracked = np.isfinite(np.asarray(x)) & np.isfinite(np.asarray(y)) & np.asarray(seen)
     rows["time"] = time
     rows["x"], rows["y"] = np.where(tracked, x, np.nan), np.where(tracked, y, np.nan)
     return rows
