@@ -29,11 +29,11 @@ from girsdf_ros.core.networks.building import build
 from girsdf_ros.core.networks.hub import weights_file
 from girsdf_ros.core.networks.inference import new_session
 from girsdf_ros.core.networks.published import PublishedNetwork
+from tools.fit_segmenter import network as sam
 
 PHOTOGRAPHS, SIDE = 16, 416
 CLIPPED = 1e-5
 """This share of values may lie outside a range, which makes the steps finer for the rest."""
-RGB_MEAN, RGB_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 @dataclass(frozen=True)
@@ -55,11 +55,9 @@ class Network:
     layers are measured on photographs, so the network's one input must be a BGR `image`."""
 
 
-def normalised(image: Tensor) -> Tensor:
-    """From BGR bytes to a batch of one, as networks that were trained on ImageNet take it."""
-    mean, deviation = (torch.tensor(255 * np.array(v)).float() for v in (RGB_MEAN, RGB_DEVIATION))
-    rgb = image.float().permute(2, 0, 1).index_select(0, torch.tensor([2, 1, 0]))
-    return (rgb[None] - mean[:, None, None]) / deviation[:, None, None]
+def planes(image: Tensor) -> Tensor:
+    """From BGR bytes to a batch of one."""
+    return image.float().permute(2, 0, 1)[None]
 
 
 def detr(model: Any, image: Tensor) -> tuple[Tensor, Tensor]:
@@ -67,7 +65,7 @@ def detr(model: Any, image: Tensor) -> tuple[Tensor, Tensor]:
     The parts are called one by one to leave out the padding masks, which one image has no use for.
     """
     parts = model.model
-    features = parts.input_projection(parts.backbone.model(normalised(image))[-1])
+    features = parts.input_projection(parts.backbone.model(sam.normalised(planes(image)))[-1])
     position = parts.position_embedding(features.shape, features.device, features.dtype)
     memory, position = (x.flatten(2).transpose(1, 2) for x in (features, position))
     for layer in parts.encoder.layers:
@@ -82,6 +80,18 @@ def detr(model: Any, image: Tensor) -> tuple[Tensor, Tensor]:
     return model.class_labels_classifier(found).softmax(-1), model.bbox_predictor(found).sigmoid()
 
 
+def sam_encoder(model: Any, image: Tensor) -> tuple[Tensor, ...]:
+    return sam.encode(model, planes(image))
+
+
+def sam_decoder(
+    model: Any, fine: Tensor, middle: Tensor, coarse: Tensor, point: Tensor
+) -> tuple[Tensor, Tensor]:
+    masks, scores = sam.decode(model, fine, middle, coarse, point[None, None])
+    return masks[0], scores[0]
+
+
+SAM = sam.REPOSITORY, sam.REVISION, "Sam2Model"
 NETWORKS = {
     "detr-r50": Network(
         "facebook/detr-resnet-50",
@@ -95,6 +105,27 @@ NETWORKS = {
         static=r"\.backbone\.",
         dynamic=r"\.mlp\.",
     ),
+    "sam-encoder": Network(
+        *SAM,
+        sam_encoder,
+        inputs={"image": torch.zeros(sam.SIDE, sam.SIDE, 3, dtype=torch.uint8)},
+        outputs=("fine", "middle", "coarse"),
+        free_axes={},
+        dynamic=r"\.blocks\.",
+    ),
+    "sam-decoder": Network(
+        *SAM,
+        sam_decoder,
+        inputs={
+            "fine": torch.zeros(1, 32, sam.SIDE // 4, sam.SIDE // 4),
+            "middle": torch.zeros(1, 64, sam.SIDE // 8, sam.SIDE // 8),
+            "coarse": torch.zeros(1, 256, sam.SIDE // 16, sam.SIDE // 16),
+            "point": torch.zeros(2),
+        },
+        outputs=("logits", "score"),
+        free_axes={},
+        dynamic=r"\.transformer\.",
+    ),
 }
 
 
@@ -105,7 +136,10 @@ class Exportable(nn.Module):
         super().__init__()
         self.compute = network.forward
         self.model = getattr(transformers, network.model_class).from_pretrained(
-            network.repository, revision=network.revision, attn_implementation="eager"
+            network.repository,
+            revision=network.revision,
+            attn_implementation="eager",
+            use_kernels=False,
         )
         # A batch norm left between two int8 layers would run in floating point.
         for layer, norm in pairwise(self.model.modules()):

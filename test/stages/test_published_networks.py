@@ -18,6 +18,7 @@ from girsdf_ros.core.networks import published
 from girsdf_ros.core.networks.building import _rounded
 from girsdf_ros.core.networks.hub import weights_file
 from girsdf_ros.intention.objects.detectors.detr import DETR
+from girsdf_ros.intention.outlines.segmenter import DECODER
 
 GRAPHS = sorted(DETR.graph_file.parent.glob("*.onnx"))
 FIRST_USE = """
@@ -121,6 +122,14 @@ def test_the_cached_name_follows_the_graph_the_recipe_and_the_runtime(tmp_path, 
     assert len(names) == 6
     monkeypatch.setattr(published.ort, "__version__", "9.0")
     assert names.issuperset(DETR.cache_files())
+
+
+def test_the_cached_name_follows_the_adapter(tmp_path, monkeypatch):
+    usual = DECODER.cache_files()
+    shutil.copytree(DECODER.graph_file.parent, tmp_path / "resource" / "networks")
+    monkeypatch.setattr(published, "share_folder", lambda: tmp_path)
+    DECODER.adapter_file.write_bytes(DECODER.adapter_file.read_bytes() + b" ")
+    assert not set(usual) & set(DECODER.cache_files())
 
 
 def test_processes_that_build_at_once_leave_one_whole_file(first_use, tmp_path):

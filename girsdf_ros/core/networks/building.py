@@ -27,16 +27,22 @@ in 16 bits, where 2 * 255 * 64 just fits."""
 
 
 def build(
-    graph: Path, weights: Path, static: str = "", dynamic: str = "", ranges: Ranges | None = None
+    graph: Path,
+    weights: Path,
+    adapter: Path | None = None,
+    static: str = "",
+    dynamic: str = "",
+    ranges: Ranges | None = None,
 ) -> ModelProto:
-    """Each of the graph's inputs that is named after a weight becomes that weight.
+    """Each of the graph's inputs that is named after a weight becomes that weight. If `adapter` has
+    NAME.up and NAME.down, their product is added to the weight NAME first.
 
     `static` and `dynamic` are regular expressions for the names of nodes to run in int8; empty for
     none. Static nodes pass bytes to each other, within the measured `ranges`; a convolution among
     them needs a bias. Dynamic nodes are matrix products that find their input's range on each run.
     """
     model = onnx.shape_inference.infer_shapes(onnx.load(graph))
-    values = _fold_constants(model.graph, load_file(weights))
+    values = _fold_constants(model.graph, _adapted(load_file(weights), adapter))
     static_nodes = _matching(model, static, ("Conv", "Add", "Relu", "MaxPool"))
     dynamic_nodes = [n for n in _matching(model, dynamic, ("MatMul",)) if n.input[1] in values]
     steps = _round_static_layers(static_nodes, values, ranges or {})
@@ -47,6 +53,14 @@ def build(
     if static_nodes:
         model = _quantised(model, static_nodes, steps, ranges)
     return _quantised(model, dynamic_nodes, {}, None) if dynamic_nodes else model
+
+
+def _adapted(weights: dict[str, Array], adapter: Path | None) -> dict[str, Array]:
+    factors = load_file(adapter) if adapter else {}
+    for name in (key.removesuffix(".up") for key in factors if key.endswith(".up")):
+        up, down = (factors[f"{name}.{part}"].astype(np.float32) for part in ("up", "down"))
+        weights[name] = weights[name] + up @ down
+    return weights
 
 
 def _fold_constants(graph: onnx.GraphProto, values: dict[str, Array]) -> dict[str, Array]:

@@ -1,7 +1,8 @@
 """Published networks, each built on first use and then kept in the cache.
 
 resource/networks holds a network's ONNX graph without its weights, and a recipe that says where
-the weights are and what to quantise. tools/export_network.py writes both.
+the weights are and what to quantise. tools/export_network.py writes both. There may also be an
+adapter, a small change to the weights that we have fitted.
 """
 
 import hashlib
@@ -37,6 +38,10 @@ class PublishedNetwork:
     def recipe_file(self) -> Path:
         return self.graph_file.with_suffix(".json")
 
+    @property
+    def adapter_file(self) -> Path | None:
+        return path if (path := self.graph_file.with_suffix(".safetensors")).exists() else None
+
     def open(self, device: str) -> ort.InferenceSession:
         """In int8 on the CPU, and in floating point on CUDA, which has no int8 convolution."""
         path = self.built(int8=not uses_cuda(device))
@@ -56,7 +61,8 @@ class PublishedNetwork:
             recipe = json.loads(self.recipe_file.read_bytes())
             weights = weights_file(recipe["repository"], recipe["revision"], self.otherwise)
             with whole_or_nothing(path) as draft:
-                model = build(self.graph_file, weights, **(recipe["int8"] if int8 else {}))
+                quantising = recipe["int8"] if int8 else {}
+                model = build(self.graph_file, weights, self.adapter_file, **quantising)
                 draft.write_bytes(model.SerializeToString())
         return path
 
@@ -66,7 +72,7 @@ class PublishedNetwork:
         ONNX Runtime's version is left out, so that the cache can be copied to another machine.
         """
         sources = (self.graph_file, self.recipe_file, Path(__file__).with_name("building.py"))
-        content = b"".join(path.read_bytes() for path in sources)
+        content = b"".join(path.read_bytes() for path in (*sources, self.adapter_file) if path)
         stem = f"{self.name}-{hashlib.sha256(content).hexdigest()[:12]}"
         return cache_folder() / f"{stem}-fp32.onnx", cache_folder() / f"{stem}-int8.onnx"
 
