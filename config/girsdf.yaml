@@ -30,6 +30,7 @@
   ros__parameters:
     model: pretrained
     detector: detr-r50
+    segmenter: none
     device: auto
     targets: ""
     preload: true

@@ -13,7 +13,7 @@ from girsdf_ros.core.config.options import OPTIONS, overrides_from
 from girsdf_ros.core.config.settings import Settings
 from girsdf_ros.core.errors import UserError, check_choice
 from girsdf_ros.core.files.paths import expanded
-from girsdf_ros.core.records import Action, Intention, Pixels, SceneObject
+from girsdf_ros.core.records import Action, Intention, Outline, Pixels, SceneObject
 from girsdf_ros.intention.label_checks import Vocabulary, check_scoring_labels
 from girsdf_ros.intention.model_settings import fit_to_models
 from girsdf_ros.intention.pipeline import Step, run_recording
@@ -55,6 +55,8 @@ class Result:
         self.intention: Intention = step.intention
         self.objects: tuple[SceneObject, ...] = step.scored.objects
         """Every object that could be the target, with its scores."""
+        self.outlines: Mapping[int, Outline] = step.scored.outlines
+        """With the segmenter: by id, a polygon of x, y rows for each piece of an object."""
 
     def __repr__(self) -> str:
         meant = overlay.describe(self.intention)

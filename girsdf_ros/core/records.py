@@ -1,7 +1,7 @@
 """What the stages hand to each other. Times are seconds; coordinates are full-size scene pixels."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -14,6 +14,8 @@ Floats = NDArray[np.float64]
 Pixels = NDArray[np.uint8]
 Box = tuple[float, float, float, float]
 """x0, y0, x1, y1"""
+Outline = tuple[Floats, ...]
+"""A polygon of x, y rows for each visible piece of an object."""
 
 LONGEST_PAUSE_S = 2.0
 """After a longer wait between frames, nothing known about the scene is trusted."""
@@ -175,6 +177,10 @@ class ScoredObjects:
     """The newest sample, if it is fresh."""
     others: tuple[SceneObject, ...] = ()
     """Detected objects that cannot be targets. An arm must still keep clear of them."""
+    outlines: Mapping[int, Outline] = field(default_factory=dict, compare=False)
+    """By id, for the objects that have been looked at."""
+    doubt: str = ""
+    """Why what gaze is on cannot be committed to, if the reason is that it is unclear."""
 
     @classmethod
     def of(

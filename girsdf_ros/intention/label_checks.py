@@ -11,7 +11,7 @@ from functools import cached_property
 from girsdf_ros.core.config.settings import GazeYoloSettings
 from girsdf_ros.core.errors import UserError, did_you_mean, misspelling_of, warn_once
 from girsdf_ros.core.files.paths import expanded
-from girsdf_ros.intention.labels import COCO, NOT_GRASPABLE, plain, split_labels
+from girsdf_ros.intention.labels import COCO, NOT_GRASPABLE, UNNAMED, plain, split_labels
 from girsdf_ros.intention.model_card import BUNDLED, open_gaze_yolo
 from girsdf_ros.intention.scorers import SCORERS
 from girsdf_ros.intention.scorers.gazeemd import ANY_LABEL, read_thresholds, threshold_key
@@ -42,6 +42,12 @@ class Vocabulary:
         classes = _classes(self.settings) if self.uses_network else ()
         if classes is None:
             return None
+        if (
+            self.uses_network
+            and self.settings.model in SCORERS
+            and self.settings.segmenter == "sam"
+        ):
+            classes = (*classes, UNNAMED)
         listed = (recording.object_labels() for recording in self.without_video)
         return set(map(plain, set(classes).union(*listed)))
 

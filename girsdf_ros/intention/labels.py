@@ -28,6 +28,8 @@ GRASPABLE = split_labels(
     orange, broccoli, carrot, hot dog, pizza, donut, cake, mouse, remote, cell phone, book, vase,
     scissors, teddy bear, hair drier, toothbrush"""
 )
+UNNAMED = "object"
+"""The label of a thing that has been outlined, and that the detector has no name for."""
 PEOPLE = split_labels("person, people, human, man, woman, boy, girl, child, human body")
 FURNITURE = split_labels(
     "dining table, table, diningtable, desk, coffee table, bench, chair, couch, bed"

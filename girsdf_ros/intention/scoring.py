@@ -5,19 +5,20 @@ detector followed by one of the scorers.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 from girsdf_ros.core.config.settings import GazeYoloSettings
-from girsdf_ros.core.records import FrameInfo, GazeMap, Scene, ScoredObjects
+from girsdf_ros.core.records import FrameInfo, GazeMap, Scene, SceneObject, ScoredObjects
 from girsdf_ros.intention.labels import rival_filter
 from girsdf_ros.intention.reading.veto import Veto
 from girsdf_ros.intention.scorers import SCORERS
 from girsdf_ros.intention.scorers.scorer import Sighting
 
 if TYPE_CHECKING:
+    from girsdf_ros.intention.finder import ObjectFinder
     from girsdf_ros.intention.gaze_yolo.trained import TrainedModel
-    from girsdf_ros.intention.objects.finder import ObjectFinder
 
 OpenFinder = Callable[[], "ObjectFinder"]
 
@@ -41,7 +42,7 @@ class PretrainedModel:
     @cached_property
     def finder(self) -> "ObjectFinder":
         """Loaded on first use: a recording without video needs no network, and no download."""
-        from girsdf_ros.intention.objects.finder import ObjectFinder
+        from girsdf_ros.intention.finder import ObjectFinder
 
         if self._open_finder:
             return self._open_finder()
@@ -53,9 +54,18 @@ class PretrainedModel:
         self._previous = scene.info
         if scene.image is None:
             objects = [Sighting(o.id, o.label, o.box) for o in scene.objects]
-            objects = [item for item in objects if self._competes(item.label)]
-        else:
-            objects = self.finder.step(scene.image, gaze_map.aligned, scene.close_up)
+            return self._scored([item for item in objects if self._competes(item.label)], gaze_map)
+        found = self.finder.step(scene.image, gaze_map.aligned, scene.close_up)
+        scored = self._scored([item for item in found if not item.overruled], gaze_map)
+        overruled = (SceneObject(o.id, o.label, o.box) for o in found if o.overruled)
+        return replace(
+            scored,
+            others=(*scored.others, *overruled),
+            outlines={item.id: item.outline for item in found if item.outline},
+            doubt="" if any(item.held for item in scored.objects) else self.finder.doubt,
+        )
+
+    def _scored(self, objects: list[Sighting], gaze_map: GazeMap) -> ScoredObjects:
         return self._veto(self._scorer(objects, gaze_map), objects, gaze_map.aligned)
 
 

@@ -39,9 +39,13 @@ def draw(image: Pixels, gaze_map: Pixels, scored: ScoredObjects, intention: Inte
         is_target = item.id == intention.object_id
         shade = colour if is_target else WHITE
         cv2.rectangle(image, (x0, y0), (x1, y1), shade, 2 * unit if is_target else unit // 2 + 1)
+        for piece in scored.outlines.get(item.id, ()):
+            corners = (piece * width / scored.info.width).round().astype(np.int32)
+            cv2.polylines(image, [corners], True, shade, unit // 2 + 1, cv2.LINE_AA)
         write_tab(image, f"{item.label} #{item.id}", (x0, y0), shade, 0.32 * unit)
 
-    write_tab(image, describe(intention), (0, height - 8 * unit), colour, 0.6 * unit)
+    caption = ": ".join(filter(None, (describe(intention), scored.doubt)))
+    write_tab(image, caption, (0, height - 8 * unit), colour, 0.6 * unit)
     image[-8 * unit :] = BLACK
     image[-8 * unit :, : round(width * intention.commit_progress)] = colour
 

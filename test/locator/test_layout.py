@@ -7,7 +7,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from girsdf_ros.arm.locator.corners import exact_corners
 from girsdf_ros.arm.locator.layout import load_layout
 from girsdf_ros.arm.locator.printing import pages
-from girsdf_ros.arm.locator.tags import find_tags, sight_tags
+from girsdf_ros.arm.locator.tags import sight_tags
+from girsdf_ros.core.apriltags import find_tags
 from girsdf_ros.core.camera import guessed_camera
 from girsdf_ros.core.errors import UserError
 from test.graph import girsdf

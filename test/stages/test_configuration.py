@@ -78,7 +78,7 @@ def test_a_mistake_is_named(tmp_path, text, message):
 
 
 def test_the_stages_load_neither_ros_nor_pytorch():
-    stages = "girsdf_ros.intention.pipeline, girsdf_ros.intention.objects.finder"
+    stages = "girsdf_ros.intention.pipeline, girsdf_ros.intention.finder"
     code = f"import sys, {stages}; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True

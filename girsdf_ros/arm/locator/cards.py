@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from girsdf_ros.arm.records import Marker, yaw_axes
+from girsdf_ros.core.apriltags import FAMILY
 from girsdf_ros.core.records import Floats, Pixels
 
-FAMILY = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_APRILTAG_36h11)
 MARKER_IDS = {Marker.CONFIRM: 100, Marker.STOP: 101}
 """The ids below these are for the table."""
 TAG_CARD, MARKER_CARD = 1.4, 2.0

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 from scipy.linalg import block_diag
 
-from girsdf_ros.arm.locator.cards import FAMILY
 from girsdf_ros.arm.locator.corners import exact_corners
 from girsdf_ros.arm.locator.layout import Layout
 from girsdf_ros.arm.locator.pose import Pose, to_rays
+from girsdf_ros.core.apriltags import Tag, find_tags
 from girsdf_ros.core.camera import Camera
 from girsdf_ros.core.records import Floats, FrameInfo, Pixels
 
@@ -22,12 +22,6 @@ WORST_MISFIT = 36.0
 """Chi-squared of one tag's eight coordinates. A card 3 cm from its place exceeds it."""
 AMBIGUOUS_PX = 1.5
 DELTA = 1e-6
-
-
-@dataclass(frozen=True)
-class Tag:
-    id: int
-    corners: Floats
 
 
 @dataclass(frozen=True)
@@ -65,18 +59,6 @@ def sight_tags(
     if pose is None or not misfits.max() <= WORST_MISFIT:
         return replace(seen, problem=_disagreement(sorted(seen.placed)))
     return replace(seen, pose=pose)
-
-
-def find_tags(image: Pixels) -> tuple[Tag, ...]:
-    options = cv2.aruco.DetectorParameters()
-    # For speed, use one threshold and skip small contours, of which wood grain is full.
-    options.adaptiveThreshWinSizeMin = options.adaptiveThreshWinSizeMax = 41
-    options.minMarkerPerimeterRate = 0.06
-    # By default a tag is merged with its card's outline, and lost if that touches the border.
-    options.minMarkerDistanceRate, options.minDistanceToBorder = 0.035, 1
-    corners, ids, _ = cv2.aruco.ArucoDetector(FAMILY, options).detectMarkers(image)
-    found = zip(() if ids is None else ids.ravel().tolist(), corners, strict=True)
-    return tuple(Tag(int(tag_id), np.array(quad, float).reshape(4, 2)) for tag_id, quad in found)
 
 
 def _unknown_lens(camera: Camera) -> str:

@@ -63,6 +63,9 @@ class GazeYoloSettings:
         "pretrained, gaze-yolo-demo, a trained model's path, gazeemd, fixation or hitscan"
     )
     detector: str = parameter("detr-r50, or the path of a YOLO ONNX file")
+    segmenter: str = parameter(
+        "Outlines what is looked at, even if it has no class", choices=("none", "sam")
+    )
     device: str = parameter("Where networks run", choices=("auto", "cpu", "cuda"))
     targets: str = parameter("Target labels, separated by commas; empty for all graspable ones")
     preload: bool = parameter("Load the detector before the first image comes")

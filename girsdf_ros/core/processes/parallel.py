@@ -4,12 +4,15 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
 
 from girsdf_ros.core.processes.interruption import TERMINAL_SIGNALS, end_with_parent, signalled
 
+NICENESS = 5
 MOST_WORKERS = 16
 """Each may load a detector of its own, at about half a gigabyte."""
 
@@ -54,6 +57,18 @@ def read_ahead[Result](items: Iterator[Result], count: int) -> Generator[Result,
             yield item
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def background_worker(name: str, realtime: bool) -> ThreadPoolExecutor:
+    """A thread for a slow network. Live, it gives way to the work that each frame needs."""
+    return ThreadPoolExecutor(1, name, _lower_priority if realtime else None)
+
+
+def _lower_priority() -> None:
+    # On Linux a thread has a priority of its own.
+    with suppress(OSError):
+        own = os.getpriority(os.PRIO_PROCESS, threading.get_native_id())
+        os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), own + NICENESS)
 
 
 def _prepare_worker() -> None:

@@ -1,6 +1,7 @@
 """What the tracker knows of one object, and of one frame that was given to the detector."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from girsdf_ros.core.optical_flow import grey
-from girsdf_ros.core.records import Floats, Pixels
+from girsdf_ros.core.records import Box, Floats, Pixels
 from girsdf_ros.intention.objects.appearance import softened
 
 REFINED_S = 2.5
@@ -116,5 +117,5 @@ class Keyframe:
         return track.in_doubt or track.pending_changed or self.time - track.refined_at > REFINED_S
 
 
-def stacked(boxes: list[Floats]) -> Floats:
+def stacked(boxes: Sequence[Floats | Box]) -> Floats:
     return np.array(boxes, dtype=float).reshape(-1, 4)

@@ -9,6 +9,7 @@ An object that moves or looks different is in doubt until the detector finds it 
 """
 
 import math
+from collections.abc import Iterator
 from itertools import count
 
 import numpy as np
@@ -36,6 +37,8 @@ UNCONFIRMED_S = 8.0
 """An object is dropped after this long unseen, even if no view was expected to show it."""
 CALM_PX = 0.75
 """Boxes that optical flow moves by less than this need no correcting."""
+CALM_S = 0.095
+"""While the scene is still, optical flow corrects the boxes only every third frame at 30 Hz."""
 CHANGE_TOLERANCE = 0.6
 """As a share of the object's contrast. It is low because taking a clear bottle changes little."""
 HIDDEN_S = 0.06
@@ -51,12 +54,13 @@ PARALLAX = 0.3
 class Tracker:
     """Works in the pixels of the images that it is given."""
 
-    def __init__(self, min_score: float) -> None:
+    def __init__(self, min_score: float, ids: Iterator[int] | None = None) -> None:
+        """Two trackers that are given the same `ids` never use the same one."""
         self._min_score = min_score
         self.keeping_score = min_score / 2
         """A known object is kept at half the score that a new one needs, so it does not flicker."""
         # Never reused, even after a reset, so a subscriber cannot take one object for another.
-        self._ids = count()
+        self._ids = ids or count()
         self._info: FrameInfo | None = None
         self._now = 0.0
         self._moving_px = math.inf
@@ -70,7 +74,8 @@ class Tracker:
         self._pending: Keyframe | None = None
         self._turned = np.zeros(2)
         """How far the head has lately moved the middle of the image."""
-        self.calm = False
+        self.followed_at = -math.inf
+        self._calm = False
         """The last `follow` found nothing to correct."""
 
     def advance(self, aligned: AlignedGaze, image: Pixels) -> Floats | None:
@@ -115,15 +120,18 @@ class Tracker:
 
     def mark_keyframe(self, time: float, image: Pixels, region: Floats | None = None) -> None:
         """`region` is the box that the detector is given as a close-up; None for the whole."""
+        if self.followed_at != self._now:
+            # Check for changes first, or an object swapped just now would pass for the old one.
+            self.follow(image)
         self._pending = Keyframe(time, image, region)
         for track in self._tracks:
             track.pending_box, track.pending_changed = track.box, track.changed
 
-    def merge(self, detections: Detections) -> dict[int, int]:
+    def merge(self, detections: Detections, are_distinct: bool = False) -> dict[int, int]:
         """Takes the detector's result for the keyframe marked last. Returns each id's row in it."""
         keyframe = self._pending
         assert keyframe is not None
-        self._keyframe, self._pending, self.calm = keyframe, None, False
+        self._keyframe, self._pending, self._calm = keyframe, None, False
         self._tracks = [
             track
             for track in self._tracks
@@ -148,7 +156,7 @@ class Tracker:
             score, sure = float(detections.scores[row]), detections.scores[row] >= self._min_score
             if row in matches:
                 track = matches[row]
-            elif sure and not is_duplicate(detections, row, self._tracks):
+            elif sure and (are_distinct or not is_duplicate(detections, row, self._tracks)):
                 track = Track(next(self._ids), carried[row], box, box, keyframe.time)
                 self._tracks.append(track)
             else:
@@ -157,9 +165,18 @@ class Tracker:
             row_of[track.id] = rows[row]
         return row_of
 
+    def known_ids(self) -> list[int]:
+        return [track.id for track in self._tracks]
+
+    def follow_if_due(self, image: Pixels) -> list[Track]:
+        """`follow`, unless all is calm and it has run lately."""
+        tracks = self.in_view()
+        is_due = not self._calm or self._now - self.followed_at >= CALM_S
+        return self.follow(image) if is_due or self._sees_change(image, tracks) else tracks
+
     def follow(self, image: Pixels) -> list[Track]:
         """Corrects the boxes by what `image` shows, and returns the tracks in view."""
-        tracks, self.calm = self.in_view(), True
+        tracks, self._calm, self.followed_at = self.in_view(), True, self._now
         if not tracks or self._keyframe is None:
             return []
         boxes = stacked([track.box for track in tracks])
@@ -179,7 +196,7 @@ class Tracker:
             track.drift += shift
             if track.changed or self._is_moving(track):
                 track.disturbed_at = self._now
-        self.calm = not any(changes) and bool(np.abs(shifts).max() < CALM_PX)
+        self._calm = not any(changes) and bool(np.abs(shifts).max() < CALM_PX)
         return tracks
 
     def _is_moving(self, track: Track) -> bool:
@@ -188,7 +205,7 @@ class Tracker:
         least_px = min(math.hypot(*track.drift), math.hypot(*(track.drift + self._turned)))
         return least_px > self._moving_px + PARALLAX * math.hypot(*self._turned)
 
-    def sees_change(self, image: Pixels, tracks: list[Track]) -> bool:
+    def _sees_change(self, image: Pixels, tracks: list[Track]) -> bool:
         """Whether any of them looks different. Much cheaper than `follow`."""
         if not tracks:
             return False

@@ -1,10 +1,10 @@
 """The interface of a scorer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
-from girsdf_ros.core.records import Box, GazeMap, SceneObject
+from girsdf_ros.core.records import Box, GazeMap, Outline, SceneObject
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,9 @@ class Sighting:
     """How sure the detector is of it."""
     hidden: bool = False
     """It has been covered or taken, so what is found in its place may be another."""
+    outline: Outline = field(default=(), compare=False)
+    overruled: bool = False
+    """The detector's box is of a pile or a part, so it is only an obstacle."""
 
 
 class Scorer(Protocol):

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from girsdf_ros.arm.locator.cards import MARKER_IDS
-from girsdf_ros.arm.locator.tags import find_tags
+from girsdf_ros.core.apriltags import find_tags
 from girsdf_ros.core.camera import NEON
 from girsdf_ros.core.errors import UserError
 from girsdf_ros.core.files.output import whole_or_nothing

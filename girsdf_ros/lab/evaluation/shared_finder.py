@@ -5,7 +5,7 @@ from pathlib import Path
 
 from girsdf_ros.core.config.settings import GazeYoloSettings
 from girsdf_ros.core.records import AlignedGaze, CloseUp, FrameInfo, Pixels
-from girsdf_ros.intention.objects.finder import ObjectFinder
+from girsdf_ros.intention.finder import ObjectFinder
 from girsdf_ros.intention.scorers.scorer import Sighting
 
 

@@ -18,7 +18,7 @@ from girsdf_ros.intention.scoring import open_model
 from girsdf_ros.sources.recordings import Recording
 
 if TYPE_CHECKING:
-    from girsdf_ros.intention.objects.finder import ObjectFinder
+    from girsdf_ros.intention.finder import ObjectFinder
 
 Streams = list[Iterator[Any]]
 """One for each variant. Variants that have agreed so far have the same iterator."""

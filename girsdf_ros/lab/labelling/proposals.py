@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from girsdf_ros.core.records import Box
-from girsdf_ros.intention.objects.finder import OFFLINE_DELAY_S
+from girsdf_ros.intention.finder import OFFLINE_DELAY_S
 from girsdf_ros.intention.pipeline import Step
 from girsdf_ros.lab.labelling.identity import Track, merge_sightings
 from girsdf_ros.lab.labelling.motion import Motion
